@@ -49,7 +49,7 @@ def database_cause(error: BaseException) -> str | None:
     return None
 
 
-def file_cause(error: BaseException) -> str:
+def file_cause(error: BaseException | str) -> str:
     """Of S3's errors only the end or the code, since a refusal repeats the signed request."""
     text = _COLOURS.sub("", str(error)).strip()
     if code := re.search(r"<Code>(\w+)</Code>", text):
