@@ -18,8 +18,10 @@ class ServeSettings(Section, frozen=True):
     """Of Dagster's UI, which is always on 127.0.0.1. With none, it is 3000 or a free one."""
     allowed_hosts: tuple[Text, ...] = ()
     """Other names that the server answers to, such as `quality.example.com`."""
-    max_body_mb: Annotated[int, Meta(ge=1, le=64)] = 20
-    """The limit on a body, also after decompression."""
+    require_tokens: bool = False
+    """Ask for tokens on loopback too. Elsewhere they are always needed."""
+    max_body_mb: Annotated[int, Meta(ge=1, le=64)] = 64
+    """The limit on a body, also after decompression. OpenTelemetry's exporters send up to 64."""
 
     def __post_init__(self) -> None:
         if any(sign in name for name in self.allowed_hosts for sign in "/:*"):
