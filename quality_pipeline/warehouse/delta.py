@@ -76,12 +76,15 @@ class StoredTable:
                 "Move or rename the project's folder."
             )
         self._delta: DeltaTable | None = None
-        self._latest_marks: dict[date, DayMark] = {}
-        self._latest_erasures = 0
-        self._load()
-        self.marks = dict(self._latest_marks)
+        self._latest = self._load()
+        self.marks = dict(self._latest.days)
         # An erasure adds one before its commit. No writer that opened the table earlier can follow.
-        self.erasures = self._latest_erasures
+        self.erasures = self._latest.erasures
+
+    @property
+    def version(self) -> int:
+        """The number of its newest commit, or -1 if the table has yet to be made."""
+        return self._delta.version() if self._delta else -1
 
     def scan(self, days: Collection[date] | None = None) -> pl.LazyFrame:
         if self._delta is None:
@@ -147,15 +150,15 @@ class StoredTable:
         touched = {day: self.marks.get(day, DayMark()) for day in rows["day"].unique()}
         touched.update(marks or {})
         for _ in contended_attempts(self.table):
-            watched = {*self._latest_marks} if exclusive else touched
-            is_stale = self._latest_erasures > self.erasures
-            if is_stale or any(self._latest_marks.get(d) != self.marks.get(d) for d in watched):
+            watched = {*self._latest.days} if exclusive else touched
+            is_stale = self._latest.erasures > self.erasures
+            if is_stale or any(self._latest.days.get(d) != self.marks.get(d) for d in watched):
                 raise ConflictError(f"another run is writing {self.table.name}")
             try:
                 self._write(rows, touched, replace)
                 return
             except CommitFailedError:
-                self._load()
+                self._latest = self._load()
             except (DeltaError, OSError) as error:
                 raise StorageError(f"cannot write {self._path}", file_cause(error)) from None
 
@@ -186,20 +189,22 @@ class StoredTable:
             # Delta requires the new rows to match the predicate too.
             predicate=f"({replace}) or batch = {batch}" if replace else None,
             writer_properties=WriterProperties(compression="ZSTD", compression_level=1),
-            commit_properties=_carrying(self._latest_marks | stamped, self.erasures),
+            commit_properties=_carrying(self._latest.days | stamped, self.erasures),
         )
-        self._latest_marks.update(stamped)
+        self._latest.days.update(stamped)
         self.marks.update(stamped)
 
-    def _load(self) -> None:
+    def _load(self) -> _CommitRecord:
+        """Opens the newest version, and gives the record that goes with it."""
         try:
             exists = DeltaTable.is_deltatable(self._path)
             self._delta = DeltaTable(self._path) if exists else None
-            self._latest_marks = self._read_marks(self._delta) if self._delta else {}
+            found = self._newest_record(self._delta) if self._delta else None
         except (DeltaError, OSError) as error:
             raise StorageError(f"cannot read {self._path}", file_cause(error)) from None
+        return found or _CommitRecord(FORMAT_VERSION, {})
 
-    def _read_marks(self, delta: DeltaTable) -> dict[date, DayMark]:
+    def _newest_record(self, delta: DeltaTable) -> _CommitRecord | None:
         # The newest commit is nearly always ours, and the whole log is slow to read.
         for commit in chain.from_iterable(map(delta.history, (1, 16, None))):
             if _COMMIT_KEY in commit:
@@ -210,11 +215,10 @@ class StoredTable:
                         f"{FORMAT_VERSION}. Upgrade quality-pipeline."
                     )
                 record = msgspec.convert(commit[_COMMIT_KEY], _CommitRecord)
-                marks, self._latest_erasures = record.days, record.erasures
                 # The history also lists commits that came after this snapshot.
-                if all(mark.batch <= delta.version() for mark in marks.values()):
-                    return marks
-        return {}
+                if all(mark.batch <= delta.version() for mark in record.days.values()):
+                    return record
+        return None
 
 
 def in_batches(rows: pl.DataFrame) -> list[pl.DataFrame]:
