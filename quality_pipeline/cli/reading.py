@@ -87,15 +87,20 @@ def explain(
 
 
 def sql(
-    query: Annotated[str, typer.Argument(metavar="QUERY", help="One SELECT, in DuckDB's SQL.")],
+    query: Annotated[
+        str, typer.Argument(metavar="QUERY", help="One SELECT, PIVOT or EXPLAIN, in DuckDB's SQL.")
+    ],
     form: FormatOption = Format.table,
     project: ProjectOption = HERE,
 ) -> None:
-    """Run a read-only query over the views; "show tables" lists them."""
+    """Run a read-only query over the views; "show tables" lists them.
+
+    The query can write nothing, and can read no other file and no address.
+    """
     from itertools import islice
 
     from quality_pipeline.cli.formats import write_rows
-    from quality_pipeline.cli.tables import fields_for, print_table
+    from quality_pipeline.cli.tables import fields_for, print_table, print_text
     from quality_pipeline.warehouse.project import Project
     from quality_pipeline.warehouse.query import Queries
 
@@ -104,6 +109,10 @@ def sql(
             write_rows(rows, columns, form)
             return
         listed = [*islice(rows, TABLE_ROWS)]
+        if columns == ["explain_key", "explain_value"]:  # a drawing, which a cell would wrap
+            for row in listed:
+                print_text(row["explain_value"])
+            return
         print_table(listed, fields_for(columns, listed))
         if next(rows, None) is not None:
             say(f"These are the first {TABLE_ROWS:,} rows; --format csv or jsonl prints all.")

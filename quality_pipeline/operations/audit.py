@@ -4,7 +4,7 @@ from collections.abc import Collection
 from datetime import date
 from typing import NamedTuple
 
-from quality_pipeline.operations.backlog import days_behind
+from quality_pipeline.operations.backlog import days_behind_in, with_inputs
 from quality_pipeline.records import Json
 from quality_pipeline.warehouse import catalogue
 from quality_pipeline.warehouse.project import Project
@@ -32,12 +32,14 @@ def checks_of(table: catalogue.Table) -> dict[str, str]:
 def audit(project: Project, table: catalogue.Table, days: Collection[date] | None) -> Audit:
     """With no `days`, the whole table is checked and there are no figures."""
     with Queries(project, days) as queries:
-        figures = queries.rows(f"figures/{table.name}") if days else []
         parameters = {}
         if table in _TURN_TABLES:
             # On a day that is behind or has pending work, a missing turn is yet to come.
-            unsettled = days_behind(project, through=table)
-            unsettled += (day for day, mark in project.open(table).marks.items() if mark.sealed)
+            # The marks are those of the versions that are checked, since other runs go on.
+            opened = queries.snapshots(with_inputs(table))
+            unsettled = days_behind_in(project.settings, opened)
+            unsettled += (day for day, mark in opened[table].marks.items() if mark.sealed)
             parameters["settled_days"] = sorted({*(days or ())}.difference(unsettled))
         (violations,) = queries.rows(f"checks/{table.name}", **parameters)
+        figures = queries.rows(f"figures/{table.name}") if days else []
     return Audit({row.pop("day"): row for row in figures}, violations)

@@ -6,7 +6,8 @@ from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from datetime import date
 from functools import cache
-from typing import Any
+from pathlib import Path
+from typing import Any, Self
 
 import duckdb
 import polars as pl
@@ -53,6 +54,16 @@ _STATE_VIEWS = {
 }
 VIEWS = (*_DELTA_VIEWS, *_STATE_VIEWS)
 
+_ONLY_READS = "`quality sql` is read-only"
+# A PIVOT is several statements in one. What any of them may do is settled by the locks.
+_QUERY_TYPES = duckdb.StatementType.SELECT, duckdb.StatementType.EXPLAIN, duckdb.StatementType.MULTI
+_LOCKS = """
+set enable_external_access = false;
+set autoload_known_extensions = false;
+set python_enable_replacements = false;
+set lock_configuration = true;
+begin transaction read only
+"""
 _READS_CATALOGUE = re.compile(
     r"\b(show|describe|information_schema|duckdb_|pragma_|sqlite_|pg_|query(_table)?\s*\()", re.I
 )
@@ -79,13 +90,12 @@ class Queries:
         """With `days`, the Delta tables hold those days only."""
         self._project, self._days = project, days
         self._provided: set[str] = set()
-        # Last stage first, so that no table is ahead of its input.
-        self._snapshots = [*map(project.open, reversed(catalogue.TABLES))]
+        self._snapshots: dict[catalogue.Table, StoredTable] = {}
         self._duckdb = duckdb.connect(config={"autoinstall_known_extensions": False})
         self._duckdb.sql("set TimeZone = 'UTC'; set enable_progress_bar = false")
         self._duckdb.sql("set temp_directory = ''; create schema stored")
 
-    def __enter__(self) -> "Queries":
+    def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *_: object) -> None:
@@ -107,29 +117,30 @@ class Queries:
     def read_only(self, query: str) -> Iterator[tuple[list[str], Iterator[Json]]]:
         """A user's query: its columns and rows. DuckDB's complaints become usage errors."""
         try:
-            statements = self._duckdb.extract_statements(query)
-            if [statement.type for statement in statements] != [duckdb.StatementType.SELECT]:
-                raise UsageError("`quality sql` is read-only: give it one SELECT statement.")
-            self._provide(query)
-            self._stamp_turns()
-            if _READS_CATALOGUE.search(query):  # state tables are copied into memory, so not filled
-                self._provide(" ".join([*_MACROS, *VIEWS]), filled=False)
-            # The outer select gives repeated column names a suffix.
-            relation = self._duckdb.sql(query).select("*")
-            yield relation.columns, _rows_of(relation)
+            with _UserQuery(self._project, self._days) as sandbox:
+                relation = sandbox.run(query)
+                yield relation.columns, _rows_of(relation)
         except duckdb.CatalogException as error:
             raise UsageError(f"{error}\nThe views are: {', '.join(VIEWS)}.") from None
+        except (duckdb.PermissionException, duckdb.TransactionException) as error:
+            raise UsageError(f"{_ONLY_READS}, and it opens no file or address.\n{error}") from None
         except duckdb.Error as error:
             raise outage_in(error) or UsageError(str(error)) from None
 
-    def _stamp_turns(self) -> None:
-        """Adds `promoted_to`. Our own queries do without it, and so without the state database."""
-        self._provide("extracted_turns promotions")
-        for name, view in (
-            ("stored.unstamped_turns", "extracted_turns"),
-            ("main.extracted_turns", "stamped_turns"),
-        ):
-            self._duckdb.sql(f"create or replace view {name} as {sql_text(f'views/{view}')}")
+    def snapshots(self, tables: Collection[catalogue.Table]) -> dict[catalogue.Table, StoredTable]:
+        """Opens these tables, as later queries will see them. No table is ahead of its input.
+
+        So the last stage is opened first, and an input that was opened before it is opened again.
+        """
+        follows_a_new_one = False
+        for table in reversed(catalogue.TABLES):
+            earlier = self._snapshots.get(table)
+            if follows_a_new_one if earlier else table in tables:
+                follows_a_new_one = True
+                self._snapshots[table] = stored = self._project.open(table)
+                if earlier and earlier.version != stored.version and table.name in self._provided:
+                    self._attach(stored)
+        return {table: self._snapshots[table] for table in tables}
 
     def _relation(self, name: str, parameters: Json) -> duckdb.DuckDBPyRelation:
         self._provide(sql_text(name))
@@ -137,43 +148,55 @@ class Queries:
 
     def _provide(self, query: str, *, filled: bool = True) -> None:
         """Makes what the query names, and no more: making it all takes longer than most queries."""
-        words = {*re.findall(r"\w+", query.lower())}
+        words = _words(query)
+        self.snapshots(_tables_behind(words))
         for macro in _MACROS:
             if macro in words and self._is_first(f"macros/{macro}"):
                 self._provide(definition := sql_text(f"macros/{macro}"))
                 self._duckdb.sql(definition)
-        for stored in self._snapshots:
-            if stored.table.name in words and self._is_first(stored.table.name):
-                self._attach(stored, self._days)
+        for table in catalogue.TABLES:
+            if table.name in words and self._is_first(table.name):
+                self._attach(self._snapshots[table])
         for view in VIEWS:
             if view in words and self._is_first(f"views/{view}"):
                 if view in _STATE_VIEWS:
                     self._attach_state(_STATE_VIEWS[view], filled=filled)
-                self._provide(definition := sql_text(f"views/{view}"), filled=filled)
-                self._duckdb.sql(f"create view {view} as {definition}")
+                for name, definition in self._definitions(view).items():
+                    self._provide(definition, filled=filled)
+                    self._duckdb.sql(f"create view {name} as {definition}")
+
+    def _definitions(self, view: str) -> dict[str, str]:
+        """The SQL of the view, after that of any view which only it reads."""
+        return {view: sql_text(f"views/{view}")}
 
     def _is_first(self, name: str) -> bool:
         is_new = name not in self._provided
         self._provided.add(name)
         return is_new
 
-    def _attach(self, stored: StoredTable, days: Collection[date] | None) -> None:
-        table, files = stored.table, stored.files(days)
+    def _attach(self, stored: StoredTable) -> None:
+        table, files = stored.table, stored.files(self._days)
         if not files:
-            self._attach_arrow(table.name, table.schema.empty_table())
-            return
-        if stored.is_remote:  # DuckDB would have to download an extension to read S3
-            self._duckdb.register(f"remote_{table.name}", stored.scan(days))
-            self._duckdb.sql(f"create view stored.{table.name} as from remote_{table.name}")
-            return
+            rows = self._registered(table, table.schema.empty_table())
+        elif stored.is_remote:  # DuckDB would have to download an extension to read S3
+            rows = self._registered(table, stored.scan(self._days))
+        else:
+            rows = self._local_rows(table, files)
+        self._duckdb.sql(f"create or replace view stored.{table.name} as {rows}")
+
+    def _local_rows(self, table: catalogue.Table, files: list[str]) -> str:
+        """A query that gives the rows of these files."""
         listed = ", ".join("'" + glob.escape(path).replace("'", "''") + "'" for path in files)
         # Hive partitioning would also read folders above the project, such as "app=shop/".
         day = "parse_filename(parse_dirpath(filename))[5:]::date as day"
         columns = ", ".join(day if c.name == "day" else f'"{c.name}"' for c in table.columns)
-        self._duckdb.sql(
-            f"create view stored.{table.name} as select {columns} "
-            f"from read_parquet([{listed}], hive_partitioning = false, filename = true)"
-        )
+        source = f"read_parquet([{listed}], hive_partitioning = false, filename = true)"
+        return f"select {columns} from {source}"
+
+    def _registered(self, table: catalogue.Table, rows: object) -> str:
+        """A query that gives rows which Arrow or Polars holds."""
+        self._duckdb.register(f"rows_of_{table.name}", rows)
+        return f"from rows_of_{table.name}"
 
     def _attach_state(self, table: sa.Table, *, filled: bool) -> None:
         schema = pa.schema(
@@ -189,12 +212,58 @@ class Queries:
             for column in table.columns
         )
         rows = self._project.state.read(sa.select(*as_text)) if filled else []
-        self._attach_arrow(table.name, pa.Table.from_pylist([r._asdict() for r in rows], schema))
-
-    def _attach_arrow(self, name: str, rows: pa.Table) -> None:
-        self._duckdb.register("arrow_rows", rows)
-        self._duckdb.sql(f"create table stored.{name} as select * from arrow_rows")
+        copied = pa.Table.from_pylist([row._asdict() for row in rows], schema)
+        self._duckdb.register("arrow_rows", copied)
+        self._duckdb.sql(f"create table stored.{table.name} as select * from arrow_rows")
         self._duckdb.unregister("arrow_rows")
+
+
+class _UserQuery(Queries):
+    """Runs one query of a user's in a DuckDB that can open no file and change no table."""
+
+    def run(self, query: str) -> duckdb.DuckDBPyRelation:
+        statements = self._duckdb.extract_statements(query)
+        if len(statements) != 1 or statements[0].type not in _QUERY_TYPES:
+            raise UsageError(f"{_ONLY_READS}: give it one SELECT, PIVOT or EXPLAIN statement.")
+        self.snapshots(catalogue.TABLES)  # any query finds out that the warehouse is unusable
+        self._provide(query)
+        if _READS_CATALOGUE.search(query):  # state tables are copied into memory, so not filled
+            self._provide(" ".join([*_MACROS, *VIEWS]), filled=False)
+        self._duckdb.sql(_LOCKS)
+        # The outer select gives repeated column names a suffix.
+        return self._duckdb.sql(query).select("*")
+
+    def _definitions(self, view: str) -> dict[str, str]:
+        """Adds `promoted_to`. Our own queries do without it, and so without the state database."""
+        if view != catalogue.EXTRACTED_TURNS.name:
+            return super()._definitions(view)
+        plain, stamped = sql_text(f"views/{view}"), sql_text("views/stamped_turns")
+        return {"stored.unstamped_turns": plain, view: stamped}
+
+    def _local_rows(self, table: catalogue.Table, files: list[str]) -> str:
+        """Arrow reads them, since DuckDB may overwrite any path that it is allowed to read."""
+        from pyarrow import dataset  # slow to import
+
+        rows = dataset.dataset(
+            files,
+            table.schema,
+            "parquet",
+            partitioning=dataset.partitioning(pa.schema([table.schema.field("day")]), None, "hive"),
+            partition_base_dir=str(Path(files[0]).parents[1]),
+        )
+        return self._registered(table, rows)
+
+
+def _words(query: str) -> set[str]:
+    return {*re.findall(r"\w+", query.lower())}
+
+
+def _tables_behind(words: set[str]) -> list[catalogue.Table]:
+    """The Delta tables that a query with these words reads, itself or through views."""
+    further = words.union(*(_words(sql_text(f"views/{view}")) for view in words & {*VIEWS}))
+    if further != words:
+        return _tables_behind(further)
+    return [table for table in catalogue.TABLES if table.name in words]
 
 
 def _rows_of(relation: duckdb.DuckDBPyRelation) -> Iterator[Json]:
