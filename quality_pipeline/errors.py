@@ -17,6 +17,22 @@ class NotFoundError(UsageError):
     """Nothing has that id."""
 
 
+class FieldError(UsageError):
+    """The named fields of a form or link are wrong. `instead` has values to use in their place."""
+
+    def __init__(self, message: str, *fields: str, **instead: object) -> None:
+        super().__init__(message)
+        self.fields, self.instead = (*fields, *instead), instead
+
+
+class StaleError(UsageError):
+    """What a person edited has changed since they saw it. Sending `version` overwrites it."""
+
+    def __init__(self, message: str, version: str | None = None, newer: str | None = None) -> None:
+        super().__init__(message)
+        self.version, self.newer = version, newer
+
+
 class RecordError(ValueError):
     """One record cannot be used. It is set aside with this message and the rest go on."""
 

@@ -38,7 +38,7 @@ def rate(
         reason=reason,
         rater=current_user(),
         source="command",
-    ):
+    ).is_attached:
         say(f"Turn {turn_id} is rated {rating}.")
     else:
         say(f"No such turn is here yet. The rating is kept, and joins {turn_id} when it arrives.")
@@ -118,7 +118,8 @@ def correct(
 
     opened, given = Project(project), None if verdict == "withdraw" else verdict
     corrections.correct(opened, find_turn(opened, turn_id, app), claim - 1, given, current_user())
-    say(f"Claim {claim} of turn {turn_id} " + (f"is {given}." if given else "has no correction."))
+    outcome = f"is {given}." if given else "has no verdict of yours."
+    say(f"Claim {claim} of turn {turn_id} {outcome}")
 
 
 def _reasons(item: "Json") -> str:

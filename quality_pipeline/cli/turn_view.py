@@ -68,8 +68,9 @@ def _print_claim(position: int, claim: Json) -> None:
         "   source  ": claim["source"],
         "   why     ": claim["explanation"],
         "   DISPUTED": claim["disputed"] and _DISPUTES[claim["verdict"] == "supported"],
-        "   by hand ": claim["correction"]
-        and "{actor} says {verdict}".format(**claim["correction"]),
+        "   by hand ": "; ".join(
+            "{actor} says {verdict}".format(**c) for c in claim["corrections"]
+        ),
     }
     print_pairs((name, text) for name, text in details.items() if text)
 

@@ -5,6 +5,7 @@ from typing import Literal, NamedTuple
 
 from quality_pipeline.records import Json
 from quality_pipeline.triage.turns import Place
+from quality_pipeline.warehouse.catalogue import EXTRACTED_TURNS
 from quality_pipeline.warehouse.project import Project
 from quality_pipeline.warehouse.query import Queries
 from quality_pipeline.warehouse.state import upsert
@@ -20,28 +21,48 @@ class Inbox(NamedTuple):
 
 def read_inbox(
     project: Project,
-    actor: str,
+    actor: str | None,
     *,
-    why: Why | None = None,
+    why: str | None = None,
     app: str | None = None,
     dismissed: bool = False,
     size: int = 50,
     skip: int = 0,
 ) -> Inbox:
+    """With no `actor`, it is for the caller to record the items that it shows in `body_access`."""
     with Queries(project) as queries:
-        floor = project.settings.rules.ungrounded_floor
-        queries.keep("dashboard/inbox_items", ungrounded_floor=floor, app=app, dismissed=dismissed)
+        queries.keep("dashboard/inbox_items", **_chosen(project, app=app, dismissed=dismissed))
         counts = {row["why"]: row["turns"] for row in queries.rows("dashboard/inbox_counts")}
         items = queries.rows("dashboard/inbox_page", why=why, size=size, skip=skip)
-    project.record_access(actor, "inbox", [(item["app"], item["turn_id"]) for item in items])
+    if actor:
+        project.record_access(actor, "inbox", [(item["app"], item["turn_id"]) for item in items])
     return Inbox(items, counts)
 
 
+def inbox_item(project: Project, place: Place) -> Json | None:
+    """The turn's reasons, and whether it `is_dismissed`. None if it has no reason."""
+    with Queries(project, [place.day]) as queries:
+        rows = queries.rows("dashboard/inbox_items", **_chosen(project, turn_key=place.turn_key))
+    return rows[0] if rows else None
+
+
+def _chosen(project: Project, **filters: object) -> Json:
+    floor = {"ungrounded_floor": project.settings.rules.ungrounded_floor}
+    return floor | dict.fromkeys(("app", "dismissed", "turn_key")) | filters
+
+
 def dismiss(project: Project, place: Place, actor: str, *, undo: bool = False) -> None:
-    """A later rating brings the turn back."""
-    with project.state.transaction() as connection:
-        if undo:
+    """Takes a turn out of the inbox, until it is rated again or its log's rating changes."""
+    if undo:
+        with project.state.transaction() as connection:
             connection.execute(DISMISSALS.delete().filter_by(turn_key=place.turn_key))
-        else:
-            row = {"turn_key": place.turn_key, "actor": actor, "time": datetime.now(UTC)}
-            upsert(connection, DISMISSALS, [row])
+        return
+    turn = project.open(EXTRACTED_TURNS).scan([place.day]).filter(turn_key=place.turn_key)
+    row = {
+        "turn_key": place.turn_key,
+        "actor": actor,
+        "time": datetime.now(UTC),
+        "logged_rating": turn.select("rating").collect()["rating"].first() or "",
+    }
+    with project.state.transaction() as connection:
+        upsert(connection, DISMISSALS, [row])

@@ -3,11 +3,14 @@
 import re
 from contextlib import suppress
 from datetime import UTC, datetime
-from typing import Literal
+from typing import Literal, NamedTuple
+
+import sqlalchemy as sa
 
 from quality_pipeline.errors import NotFoundError, UsageError
 from quality_pipeline.records import Json
 from quality_pipeline.triage.turns import AmbiguousTurnError, Place, find_turn
+from quality_pipeline.triage.versions import require_version, version_of
 from quality_pipeline.warehouse.project import Project
 from quality_pipeline.warehouse.state_tables import RATINGS
 from quality_pipeline.warehouse.tombstones import refuse_if_erased, turn_reference
@@ -19,6 +22,11 @@ LONGEST_REASON = 10_000
 _UNSTORABLE = re.compile(r"[\x00\ud800-\udfff]")
 
 
+class Stored(NamedTuple):
+    number: int  # what `take_back_rating` takes
+    is_attached: bool  # its turn has arrived
+
+
 def rate(
     project: Project,
     turn_id: str,
@@ -28,8 +36,13 @@ def rate(
     reason: str | None = None,
     rater: str | None = None,
     source: str,
-) -> bool:
-    """Store it, and say whether its turn is here yet. Only a rater's last rating counts."""
+    seen: str | None = None,
+) -> Stored:
+    """Stores a rating, which replaces a named rater's earlier one.
+
+    The same rating again with no reason keeps the earlier reason. But a form that had `seen` that
+    version has shown the reason, so there a blank clears it.
+    """
     if not turn_id.strip():
         raise UsageError("the turn's id is blank.")
     if any(_UNSTORABLE.search(name) for name in (turn_id, app or "")):
@@ -43,26 +56,49 @@ def rate(
         except AmbiguousTurnError:
             if app is None:
                 raise
-    row = {
-        "time": datetime.now(UTC),
-        "turn_id": turn_id,
-        "app": (place.app or "") if place else app,
-        "rating": rating,
-        "reason": _UNSTORABLE.sub("", reason or "").strip() or None,
-        "rater": rater,
-        "source": source,
-    }
+    app, rater = (place.app or "") if place else app, rater or None
+    reason = _UNSTORABLE.sub("", reason or "").strip() or None
     with project.state.transaction() as connection:
-        refuse_if_erased(connection, turn_reference(place.app or "" if place else app, turn_id))
-        connection.execute(RATINGS.insert(), row)
-    return place is not None
+        refuse_if_erased(connection, turn_reference(app, turn_id))
+        own = connection.execute(_given(turn_id, app).filter_by(rater=rater)).all() if rater else []
+        earlier = own[-1]._asdict() if own else None
+        require_version(seen, rating_version(earlier), "your rating", earlier and _said(earlier))
+        if earlier and earlier["rating"] == rating and not seen:
+            reason = reason or earlier["reason"]
+        row = {"turn_id": turn_id, "app": app, "rating": rating, "reason": reason, "rater": rater}
+        insert = RATINGS.insert().values(**row, source=source, time=datetime.now(UTC))
+        return Stored(connection.execute(insert.returning(RATINGS.c.id)).scalar_one(), bool(place))
+
+
+def take_back_rating(project: Project, turn_id: str, number: int, rater: str) -> None:
+    """Deletes one of the rater's ratings, so that the one before it counts again."""
+    with project.state.transaction() as connection:
+        connection.execute(RATINGS.delete().filter_by(id=number, turn_id=turn_id, rater=rater))
 
 
 def ratings_of(project: Project, place: Place, turn: Json) -> list[Json]:
-    """The log's own, then each rater's last."""
-    of_app = RATINGS.c.app.is_(None) | (RATINGS.c.app == (place.app or ""))
-    query = RATINGS.select().filter_by(turn_id=place.turn_id).where(of_app).order_by(RATINGS.c.id)
-    given = {row.rater: row._asdict() for row in project.state.read(query)}
+    """The log's own, then each named rater's last and all that name no rater."""
+    rows = project.state.read(_given(place.turn_id, place.app or ""))
+    given = {row.rater or row.id: row._asdict() for row in rows}
     logged = {"rating": turn["rating"], "reason": turn["rating_reason"], "time": turn["time"]}
     own = [logged | {"source": "log", "rater": None}] if turn["rating"] else []
     return [*own, *given.values()]
+
+
+def own_rating(project: Project, place: Place, rater: str) -> Json | None:
+    rows = project.state.read(_given(place.turn_id, place.app or "").filter_by(rater=rater))
+    return rows[-1]._asdict() if rows else None
+
+
+def rating_version(rating: Json | None) -> str:
+    return version_of(rating and _said(rating))
+
+
+def _said(rating: Json) -> str:
+    return ": ".join(filter(None, (rating["rating"], rating["reason"])))
+
+
+def _given(turn_id: str, app: str | None) -> sa.Select[*tuple[object, ...]]:
+    """A turn's ratings, oldest first. One that names no app is of every turn with the id."""
+    of_app = RATINGS.c.app.is_(None) | (RATINGS.c.app == app)
+    return RATINGS.select().filter_by(turn_id=turn_id).where(of_app).order_by(RATINGS.c.id)

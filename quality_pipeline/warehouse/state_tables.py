@@ -288,7 +288,7 @@ CORRECTIONS = sa.Table(
     sa.Column("content", sa.Text, nullable=False),  # a hash of the claim and the contexts
     sa.Column("verdict", sa.Text, nullable=False),
     sa.Column("judge_verdict", sa.Text, nullable=False),
-    sa.Column("actor", sa.Text, nullable=False),
+    sa.Column("actor", sa.Text, primary_key=True),
     sa.Column("time", UtcTime, nullable=False),
 )
 
@@ -298,6 +298,7 @@ DISMISSALS = sa.Table(
     sa.Column("turn_key", sa.Text, primary_key=True),
     sa.Column("actor", sa.Text, nullable=False),
     sa.Column("time", UtcTime, nullable=False),
+    sa.Column("logged_rating", sa.Text),  # the log's at that time: blank for none, null if unknown
 )
 
 REPLAYS = sa.Table(
@@ -342,6 +343,32 @@ PROMOTIONS = sa.Table(
     # What activation looks for: [code name, value] pairs, and the redacted contexts.
     sa.Column("originals", sa.JSON, nullable=False),
     sa.Column("documents", sa.JSON, nullable=False),
+    sa.Column("actor", sa.Text, nullable=False),
+    sa.Column("time", UtcTime, nullable=False),
+)
+
+# A promotion that a person has begun in the dashboard.
+FIXTURE_DRAFTS = sa.Table(
+    "fixture_drafts",
+    METADATA,
+    sa.Column("turn_key", sa.Text, primary_key=True),
+    sa.Column("promoted_to", sa.Text, primary_key=True),
+    sa.Column("hide", sa.JSON, nullable=False),
+    sa.Column("keep", sa.JSON, nullable=False),
+    sa.Column("originals", sa.JSON, nullable=False),  # [code name, value] pairs
+    sa.Column("text", sa.Text),  # null until it is edited by hand
+    sa.Column("actor", sa.Text, nullable=False),
+    sa.Column("time", UtcTime, nullable=False),
+)
+
+# What brings a removed fixture back.
+REMOVED_FIXTURES = sa.Table(
+    "removed_fixtures",
+    METADATA,
+    sa.Column("path", sa.Text, primary_key=True),
+    sa.Column("turn_key", sa.Text, nullable=False),
+    sa.Column("text", sa.Text, nullable=False),
+    sa.Column("promotion", sa.JSON),  # its row of `promotions`
     sa.Column("actor", sa.Text, nullable=False),
     sa.Column("time", UtcTime, nullable=False),
 )

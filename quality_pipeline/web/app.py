@@ -12,7 +12,7 @@ from quality_pipeline.web.api import add_api
 from quality_pipeline.web.failures import add_failure_handlers
 from quality_pipeline.web.guard import Guard, needs_tokens
 from quality_pipeline.web.pages import add_pages
-from quality_pipeline.web.tokens import load_tokens
+from quality_pipeline.web.tokens import has_tokens, load_tokens
 
 
 def create_app(
@@ -31,6 +31,7 @@ def create_app(
     )
     app.state.directory, app.state.dagster_url = directory.resolve(), dagster_url
     app.state.settings, app.state.tokens = settings, tokens
+    app.state.ignores_tokens = not tokens and has_tokens()
     app.add_middleware(RequestBodyLimitMiddleware, max_body_size=settings.max_body_bytes)
     app.add_middleware(Guard, settings=settings, tokens=tokens)
     add_failure_handlers(app)

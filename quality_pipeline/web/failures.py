@@ -13,9 +13,10 @@ from pydantic import BaseModel
 from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect
 
-from quality_pipeline.errors import NotFoundError, QualityError, UsageError
+from quality_pipeline.errors import NotFoundError, QualityError, StaleError, UsageError
 from quality_pipeline.web.rendering import render
 from quality_pipeline.web.requests import media_type
+from quality_pipeline.web.spelling import sentence
 
 PROTOBUF = "application/x-protobuf"
 
@@ -29,6 +30,11 @@ class Failure(BaseModel):
 
 def is_for_programs(request: Request) -> bool:
     return str(request.scope["path"]).startswith(_PROGRAM_PATHS)
+
+
+def is_in_place(request: Request) -> bool:
+    """Whether static/forms.js sent it, and will show the outcome in the form."""
+    return "x-in-place" in request.headers
 
 
 def otlp_response(request: Request, message: Message, status: int = 200) -> Response:
@@ -51,6 +57,8 @@ def refusal(
 def failure(
     request: Request, status: int, message: str, headers: Mapping[str, str] | None = None
 ) -> Response:
+    if is_in_place(request):
+        return refusal(request, status, sentence(message), headers)
     is_stranger = request.app.state.tokens and not hasattr(request.state, "actor")
     if is_for_programs(request) or is_stranger:
         return refusal(request, status, message, headers)
@@ -67,6 +75,11 @@ def add_failure_handlers(app: FastAPI) -> None:
 
 def _answer(request: Request, error: Exception) -> Response:
     match error:
+        case StaleError() if is_in_place(request):
+            said = {"message": sentence(str(error)), "version": error.version, "newer": error.newer}
+            return JSONResponse(said, 409)
+        case StaleError():
+            return failure(request, 409, str(error))
         case NotFoundError():
             return failure(request, 404, str(error))
         case UsageError():
@@ -76,10 +89,15 @@ def _answer(request: Request, error: Exception) -> Response:
         case HTTPException():
             return failure(request, error.status_code, error.detail, error.headers)
         case RequestValidationError():
-            # Without the values, which may be conversation text.
-            mistakes = (
-                f"{'.'.join(map(str, mistake['loc'][1:] or mistake['loc']))}: {mistake['msg']}"
-                for mistake in error.errors()[:_LISTED_MISTAKES]
-            )
-            return failure(request, 400, "; ".join(mistakes))
+            return failure(request, 400, described(error))
     return failure(request, 500, "something went wrong. The server's log has the details.")
+
+
+def described(error: QualityError | RequestValidationError) -> str:
+    """What is wrong, without the values, which may be conversation text."""
+    if isinstance(error, QualityError):
+        return str(error)
+    return "; ".join(
+        f"{'.'.join(map(str, mistake['loc'][1:] or mistake['loc']))}: {mistake['msg']}"
+        for mistake in error.errors()[:_LISTED_MISTAKES]
+    )

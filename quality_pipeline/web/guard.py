@@ -11,8 +11,10 @@ from starlette.datastructures import MutableHeaders
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from quality_pipeline.config import ServeSettings
-from quality_pipeline.web.failures import failure, is_for_programs, refusal
-from quality_pipeline.web.rendering import link, see_other
+from quality_pipeline.web.failures import failure, is_for_programs, is_in_place, refusal
+from quality_pipeline.web.links import link
+from quality_pipeline.web.rendering import see_other
+from quality_pipeline.web.routing import referring_page
 from quality_pipeline.web.tokens import (
     SESSION_COOKIE,
     VARIABLES,
@@ -22,8 +24,8 @@ from quality_pipeline.web.tokens import (
     by_session,
 )
 
-_SENDING_PATHS = ("/api/events", "/api/ratings", "/v1/traces")
-_OPEN_PATHS = ("/healthz", "/sign-in")
+_SENDING_PATHS = ("/api/events", "/api/ratings", "/v1/")
+_OPEN_PATHS = ("/healthz", "/sign-in", "/sign-out")
 _HOST = re.compile(r"(?:\[([0-9a-f:.]+)\]|([a-z0-9._-]+))(?::[0-9]{1,5})?")
 _HEADERS = {
     # Plotly styles its charts inline.
@@ -42,7 +44,9 @@ def is_loopback(host: str) -> bool:
 
 def needs_tokens(settings: ServeSettings) -> bool:
     """A name besides localhost means that a proxy brings other machines in."""
-    return not (is_loopback(settings.host) and all(map(is_loopback, settings.allowed_hosts)))
+    return settings.require_tokens or not all(
+        map(is_loopback, (settings.host, *settings.allowed_hosts))
+    )
 
 
 @dataclass
@@ -88,23 +92,27 @@ class Guard:
         path = request.scope["path"]
         if not self.tokens or path in _OPEN_PATHS or path.startswith("/static/"):
             return None
-        role: Role = "sender" if request.method == "POST" and path in _SENDING_PATHS else "reader"
+        roles = _allowed_roles(request.method, path)
         scheme, _, secret = request.headers.get("authorization", "").partition(" ")
         token = (
             by_secret(self.tokens, secret)
             if scheme.lower() == "bearer"
             else by_session(self.tokens, request.cookies.get(SESSION_COOKIE, ""))
         )
-        if token and token.role == role:
-            request.state.actor = token.name
+        if token and token.role in roles:
+            request.state.actor, request.state.role = token.name, token.role
             return None
-        needed = f"this needs `Authorization: Bearer TOKEN`, with one of {VARIABLES[role]}."
+        variables = " or ".join(VARIABLES[role] for role in roles)
+        needed = f"this needs `Authorization: Bearer TOKEN`, with one of {variables}."
+        if token and token.role == "viewer":
+            return refusal(request, 403, f"Your token only reads. This needs one of {variables}.")
         if token:
             return refusal(request, 403, needed)
-        if is_for_programs(request) or scheme.lower() == "bearer":
+        if is_for_programs(request) or is_in_place(request) or scheme.lower() == "bearer":
             return refusal(request, 401, needed, {"WWW-Authenticate": "Bearer"})
-        wanted = link(quote(path), request.query_params) if request.method == "GET" else None
-        return see_other(link("/sign-in", next=wanted))
+        if request.method == "GET":
+            return see_other(link("/sign-in", next=link(quote(path), request.query_params)))
+        return see_other(link("/sign-in", next=referring_page(request), unsent="true"))
 
     def _oversized(self, request: Request) -> Response | None:
         """A body that declares no length is counted as it is read, further in."""
@@ -112,6 +120,12 @@ class Guard:
         if declared.isdecimal() and int(declared) > self.settings.max_body_bytes:
             return failure(request, 413, too_large(self.settings))
         return None
+
+
+def _allowed_roles(method: str, path: str) -> tuple[Role, ...]:
+    if method in ("GET", "HEAD"):
+        return "reader", "viewer"
+    return ("sender",) if path.startswith(_SENDING_PATHS) else ("reader",)
 
 
 def too_large(settings: ServeSettings) -> str:

@@ -1,45 +1,47 @@
-"""Templates, and the spelling of values and links in them."""
+"""Pages from templates, with what every template may use."""
 
+import secrets
 from collections.abc import Mapping
 from datetime import datetime, timedelta
 from typing import Any
-from urllib.parse import quote, urlencode
 
 import jinja2
 from fastapi import Request
 from fastapi.responses import HTMLResponse, RedirectResponse
 
+from quality_pipeline.digests import digest
 from quality_pipeline.judge.selection import REASONS
 from quality_pipeline.monitor.firings import subject_name
-
-ABSENT = "–"
-FILTER_KEYS = ("from", "to", "app", "surface", "model", "prompt_version")
-
-
-def link(path: str, *kept: Mapping[str, Any], **changed: Any) -> str:
-    """A URL with these parameters; a later None or blank removes an earlier one."""
-    merged = {key: value for part in (*kept, changed) for key, value in part.items()}
-    query = urlencode({key: value for key, value in merged.items() if value not in (None, "")})
-    return f"{path}?{query}" if query else path
-
-
-def turn_url(turn_id: str, app: str | None = None) -> str:
-    """With None for the app, the page asks for it if it must."""
-    # A browser folds the path segments "." and ".." away, however they are escaped, and no route
-    # matches a line break.
-    if turn_id in (".", "..") or "\n" in turn_id:
-        return "/turns/-?" + urlencode({"id": turn_id} | ({} if app is None else {"app": app}))
-    return f"/turns/{quote(turn_id, safe='')}" + (
-        "" if app is None else f"?{urlencode({'app': app})}"
-    )
+from quality_pipeline.operations.browsing import NO_VALUE, Filters
+from quality_pipeline.web.actions import take_toast
+from quality_pipeline.web.links import (
+    SECTIONS,
+    filtered_link,
+    filters_for,
+    link,
+    split_url,
+    turn_url,
+)
+from quality_pipeline.web.marking import pieces
+from quality_pipeline.web.paging import Paging
+from quality_pipeline.web.spelling import ABSENT, FILTERS, plural
 
 
 def render(request: Request, template: str, status: int = 200, /, **values: Any) -> HTMLResponse:
+    """The template's page. `query` is what the page obeyed, and `typed` what it was asked."""
     query = dict(request.query_params)
+    # A turn's page stands within the list that it was opened from.
+    within = split_url(query["list"]) if "list" in query else (request.url.path, query)
     page = _TEMPLATES.get_template(f"{template}.html").render(
         request=request,
         query=query,
-        kept={key: query[key] for key in FILTER_KEYS if query.get(key)},
+        typed=getattr(request.state, "typed", query),
+        mistakes=getattr(request.state, "mistakes", []),
+        kept=filters_for(*within),
+        section=within[0],
+        toast=take_toast(request),
+        once=secrets.token_urlsafe(12),
+        can_write=getattr(request.state, "role", None) != "viewer",
         **values,
     )
     return HTMLResponse(page.encode(errors="replace"), status)
@@ -49,35 +51,10 @@ def see_other(url: str) -> RedirectResponse:
     return RedirectResponse(url, 303)
 
 
-def _number(value: float | None, spelling: str = ",.0f") -> str:
-    return (
-        ABSENT if value is None or isinstance(value, jinja2.Undefined) else format(value, spelling)
-    )
-
-
-def _usd(value: float | None) -> str:
-    if value is None:
-        return ABSENT
-    return (
-        f"${value:,.2f}" if value >= 1 or not value else f"${value:.{4 if value >= 0.001 else 6}f}"
-    )
-
-
-def _duration(ms: float | None) -> str:
-    if ms is None:
-        return ABSENT
-    return f"{ms / 1000:,.2f} s" if ms >= 1000 else f"{ms:.0f} ms"
-
-
-def _when(value: datetime | None) -> str:
-    return f"{value:%Y-%m-%d %H:%M}" if value else ABSENT
-
-
-def _without_examples(detail: str, turn_ids: list[str]) -> str:
-    """A detail's last sentence lists the examples, which a page shows as links."""
-    if turn_ids and (found := detail.rfind(f": {turn_ids[0]}")) >= 0:
-        return detail[: detail.rfind(". ", 0, found) + 1] or detail
-    return detail
+def _form_id(action: str, fields: Mapping[str, object]) -> str:
+    """Names a form alike in each drawing of its page, so that what was typed in it is kept."""
+    lasting = [ascii(field) for field in fields.items() if field[0] != "version"]
+    return f"form-{digest(action, lasting)[:12]}"
 
 
 _TEMPLATES = jinja2.Environment(
@@ -89,18 +66,18 @@ _TEMPLATES = jinja2.Environment(
 )
 _TEMPLATES.globals |= {
     "link": link,
+    "filtered_link": filtered_link,
+    "filters_for": filters_for,
     "turn_url": turn_url,
+    "Filters": Filters,
+    "Paging": Paging,
+    "NO_VALUE": NO_VALUE,
+    "SECTIONS": SECTIONS,
+    "form_id": _form_id,
+    "pieces": pieces,
+    "plural": plural,
     "subject_name": subject_name,
     "meanings": REASONS,
     "day_before": lambda time: datetime.fromisoformat(time).date() - timedelta(1),
 }
-_TEMPLATES.filters |= {
-    "number": _number,
-    "score": lambda value: _number(value, ".2f"),
-    "percent": lambda value: _number(value, ".0%"),
-    "usd": _usd,
-    "duration": _duration,
-    "when": _when,
-    "without_examples": _without_examples,
-    "words": lambda name: name.replace("_", " "),
-}
+_TEMPLATES.filters |= FILTERS

@@ -1,12 +1,12 @@
 """What a route takes from its request."""
 
-from datetime import date
+from datetime import UTC, date, datetime
 from typing import Annotated
 
 from fastapi import Depends, Form, Query, Request
 from pydantic import BeforeValidator
 
-from quality_pipeline.errors import QualityError, UsageError
+from quality_pipeline.errors import FieldError, QualityError, UsageError
 from quality_pipeline.operations.browsing import Filters
 from quality_pipeline.warehouse.project import Project, current_user
 
@@ -47,10 +47,26 @@ def _filters(
     prompt_version: Label = None,
 ) -> Filters:
     if first and last and first > last:
-        raise UsageError(f"the first day ({first}) is after the last ({last}).")
+        raise FieldError(f"the first day ({first}) is after the last ({last}).", "from", "to")
     return Filters(first, last, app, surface, model, prompt_version)
+
+
+def _turn_filters(
+    filters: Annotated[Filters, Depends(_filters)],
+    source: Label = None,
+    tool: Label = None,
+    tag: Label = None,
+    since: Annotated[datetime | None, BLANK_IS_NONE] = None,
+    until: Annotated[datetime | None, BLANK_IS_NONE] = None,
+) -> Filters:
+    since, until = (t and t.replace(tzinfo=t.tzinfo or UTC) for t in (since, until))
+    if since and until and since > until:
+        raise FieldError("the time `since` is after the time `until`.", "since", "until")
+    return filters._replace(source=source, tool=tool, tag=tag, since=since, until=until)
 
 
 CurrentProject = Annotated[Project, Depends(_project)]
 Actor = Annotated[str, Depends(_actor)]
 CurrentFilters = Annotated[Filters, Depends(_filters)]
+# With those that only a list of turns can obey, since the daily figures do not hold them.
+TurnFilters = Annotated[Filters, Depends(_turn_filters)]

@@ -1,4 +1,4 @@
-"""Who may read and who may send, from the environment; and a browser's signed session."""
+"""Who may read, change and send, from the environment; and a browser's signed session."""
 
 import hmac
 import os
@@ -10,9 +10,13 @@ from typing import Literal
 
 from quality_pipeline.errors import UsageError
 
-Role = Literal["reader", "sender"]
+Role = Literal["viewer", "reader", "sender"]
 
-VARIABLES: dict[Role, str] = {"reader": "QUALITY_READ_TOKENS", "sender": "QUALITY_SEND_TOKENS"}
+VARIABLES: dict[Role, str] = {
+    "viewer": "QUALITY_VIEW_TOKENS",  # only reads
+    "reader": "QUALITY_READ_TOKENS",  # reads, and uses the pages' forms
+    "sender": "QUALITY_SEND_TOKENS",
+}
 SESSION_COOKIE = "quality_session"
 SESSION_SECONDS = 12 * 3600
 
@@ -31,6 +35,10 @@ class Token:
         return f"{expires}.{hmac.new(self.secret.encode(), b'%d' % expires, 'sha256').hexdigest()}"
 
 
+def has_tokens() -> bool:
+    return any(os.environ.get(variable, "").strip() for variable in VARIABLES.values())
+
+
 def load_tokens() -> list[Token]:
     tokens = []
     for role, variable in VARIABLES.items():
@@ -43,12 +51,12 @@ def load_tokens() -> list[Token]:
             tokens.append(Token(role, found["name"] or role, found["secret"]))
     if not tokens:
         raise UsageError(
-            f"other machines could reach this server, so it needs tokens: set {VARIABLES['reader']}"
-            f" for reading, and {VARIABLES['sender']} for sending data. "
+            f"this server needs tokens: set {VARIABLES['reader']} for the dashboard, "
+            f"{VARIABLES['viewer']} for reading alone, and {VARIABLES['sender']} for sending data. "
             "`openssl rand -hex 24` makes one."
         )
     if len({token.secret for token in tokens}) < len(tokens):
-        raise UsageError(f"a token stands twice in {' and '.join(VARIABLES.values())}.")
+        raise UsageError(f"a token stands twice in {', '.join(VARIABLES.values())}.")
     return tokens
 
 

@@ -11,7 +11,7 @@ from quality_pipeline.web.pages import ROUTERS
 from quality_pipeline.web.tokens import SESSION_COOKIE, Token
 from quality_pipeline_tests.workbench import turn
 
-READ, SEND = "r" * 24, "s" * 24
+READ, SEND, VIEW = "r" * 24, "s" * 24, "v" * 24
 RATING = {"turn_id": "a", "rating": "up"}
 
 
@@ -29,6 +29,7 @@ def exposed(bench, monkeypatch):
     """As if it listened on every address. The client opens no socket."""
     monkeypatch.setenv("QUALITY_READ_TOKENS", f"ana:{READ}, {'x' * 24}")
     monkeypatch.setenv("QUALITY_SEND_TOKENS", SEND)
+    monkeypatch.setenv("QUALITY_VIEW_TOKENS", VIEW)
     return client_of(bench, "https://quality.test", host="0.0.0.0", allowed_hosts=("Quality.test",))
 
 
@@ -87,10 +88,11 @@ def test_off_loopback_it_starts_only_with_sound_tokens(
 
 
 def test_every_route_needs_its_own_kind_of_token(exposed):
-    sending = {("post", path) for path in ("/api/events", "/api/ratings", "/v1/traces")}
     routes = {
         (method, path) for path, found in exposed.app.openapi()["paths"].items() for method in found
     }
+    sending = {route for route in routes if route[0] == "post"}
+    assert sending >= {("post", path) for path in ("/api/events", "/api/ratings", "/v1/traces")}
     pages = {("get", "/"), ("get", "/turns/a"), ("get", "/turns.csv")}
     pages |= {("post", r.path) for router in ROUTERS for r in router.routes if "POST" in r.methods}
     assert pages > {("post", f"/actions/{name}") for name in ("replay", "promote", "activate")}
@@ -101,6 +103,8 @@ def test_every_route_needs_its_own_kind_of_token(exposed):
         assert exposed.request(*route, headers=bearer("z" * 24)).status_code == 401, route
         assert exposed.request(*route, headers=bearer(wrong)).status_code == 403, route
         assert exposed.request(*route, headers=bearer(right)).status_code in (200, 400, 404, 415)
+        is_refused = exposed.request(*route, headers=bearer(VIEW)).status_code == 403
+        assert is_refused == (route[0] == "post"), route
     assert exposed.get("/healthz", headers={"Host": "192.0.2.1:8000"}).status_code == 200
     assert exposed.get("/healthz", headers={"Host": "other.test"}).status_code == 403
 

@@ -20,6 +20,7 @@ reasoned as (
         rated.rating_reasons,
         scores.faithfulness,
         rated.rated_at,
+        turns.rating as logged_rating,
         list_filter([
             if(rated.is_down, 'rated_down', null),
             if(len(turns.guard_flags) > 0, 'guard', null),
@@ -30,13 +31,21 @@ reasoned as (
     from extracted_turns as turns
     left join judged_scores as scores on turns.turn_key = scores.turn_key
     left join rated on turns.turn_key = rated.turn_key
-    where fits(turns.app, $app)
+    where fits(turns.app, $app) and fits(turns.turn_key, $turn_key)
+),
+
+-- A rating brings a dismissed turn back: one given later, or one that the log did not hold then.
+marked as (
+    select
+        reasoned.* exclude (logged_rating),  -- noqa: RF02
+        dismissals.time is not null
+        and coalesce(reasoned.rated_at <= dismissals.time, true)
+        and coalesce(reasoned.logged_rating = dismissals.logged_rating, true) as is_dismissed
+    from reasoned
+    left join stored.dismissals on reasoned.turn_key = dismissals.turn_key
+    where len(reasoned.why) > 0
 )
 
-select reasoned.*
-from reasoned
-left join dismissals on reasoned.turn_key = dismissals.turn_key
-where
-    len(reasoned.why) > 0
-    and coalesce(dismissals.time >= coalesce(reasoned.rated_at, dismissals.time), false)
-    = $dismissed
+select *
+from marked
+where coalesce(is_dismissed = $dismissed, true)

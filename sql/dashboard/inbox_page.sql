@@ -14,7 +14,8 @@ with page as (
 
 select
     page.* exclude (position),  -- noqa: RF02
-    left(turns.question, 200) as question_preview
+    if(length(turns.question) > 200, left(turns.question, 199) || '…', turns.question)
+        as question_preview
 from page
 inner join extracted_turns as turns on page.turn_key = turns.turn_key
 order by page.position

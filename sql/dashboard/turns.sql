@@ -9,6 +9,7 @@ with rated as (
 
 matching as (
     select
+        turns.turn_key,
         turns.turn_id,
         turns.app,
         turns.surface,
@@ -25,13 +26,27 @@ matching as (
         scores.risk,
         scores.has_dispute,
         coalesce(scores.judge_status, 'pending') as judge_status,
-        left(turns.question, 200) as question_preview
-    from extracted_turns as turns
+        if(length(turns.question) > 200, left(turns.question, 199) || '…', turns.question)
+            as question_preview,
+        if($with_text, turns.question, null) as question,
+        if($with_text, turns.answer, null) as answer,
+        if($with_text, turns.user_id, null) as user_id,
+        if($with_text, turns.session_id, null) as session_id,
+        if($with_text, turns.trace_id, null) as trace_id
+    from stored.extracted_turns as turns
     left join judged_scores as scores on turns.turn_key = scores.turn_key
     left join rated on turns.turn_key = rated.turn_key
     where
         fits(turns.app, $app) and fits(turns.surface, $surface)
         and fits(turns.model, $model) and fits(turns.prompt_version, $prompt_version)
+        and ($tag is null or list_contains(turns.tags, $tag))
+        and ($source is null or list_contains(turns.sources, $source))
+        and (
+            $tool is null
+            or list_contains(list_transform(turns.tool_outcomes, lambda used: used.name), $tool)
+        )
+        and coalesce(turns.time >= $since::timestamptz, true)
+        and coalesce(turns.time < $until::timestamptz, true)
         and case $status
             when 'refused' then turns.is_synthesis and turns.is_complete and turns.refusal
             when 'no_context'
@@ -42,8 +57,11 @@ matching as (
         end
         and (
             $search is null
-            or contains(
-                lower(concat_ws(' ', turns.turn_id, turns.question, turns.answer)), lower($search)
+            or regexp_matches(turns.question, $search, 'i')
+            or regexp_matches(turns.answer, $search, 'i')
+            or regexp_matches(
+                concat_ws(chr(1), turns.turn_id, turns.user_id, turns.session_id, turns.trace_id),
+                $search, 'i'
             )
         )
 )

@@ -1,3 +1,3 @@
--- Whether a label passes a filter, which null leaves open.
+-- Whether a label passes a filter. Null lets all pass, and '(none)' the rows without the label.
 create macro fits(label, wanted) as
-coalesce(label = wanted, wanted is null)
+coalesce(coalesce(label, '(none)') = wanted, true)

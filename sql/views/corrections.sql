@@ -1,3 +1,3 @@
--- One row for each claim on which a person has given a verdict.
+-- One row for each claim and person who has given a verdict on it.
 select * exclude (content)
 from stored.corrections

@@ -1,3 +1,3 @@
 -- One row for each turn that was dismissed from the inbox.
-select *
+select * exclude (logged_rating)
 from stored.dismissals

@@ -1,5 +1,5 @@
--- One row for each rating: the log's own, and each rater's last. turn_key is null until the turn
--- has arrived.
+-- One row for each rating: the log's own, each named rater's last, and all that name no rater.
+-- turn_key is null until the turn has arrived.
 with given as (
     select
         ratings.time,
@@ -16,10 +16,12 @@ with given as (
         on
             ratings.turn_id = turns.turn_id
             and coalesce(ratings.app = coalesce(turns.app, ''), true)
-    qualify row_number() over (
-        partition by ratings.turn_id, coalesce(turns.app, ratings.app), ratings.rater
-        order by ratings.id desc
-    ) = 1
+    qualify
+        coalesce(ratings.rater, '') = ''
+        or row_number() over (
+            partition by ratings.turn_id, coalesce(turns.app, ratings.app), ratings.rater
+            order by ratings.id desc
+        ) = 1
 )
 
 select * from given  -- noqa: AM07

@@ -37,9 +37,15 @@ def corrected_turns(project: Project, progress: Progress) -> pl.DataFrame:
 
 
 def _label(claims: list[Json]) -> bool | None:
-    """Only a person makes a turn hallucinated, or the judge would be measured against itself."""
-    given = [claim["correction"]["verdict"] for claim in claims if claim["correction"]]
-    if any(verdict != "supported" for verdict in given):
+    """Whether people call the turn hallucinated. None while a claim is unread or they disagree.
+
+    Only a person makes a turn hallucinated, or the judge would be measured against itself.
+    """
+    said = [{c["verdict"] == "supported" for c in claim["corrections"]} for claim in claims]
+    if {False} in said:
         return True
-    is_settled = all(claim["correction"] or claim["verdict"] == "supported" for claim in claims)
-    return False if given and is_settled else None
+    is_settled = all(
+        views == {True} if views else claim["verdict"] == "supported"
+        for claim, views in zip(claims, said, strict=True)
+    )
+    return False if any(said) and is_settled else None

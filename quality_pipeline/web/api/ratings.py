@@ -24,7 +24,7 @@ class NewRating(BaseModel, coerce_numbers_to_str=True):
     rating: Rating
     reason: str | None = Field(None, max_length=LONGEST_REASON)
     app: Name | None = Field(None, description="Needed when several apps have the turn's id.")
-    rater: Name | None = Field(None, description="Only a rater's last rating of a turn counts.")
+    rater: Name | None = Field(None, description="With one, only its last rating counts.")
 
 
 class Rated(BaseModel):
@@ -50,7 +50,7 @@ def _require_json(request: Request) -> None:
 def add_rating(project: CurrentProject, given: NewRating) -> Rated:
     """A rating that comes before its turn is kept, and attached when the turn arrives."""
     try:
-        return Rated(attached=rate(project, **given.model_dump(), source="api"))
+        return Rated(attached=rate(project, **given.model_dump(), source="api").is_attached)
     except AmbiguousTurnError as error:
         raise UsageError(f"these apps have that turn: {error.apps}. Name one as `app`.") from None
 

@@ -15,6 +15,7 @@ from quality_pipeline.web.pages import (
     inbox,
     overview,
     replays,
+    turn,
     turns,
     warnings,
 )
@@ -22,6 +23,7 @@ from quality_pipeline.web.pages import (
 ROUTERS = [
     overview.router,
     turns.router,
+    turn.router,
     inbox.router,
     replays.router,
     fixtures.router,

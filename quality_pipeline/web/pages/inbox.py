@@ -3,11 +3,17 @@
 from typing import Annotated
 from urllib.parse import parse_qsl
 
-from fastapi import APIRouter, Form, Request, Response
+from fastapi import Form, Request, Response
 
+from quality_pipeline.records import Json
 from quality_pipeline.triage.inbox import Why, dismiss, read_inbox
-from quality_pipeline.triage.turns import find_turn
-from quality_pipeline.web.rendering import link, render, see_other
+from quality_pipeline.triage.turns import Place, find_turn
+from quality_pipeline.warehouse.catalogue import EXTRACTED_TURNS
+from quality_pipeline.warehouse.project import Project
+from quality_pipeline.web.actions import Done, Undo
+from quality_pipeline.web.links import link, own_url, split_url
+from quality_pipeline.web.listings import Neighbours, listed, neighbours
+from quality_pipeline.web.rendering import render
 from quality_pipeline.web.requests import (
     BLANK_IS_NONE,
     Actor,
@@ -16,10 +22,9 @@ from quality_pipeline.web.requests import (
     Label,
     PageNumber,
 )
+from quality_pipeline.web.routing import page_router
 
-PAGE_SIZE = 50
-
-router = APIRouter()
+router = page_router()
 
 
 @router.get("/inbox")
@@ -32,12 +37,48 @@ def show(
     dismissed: bool = False,
     page: PageNumber = 1,
 ) -> Response:
-    skip = (page - 1) * PAGE_SIZE
-    inbox = read_inbox(
-        project, actor, why=why, app=app, dismissed=dismissed, size=PAGE_SIZE, skip=skip
+    counts: dict[str, int] = {}
+
+    def fetch(size: int, skip: int) -> tuple[list[Json], int]:
+        inbox = read_inbox(
+            project, None, why=why, app=app, dismissed=dismissed, size=size, skip=skip
+        )
+        counts.update(inbox.counts)
+        return inbox.items, counts.get(why or "all", 0)
+
+    found = listed(request, page, fetch)
+    project.record_access(actor, "inbox", [(row["app"], row["turn_id"]) for row in found.rows])
+    has_turns = bool(counts or project.open(EXTRACTED_TURNS).files())
+    return render(
+        request,
+        "inbox",
+        found=found,
+        counts=counts,
+        why=why,
+        dismissed=dismissed,
+        has_turns=has_turns,
     )
-    paging = {"page": page, "size": PAGE_SIZE, "total": inbox.counts.get(why or "all", 0)}
-    return render(request, "inbox", inbox=inbox, why=why, dismissed=dismissed, **paging)
+
+
+def inbox_neighbours(
+    request: Request, project: Project, place: Place, url: str
+) -> Neighbours | None:
+    """A turn's place in the inbox at `url`, also for someone who has not opened that list."""
+    asked = split_url(url)[1]
+
+    def fetch(size: int, skip: int) -> tuple[list[Json], int]:
+        items, counts = read_inbox(
+            project,
+            None,
+            why=asked.get("why"),
+            app=asked.get("app"),
+            dismissed=asked.get("dismissed") == "true",
+            size=size,
+            skip=skip,
+        )
+        return items, counts.get(asked.get("why", "all"), 0)
+
+    return neighbours(request, place.turn_key, url, fetch)
 
 
 @router.post("/actions/dismiss")
@@ -48,6 +89,13 @@ def dismiss_turn(
     app: FormText = "",
     undo: Annotated[bool, Form()] = False,
     view: FormText = "",
+    onward: FormText = "",
 ) -> Response:
+    """`onward` is the page to go on to. Without it, the person stays where they are."""
     dismiss(project, find_turn(project, turn_id, app), actor, undo=undo)
-    return see_other(link("/inbox", dict(parse_qsl(view))))
+    return Done(
+        f"Turn {turn_id} is {'back in the inbox' if undo else 'dismissed'}.",
+        own_url(onward) or link("/inbox", dict(parse_qsl(view))),
+        stay=not onward,
+        undo=Undo("/actions/dismiss", {"turn_id": turn_id, "app": app, "undo": not undo}),
+    )

@@ -1,117 +1,114 @@
-"""The list of turns, and one turn claim by claim."""
+"""The list of turns, as a page and as CSV."""
 
 import io
+from datetime import date
 from typing import Annotated
 
-from fastapi import APIRouter, Form, Request, Response
+from fastapi import Request, Response
 
-from quality_pipeline.operations.browsing import Order, Status, extent, list_turns
-from quality_pipeline.records import Verdict
+from quality_pipeline.operations.browsing import Extent, Filters, Order, Status, extent, list_turns
+from quality_pipeline.operations.search import Snippet, snippet
+from quality_pipeline.records import Json
 from quality_pipeline.spreadsheets import write_csv
-from quality_pipeline.triage.corrections import correct, corrected_claims
-from quality_pipeline.triage.ratings import Rating, rate, ratings_of
-from quality_pipeline.triage.turns import AmbiguousTurnError, find_turn, has_expired, read_turn
-from quality_pipeline.web.marking import pieces
-from quality_pipeline.web.pages.replays import loop_panel
-from quality_pipeline.web.rendering import render, see_other, turn_url
+from quality_pipeline.web.listings import listed
+from quality_pipeline.web.rendering import render
 from quality_pipeline.web.requests import (
     BLANK_IS_NONE,
     Actor,
-    CurrentFilters,
     CurrentProject,
-    FormText,
     Label,
     PageNumber,
+    TurnFilters,
 )
+from quality_pipeline.web.routing import page_router
 
-PAGE_SIZE = 50
 EXPORTED_TURNS = 10_000
 
-router = APIRouter()
+_SEARCHED = ("answer", "question", "turn_id", "user_id", "session_id", "trace_id")
+_EXPORTED = (
+    *("turn_id", "app", "surface", "model", "prompt_version", "time", "rating", "latency_ms"),
+    *("cost_usd", "reason", "faithfulness", "answer_relevancy", "context_precision", "risk"),
+    *("has_dispute", "judge_status", "question_preview", "question", "answer"),
+)
+
+ChosenStatus = Annotated[Status | None, BLANK_IS_NONE]
+
+router = page_router()
 
 
 @router.get("/turns")
-@router.get("/turns.csv")
-def show_list(
+def show(
     request: Request,
     project: CurrentProject,
-    filters: CurrentFilters,
+    filters: TurnFilters,
     actor: Actor,
     q: Label = None,
-    status: Annotated[Status | None, BLANK_IS_NONE] = None,
+    status: ChosenStatus = None,
     order: Order = "risk",
     page: PageNumber = 1,
 ) -> Response:
-    span, is_export = extent(project, filters), request.url.path.endswith(".csv")
+    span, search = extent(project, filters), (q or "").strip() or None
+    days = _days(span, filters, search)
+
+    def fetch(size: int, skip: int) -> tuple[list[Json], int]:
+        return list_turns(
+            project,
+            filters,
+            days,
+            None,
+            search=search,
+            status=status,
+            order=order,
+            size=size,
+            skip=skip,
+            with_text=search is not None,
+        )
+
+    found = listed(request, page, fetch)
+    project.record_access(actor, "turn list", [(row["app"], row["turn_id"]) for row in found.rows])
+    return render(
+        request,
+        "turns",
+        span=span,
+        found=found,
+        snippets=[_snippet(search, row) for row in found.rows],
+        order=order,
+        every_day=days is None,
+        exported=EXPORTED_TURNS,
+    )
+
+
+@router.get("/turns.csv")
+def export(
+    project: CurrentProject,
+    filters: TurnFilters,
+    actor: Actor,
+    q: Label = None,
+    status: ChosenStatus = None,
+    order: Order = "risk",
+) -> Response:
     search = (q or "").strip() or None
-    # A search with no dates looks at every day.
-    days = None if search and not (filters.first or filters.last) else span.days
-    size, skip = (EXPORTED_TURNS, 0) if is_export else (PAGE_SIZE, (page - 1) * PAGE_SIZE)
-    rows, total = list_turns(
+    rows, _ = list_turns(
         project,
         filters,
-        days,
+        _days(extent(project, filters), filters, search),
         actor,
         search=search,
         status=status,
         order=order,
-        size=size,
-        skip=skip,
+        size=EXPORTED_TURNS,
+        with_text=True,
     )
-    if is_export:
-        write_csv(file := io.StringIO(newline=""), rows, [*rows[0]] if rows else ["turn_id"])
-        attachment = {"Content-Disposition": 'attachment; filename="turns.csv"'}
-        return Response(file.getvalue().encode("utf-8-sig"), 200, attachment, "text/csv")
-    paging = {"page": page, "size": PAGE_SIZE, "total": total, "exported": EXPORTED_TURNS}
-    return render(
-        request, "turns", span=span, rows=rows, order=order, every_day=days is None, **paging
-    )
+    write_csv(file := io.StringIO(newline=""), rows, _EXPORTED)
+    attachment = {"Content-Disposition": 'attachment; filename="turns.csv"'}
+    return Response(file.getvalue().encode("utf-8-sig"), 200, attachment, "text/csv")
 
 
-@router.get("/turns/{turn_id:path}")
-def show_turn(
-    request: Request, project: CurrentProject, actor: Actor, turn_id: str, app: str | None = None
-) -> Response:
-    try:
-        place = find_turn(project, request.query_params.get("id", turn_id), app)
-    except AmbiguousTurnError as error:
-        return render(request, "choose_app", 409, turn_id=error.turn_id, apps=error.apps)
-    turn, score = explanation = read_turn(project, place, actor, "dashboard")
-    claims = corrected_claims(project, explanation)
-    return render(
-        request,
-        "turn",
-        turn=turn,
-        score=score,
-        claims=claims,
-        has_expired=has_expired(turn),
-        pieces=pieces(turn["answer"] or "", [claim["claim"] for claim in claims]),
-        ratings=ratings_of(project, place, turn),
-        panel=loop_panel(project, place),
-    )
+def _days(span: Extent, filters: Filters, search: str | None) -> list[date] | None:
+    """A search with no dates looks at every day, which is None."""
+    has_dates = filters.first or filters.last or filters.since or filters.until
+    return None if search and not has_dates else span.days
 
 
-@router.post("/actions/rate")
-def rate_turn(
-    project: CurrentProject,
-    actor: Actor,
-    turn_id: FormText,
-    rating: Annotated[Rating, Form()],
-    app: FormText = "",
-    reason: FormText = "",
-) -> Response:
-    rate(project, turn_id, rating, app=app, reason=reason, rater=actor, source="page")
-    return see_other(f"{turn_url(turn_id, app)}#ratings")
-
-
-@router.post("/actions/correct")
-def correct_verdict(
-    project: CurrentProject,
-    actor: Actor,
-    turn_id: FormText,
-    claim_index: Annotated[int, Form()],
-    verdict: Annotated[Verdict | None, BLANK_IS_NONE, Form()] = None,
-    app: FormText = "",
-) -> Response:
-    correct(project, find_turn(project, turn_id, app), claim_index, verdict, actor)
-    return see_other(f"{turn_url(turn_id, app)}#claim-{claim_index + 1}")
+def _snippet(search: str | None, row: Json) -> Snippet | None:
+    return snippet(search, {name: row[name] for name in _SEARCHED}) if search else None

@@ -22,7 +22,7 @@ def test_the_list_is_worst_first_with_search_and_paging(bench, site):
     assert "51 to 52 of 52" in second.text
     assert site.get("/turns?q=PENGUINS").turn_ids == ["bad"]
     assert site.get("/turns?q=%25_").turn_ids == ["old"]
-    assert site.get("/turns?q='%00").turn_ids == site.get("/turns?page=9").turn_ids == []
+    assert site.get("/turns?q='%00").turn_ids == []
 
 
 def test_a_turn_shows_its_evidence_and_takes_a_rating_and_a_correction(bench, site):

@@ -1,38 +1,12 @@
-import threading
-
 import pytest
-import uvicorn
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
-from quality_pipeline.web.app import create_app
 from quality_pipeline_tests.evals.suites import case, write_bot, write_suite
-from quality_pipeline_tests.support import eventually, free_port, program
+from quality_pipeline_tests.web.browser.browsing import assert_fits
 from quality_pipeline_tests.web.pages.site import HOSTILE
 from quality_pipeline_tests.workbench import INVENTED, turn
 
-PATIENCE_MS = 120_000
 ODD_IDS = ["..", "-", "a/../b?c#d%2F +é/", "two\nlines", "x/replay", "long" * 60]
-
-
-@pytest.fixture
-def page(bench):
-    """Chromium on the project's dashboard. An error, or a request to elsewhere, fails the test."""
-    chromium, port, faults = program("chromium"), free_port(), []
-    address = f"http://127.0.0.1:{port}"
-    server = uvicorn.Server(uvicorn.Config(create_app(bench.directory), port=port, log_config=None))
-    (thread := threading.Thread(target=server.run, daemon=True)).start()
-    eventually(lambda: server.started, "the server")
-    expect.set_options(timeout=PATIENCE_MS)
-    with sync_playwright() as playwright:
-        page = playwright.chromium.launch(executable_path=chromium).new_page(base_url=address)
-        page.set_default_timeout(PATIENCE_MS)
-        page.on("pageerror", faults.append)
-        page.on("console", lambda message: message.type == "error" and faults.append(message.text))
-        page.on("request", lambda sent: sent.url.startswith(address) or faults.append(sent.url))
-        yield page
-    server.should_exit = True
-    thread.join()
-    assert faults == []
 
 
 def test_charts_keep_labels_as_text_and_a_point_leads_to_its_turns(bench, page):
@@ -64,10 +38,10 @@ def test_charts_keep_labels_as_text_and_a_point_leads_to_its_turns(bench, page):
     page.wait_for_url("**/turns?from=2026-03-03&to=2026-03-03*")
     expect(page.locator("tbody a")).to_have_text([HOSTILE])
 
-    page.set_viewport_size({"width": 360, "height": 700})
     for url in ("/", "/turns", "/turns/bad", "/inbox", "/eval-runs"):
         page.goto(url)
-        assert page.evaluate("[document.documentElement.scrollWidth, window.hit]") == [360, None]
+        assert page.evaluate("window.hit") is None
+        assert_fits(page)
 
 
 @pytest.mark.thorough
