@@ -73,7 +73,11 @@ class Turn(msgspec.Struct, kw_only=True, gc=False):
     reference: str | None = None
     history: list[Message] = []
     contexts: list[Context] | None = None  # None: not logged. Empty: retrieval found nothing.
-    tool_calls: list[ToolCall] = []
+    contexts_were_listed: bool = False  # beside the prompt, so the model may not have seen ids
+    tool_calls: list[ToolCall] = []  # those made since the last reply to the user
+    earlier_tool_calls: list[ToolCall] = []  # of earlier turns: evidence, but not this turn's doing
+    # When a later record will repeat some of `tool_calls`: those that it will not.
+    unrepeated_tool_calls: list[ToolCall] | None = None
 
     is_synthesis: bool = True  # False for a planning call
     parse_ok: bool = True

@@ -3,7 +3,7 @@
 from quality_pipeline.extract.model_call import ModelCall
 from quality_pipeline.extract.prompts import PromptReader
 from quality_pipeline.extract.retrieval import merged
-from quality_pipeline.records import OWN_CALL_MARK, OWN_CALL_TAG, Turn, Usage
+from quality_pipeline.records import OWN_CALL_MARK, OWN_CALL_TAG, ToolCall, Turn, Usage
 
 
 def fill_from_call(turn: Turn, call: ModelCall, prompts: PromptReader) -> None:
@@ -21,7 +21,8 @@ def fill_from_call(turn: Turn, call: ModelCall, prompts: PromptReader) -> None:
         turn.usage = [Usage(turn.model, *call.usage[1:])]
     if turn.cost_usd is None:
         turn.cost_usd = call.cost_usd
-    turn.tool_calls = call.tool_calls
+    turn.earlier_tool_calls = call.tool_calls[: call.earlier_tool_calls]
+    turn.tool_calls = call.tool_calls[call.earlier_tool_calls :]
     turn.failure = call.failure
     turn.provider_error = call.provider_error
     turn.answer = None if call.asks_for_tools else call.answer
@@ -46,6 +47,18 @@ def fill_from_call(turn: Turn, call: ModelCall, prompts: PromptReader) -> None:
         )
     if call.declined and turn.is_synthesis and not call.failure:
         turn.decision = turn.decision or "abstain"
+
+
+def unrepeated_tool_calls(turn: Turn, call: ModelCall) -> list[ToolCall] | None:
+    """Of an event that gave the user no reply, the tool calls that the next event will not hold.
+
+    The next step of a plan sends them all again, and so does a retry after a failure.
+    """
+    if turn.is_synthesis and not turn.failure:
+        return None
+    if turn.failure or not call.is_chained:
+        return []
+    return [tool for tool in turn.tool_calls if tool.result is not None or tool.error]
 
 
 def _is_our_own(call: ModelCall) -> bool:

@@ -12,6 +12,7 @@ class ModelCall(msgspec.Struct, kw_only=True, gc=False):
     documents: list[Context] | None = None  # those listed as documents, outside any tool result
     answer: str | None = None  # without reasoning
     asks_for_tools: bool = False
+    is_chained: bool = False  # the provider keeps the history, so the request holds only the news
     declined: bool = False  # the provider itself marked the reply as a refusal
     user: str | None = None  # as the request names them
     model: str | None = None

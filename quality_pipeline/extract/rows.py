@@ -24,19 +24,23 @@ _FROM_EVENT = ("turn_id", "time")
 _COPIED = [
     name
     for name in Turn.__struct_fields__
-    if name not in (*_FROM_EVENT, "contexts", "metadata", "usage", "open_since")
+    if name in EXTRACTED_TURNS.schema.names and name not in (*_FROM_EVENT, "contexts", "metadata")
 ]
 
 
-def turn_rows(events: pl.DataFrame, settings: Settings) -> pl.DataFrame:
+def turn_rows(
+    events: pl.DataFrame, settings: Settings, *, each_call_once: bool = False
+) -> pl.DataFrame:
     """One row for each key, from the last record of each of its parts.
 
-    The extra column `quiet_at` says when a trace that is still open counts as complete.
+    The extra column `quiet_at` says when a trace that is still open counts as complete. With
+    `each_call_once`, a row leaves out the tool calls that a later record repeats.
     """
     latest = _latest_parts(events)
     # As lists, since a pickled slice of a frame carries the bodies of the whole frame.
     records = latest.select("kind", "body", "time").rows()
-    content = pl.concat(spread(partial(_extracted, settings), records, settings.workers.processes))
+    extract = partial(_extracted, settings, each_call_once)
+    content = pl.concat(spread(extract, records, settings.workers.processes))
     is_open = pl.col("quiet_at").is_not_null()
     rows = (
         latest.select(
@@ -52,7 +56,9 @@ def turn_rows(events: pl.DataFrame, settings: Settings) -> pl.DataFrame:
     return EXTRACTED_TURNS.conform(rows).with_columns(rows["quiet_at"])
 
 
-def _extracted(settings: Settings, records: Sequence[tuple[Any, ...]]) -> pl.DataFrame:
+def _extracted(
+    settings: Settings, each_call_once: bool, records: Sequence[tuple[Any, ...]]
+) -> pl.DataFrame:
     extractor = Extractor(settings.markers, settings.prices)
     quiet = timedelta(seconds=settings.input.trace_quiet_seconds)
     decompress, decode = zstandard.ZstdDecompressor().decompress, msgspec.json.Decoder().decode
@@ -60,6 +66,9 @@ def _extracted(settings: Settings, records: Sequence[tuple[Any, ...]]) -> pl.Dat
         extractor.extract(kind, *(decode(decompress(body)) for body in bodies), time=time)
         for kind, bodies, time in records
     ]
+    for turn in turns:
+        if each_call_once and turn.unrepeated_tool_calls is not None:
+            turn.tool_calls = turn.unrepeated_tool_calls
     now = datetime.now(UTC)
     quiet_at = [
         t.open_since + quiet if t.open_since and t.open_since + quiet > now else None for t in turns

@@ -58,7 +58,7 @@ def _offer(work: Work, shard: Shard, handover: Handover) -> None:
 
 def _extracted(work: Work, due: pl.DataFrame) -> Iterator[tuple[pl.DataFrame, pl.DataFrame]]:
     for events in work.input.fetch(due.explode("batch", "size")):
-        rows = turn_rows(events, work.project.settings)
+        rows = turn_rows(events, work.project.settings, each_call_once=True)
         read = rows.select("app", "turn_id").iter_rows()
         work.project.record_access("extracted_turns", "extraction", read)
         yield events.select("turn_key", "day").unique(), rows

@@ -58,21 +58,32 @@ class ToolLog:
 
     def __init__(self) -> None:
         self.calls: list[ToolCall] = []
-        self._seen: set[tuple[str, str, str | None]] = set()
+        self._round: set[tuple[str | None, ToolCall]] = set()  # those asked for together
+        self._round_start = 0
         self._answered: set[str | None] = set()
         self._waiting: dict[str | None, deque[int]] = defaultdict(deque)
+
+    @property
+    def awaits_result(self) -> bool:
+        return any(call.result is None and call.error is None for _, call in self._round)
+
+    def end_round(self) -> None:
+        """Marks that the calls which follow were asked for anew, whatever their ids."""
+        self._round.clear()
+        self._round_start = len(self.calls)
 
     def add_calls(self, logged_calls: Iterable[object]) -> None:
         for logged in logged_calls:
             call = read_tool_call(logged)
             call_id = as_name(as_object(logged).get("id"))
-            if call_id:
-                # Some servers reuse ids such as call_0, so the id alone does not prove a repeat.
-                identity = (call_id, call.name, call.arguments)
-                if identity in self._seen:
-                    continue
-                self._seen.add(identity)
-            self._waiting[call_id].append(len(self.calls))
+            # Some servers reuse ids such as call_0, so the id alone does not prove a repeat.
+            if call_id and (call_id, call) in self._round:
+                continue
+            self._round.add((call_id, call))
+            waiting = self._waiting[call_id]
+            if waiting and waiting[-1] < self._round_start:
+                waiting.clear()  # a call that got no result must not take this one's
+            waiting.append(len(self.calls))
             self.calls.append(call)
 
     def add_result(
@@ -89,3 +100,4 @@ class ToolLog:
             # The call itself was trimmed from the history.
             self.calls.append(_with_result(ToolCall(name or UNNAMED_TOOL), result, failed=failed))
         self._answered.add(call_id)
+        self.end_round()

@@ -7,7 +7,7 @@ from quality_pipeline.config import MarkerSettings, Price
 from quality_pipeline.errors import describe
 from quality_pipeline.extract.answer_text import answer_text
 from quality_pipeline.extract.bodies import read_bodies
-from quality_pipeline.extract.call_turn import fill_from_call
+from quality_pipeline.extract.call_turn import fill_from_call, unrepeated_tool_calls
 from quality_pipeline.extract.common import read_common
 from quality_pipeline.extract.decisions import DecisionDetector
 from quality_pipeline.extract.fields import FIELDS_BY_KIND
@@ -20,7 +20,7 @@ from quality_pipeline.extract.turn_record import fill_from_turn_record
 from quality_pipeline.records import Json, Turn
 
 # Raise this when the same record and markers give another turn: stored days are then redone.
-EXTRACTION_REVISION: int = 5
+EXTRACTION_REVISION: int = 6
 
 
 class Extractor:
@@ -54,10 +54,12 @@ class Extractor:
         if kind == "turn":
             fill_from_turn_record(turn, fields, self._prompts)
         else:
-            fill_from_call(turn, read_call(read_bodies(fields)), self._prompts)
+            call = read_call(read_bodies(fields))
+            fill_from_call(turn, call, self._prompts)
             # The model did answer; it is the log that lacks the text.
             if (missing := fields.get("missing_body")) and turn.failure == "no_final_answer":
                 turn.failure, turn.parse_ok, turn.parse_error = None, False, str(missing)
+            turn.unrepeated_tool_calls = unrepeated_tool_calls(turn, call)
         return turn
 
 

@@ -153,7 +153,7 @@ EXTRACTED_TURNS = Table(
         Column(
             "tool_calls",
             _list_of(name=TEXT, arguments=TEXT, result=TEXT, error=TEXT),
-            "Tools that were called.",
+            "The calls made for this reply. A planning call leaves its own to the reply's row.",
         ),
         Column("is_synthesis", FLAG, "It answers the user; false for a planning call."),
         Column("parse_ok", FLAG, "It is an answer that could be read."),

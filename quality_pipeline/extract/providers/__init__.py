@@ -43,6 +43,7 @@ DIALECTS = [
 def read_call(bodies: Bodies) -> ModelCall:
     conversation = Conversation()
     knows_request = read_request(bodies.request, conversation)
+    conversation.end_request()
     stream = as_stream(bodies.response)
     error = next(filter(None, map(error_in, stream.events)), None)
     if dialect := _dialect_of(stream):
@@ -53,7 +54,9 @@ def read_call(bodies: Bodies) -> ModelCall:
         raise _unknown_dialect(bodies)
 
     call = reply.as_call(conversation, as_name(reply.model) or requested_model(bodies))
-    call.user = as_name(as_object(bodies.request).get("user"))
+    request = as_object(bodies.request)
+    call.user = as_name(request.get("user"))
+    call.is_chained = bool(first_present(request, ("previous_response_id", "conversation")))
     error = error or reply.error or (bodies.error if call.failure else None)
     if error or bodies.has_error_status:
         call.failure = "provider_error"

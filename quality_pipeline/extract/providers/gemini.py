@@ -35,7 +35,10 @@ def read_request(request: Json, conversation: Conversation) -> None:
         contents = [{"parts": contents}]  # the SDKs take one message's parts alone
     for content in contents:
         said = Reply()
-        _read_parts(_get(content, "parts") or content, conversation, said)
+        parts = as_list(_get(content, "parts") or content)
+        if any(_get(part, "functionCall") for part in parts):
+            conversation.take_as_preamble()  # the SDKs keep each chunk of a stream as a message
+        _read_parts(parts, conversation, said)
         role = _ROLES.get(str(_get(content, "role")).lower(), "user")
         if not said.asks_for_tools:
             conversation.say(role, ("" if role == "assistant" else "\n").join(said.text))

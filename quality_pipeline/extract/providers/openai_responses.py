@@ -37,6 +37,8 @@ _CALLS = (
 def read_input(items: object, conversation: Conversation) -> None:
     for item in items if isinstance(items, list) else [items]:
         if isinstance(item, dict) and "role" not in item:
+            if item.get("type") in _CALLS:
+                conversation.take_as_preamble()  # one response's text and calls are separate items
             _read_tool_item(item, conversation)
         elif as_object(item).get("phase") != "commentary":
             read_messages([item], conversation)
