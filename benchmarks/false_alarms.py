@@ -67,13 +67,19 @@ class TurnFigures(NamedTuple):
 
     turns: pl.DataFrame
 
-    def frame(self, name: str) -> pl.DataFrame:
+    def frame(self, name: str, **parameters: Any) -> pl.DataFrame:
         with duckdb.connect(config={"threads": 1}) as database:
             database.sql("set TimeZone = 'UTC'; set enable_progress_bar = false")
             database.sql(sql_text("macros/moments"))
             database.register("simulated", self.turns)
             database.sql("create table turn_figures as from simulated")
-            return database.sql(sql_text(name)).pl()
+            database.sql("create schema stored")
+            signals = "app text, time timestamptz, format text, kind text"
+            database.sql(f"create table stored.raw_events ({signals})")
+            return database.sql(sql_text(name), params=parameters or None).pl()
+
+    def rows(self, name: str, **parameters: Any) -> list[dict[str, Any]]:
+        return self.frame(name, **parameters).to_dicts()
 
 
 def labelled_scores(sets: str) -> np.ndarray:

@@ -1,10 +1,13 @@
 """Intervals for the figures that are shown."""
 
 from collections.abc import Sequence
-from math import exp, lgamma, log, sqrt
+from itertools import takewhile
+from math import erfc, exp, lgamma, log, sqrt
 from typing import NamedTuple
 
 Z_95 = 1.959964
+
+_NEGLIGIBLE = 1e-30
 
 
 class Estimate(NamedTuple):
@@ -22,13 +25,34 @@ def plus_four(count: int, total: float, total_of_squares: float) -> Estimate:
     For scores of 0 or 1 this is the Agresti-Coull interval. Unlike t and the bootstrap it keeps
     its coverage on small samples that are nearly all 1. `sql/macros/` holds the same formula.
     """
-    size = count + 4
-    centre = (total + 2) / size
-    variance = max((total_of_squares + 2) / size - centre**2, 0.0)
-    margin = Z_95 * sqrt(variance / size)
+    centre, error = _plus_four_centre(count, total, total_of_squares)
+    margin = Z_95 * error
     mean = total / count
     low, high = max(centre - margin, 0.0), min(centre + margin, 1.0)
     return Estimate(mean, min(low, mean), max(high, mean), count)
+
+
+def chance_of_mean(count: int, total: float, total_of_squares: float, true_mean: float) -> float:
+    """The chance of a sample this far below `true_mean`, by the plus-four interval's reckoning."""
+    centre, error = _plus_four_centre(count, total, total_of_squares)
+    # The added scores pull the centre towards a half, which is no evidence of a fall.
+    gap = true_mean - max(centre, total / count)
+    return erfc(gap / error / sqrt(2)) / 2
+
+
+def chance_of_count(count: int, trials: int, rate: float) -> float:
+    """The chance of `count` or more in `trials`, each of which counts at this rate."""
+    if not (0 < count <= trials and 0 < rate < 1):
+        return float(count <= trials * rate)
+    if count < trials * rate:
+        return 1 - chance_of_count(trials - count + 1, trials, 1 - rate)
+
+    def exactly(k: int) -> float:
+        ways = lgamma(trials + 1) - lgamma(k + 1) - lgamma(trials - k + 1)
+        return exp(ways + k * log(rate) + (trials - k) * log(1 - rate))
+
+    terms = map(exactly, range(count, trials + 1))  # past the mode, so they only shrink
+    return sum(takewhile(lambda term: term > _NEGLIGIBLE, terms))
 
 
 def paired_difference(changes: Sequence[float]) -> Estimate:
@@ -46,9 +70,12 @@ def paired_difference(changes: Sequence[float]) -> Estimate:
 
 def sign_test(rises: int, falls: int) -> float:
     """The two-sided chance of a split this uneven, if a rise and a fall were equally likely."""
-    total = rises + falls
-    whole = lgamma(total + 1) - total * log(2)
-    tail = (
-        exp(whole - lgamma(k + 1) - lgamma(total - k + 1)) for k in range(min(rises, falls) + 1)
-    )
-    return min(1.0, 2 * sum(tail))
+    return min(1.0, 2 * chance_of_count(max(rises, falls), rises + falls, 0.5))
+
+
+def _plus_four_centre(count: int, total: float, total_of_squares: float) -> tuple[float, float]:
+    """The mean and its standard error, after two zeros and two ones join the sample."""
+    size = count + 4
+    centre = (total + 2) / size
+    variance = max((total_of_squares + 2) / size - centre**2, 0.0)
+    return centre, sqrt(variance / size)

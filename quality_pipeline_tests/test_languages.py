@@ -1,3 +1,4 @@
+import re
 from string import Formatter
 
 import pytest
@@ -34,3 +35,12 @@ def test_numbers_take_the_language_s_marks_and_labels_stay_as_they_are():
 def test_an_unknown_language_is_refused(bench):
     bench.configure('[rules]\nlanguage = "fr"')
     assert "language must be one of 'en', 'id'" in bench.quality("warnings").err
+
+
+def test_nouns_and_verbs_agree_with_their_count():
+    values = {"threshold": 1, "value": 1, "pending": 1, "oldest": "May"}
+    say = language("en").say
+    assert say("detail", "judge_backlog", values).startswith("1 turn waits for")
+    assert say("detail", "judge_backlog", values | {"value": 2}).startswith("2 turns wait for")
+    counted = r"\{\w+(:,\.0f)?\} (graded |tool )?(turn|call|case|verdict)s"
+    assert not re.search(counted, str(language("en").texts))

@@ -1,8 +1,9 @@
 import random
+from math import comb
 
 import pytest
 
-from quality_pipeline.stats import plus_four
+from quality_pipeline.stats import chance_of_count, plus_four
 
 
 def test_scores_of_zero_or_one_give_the_plus_four_interval():
@@ -21,3 +22,10 @@ def test_the_interval_covers_small_samples_that_are_nearly_all_one(size):
         found = plus_four(size, sum(scores), sum(score**2 for score in scores))
         covered += found.low <= truth <= found.high
     assert covered / 2000 >= 0.95
+
+
+@pytest.mark.parametrize("rate", [0, 0.05, 0.5, 0.97, 1])
+def test_the_chance_of_a_count_is_the_binomial_tail(rate):
+    terms = [comb(60, k) * rate**k * (1 - rate) ** (60 - k) for k in range(61)]
+    found = [chance_of_count(count, 60, rate) for count in range(62)]
+    assert found == pytest.approx([sum(terms[count:]) for count in range(62)], abs=1e-12)

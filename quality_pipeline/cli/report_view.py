@@ -150,7 +150,8 @@ def _print_warnings(warnings: Sequence[Json], rules_are_on: bool) -> None:
         if row["days"] > 1:
             when = f"on {row['days']} days from {row['first_day']} to {row['last_day']}; the worst"
         text = f"{row['subject']}: {row['rule']} {when}:\n{row['detail']}\n{row['next_step']}"
-        print_pairs([(f"{row['severity'].upper():8}", text)])
+        label = "NOISE" if row["within_noise"] else row["severity"].upper()
+        print_pairs([(f"{label:8}", text)])
 
 
 def _print_worst_turns(turns: Sequence[Json]) -> None:

@@ -22,10 +22,12 @@ from quality_pipeline.errors import UsageError
 app = typer.Typer(name="warnings")
 
 IncidentId = Annotated[int, typer.Argument(metavar="ID", help="The incident's number.")]
+Target = Annotated[str, typer.Argument(metavar="ID|RULE", help="An incident, or a rule.")]
+OnlyApp = Annotated[str | None, typer.Option("--app", help="Of a rule: only this app.")]
 
 _COLUMNS = (
     *("id", "status", "severity", "rule", "subject", "app", "detail", "next_step", "opened_at"),
-    *("last_window_end", "resolved_at", "silenced_until"),
+    *("last_window_end", "resolved_at", "silenced_until", "began_at"),
 )
 _MINUTES = {"m": 1, "h": 60, "d": 1440}
 
@@ -44,18 +46,24 @@ def show(
     from quality_pipeline.cli.formats import write_rows
     from quality_pipeline.cli.tables import print_pairs, shown
     from quality_pipeline.monitor.incidents import list_incidents
+    from quality_pipeline.monitor.troubles import Trouble, troubles_of
     from quality_pipeline.warehouse.project import Project
 
     incidents = list_incidents(Project(project), with_resolved=everything)
     if form is not Format.table:
         write_rows(incidents, _COLUMNS, form)
         return
-    for row in incidents:
-        state = f"{row['status']}; opened {shown(row['opened_at'])}"
-        if row["silenced_until"]:
-            state += f"; silenced until {shown(row['silenced_until'])}"
-        text = "{subject}: {rule} ({state})\n{detail}\n{next_step}\n".format(**row, state=state)
-        print_pairs([(f"{row['id']:>3} {row['severity'].upper():8}", text)])
+    live = troubles_of(row for row in incidents if not row["resolved_at"])
+    for trouble in (*live, *(Trouble([row]) for row in incidents if row["resolved_at"])):
+        for row in trouble.incidents:
+            state = f"{row['status']}; began {shown(row['began_at'])}"
+            if row["silenced_until"]:
+                state += f"; silenced until {shown(row['silenced_until'])}"
+            advice = row["next_step"]
+            if row is not trouble.cause:
+                advice = f"This is the same fall as incident {trouble.cause['id']}."
+            text = f"{row['subject']}: {row['rule']} ({state})\n{row['detail']}\n{advice}\n"
+            print_pairs([(f"{row['id']:>3} {row['severity'].upper():8}", text)])
     if not incidents:
         say("No incident is open. `quality report` shows past warnings.")
 
@@ -77,38 +85,59 @@ def resolve(incident: IncidentId, project: ProjectOption = HERE) -> None:
     from quality_pipeline.warehouse.project import Project, current_user
 
     incidents.resolve(Project(project), incident, current_user())
-    say(f"Incident {incident} is resolved.")
+    say(f"Incident {incident} is resolved. `quality warnings reopen {incident}` undoes that.")
+    _send_notices(project)
+
+
+@app.command()
+def reopen(incident: IncidentId, project: ProjectOption = HERE) -> None:
+    """Undo `resolve` or `ack`. Notifiers that heard it resolve hear that it is open again."""
+    from quality_pipeline.monitor import incidents
+    from quality_pipeline.warehouse.project import Project, current_user
+
+    incidents.reopen(Project(project), incident, current_user())
+    say(f"Incident {incident} is open.")
+    _send_notices(project)
 
 
 @app.command()
 def silence(
-    target: Annotated[str, typer.Argument(metavar="ID|RULE", help="An incident, or a rule.")],
+    target: Target,
     span: Annotated[
         str, typer.Option("--for", metavar="SPAN", help="Such as 30m, 4h or 7d; 0m ends it.")
     ] = "24h",
-    only_app: Annotated[str | None, typer.Option("--app", help="Of a rule: only this app.")] = None,
+    only_app: OnlyApp = None,
     project: ProjectOption = HERE,
 ) -> None:
     """Hold back notifications for a time. The warnings are still recorded."""
     from quality_pipeline.monitor import incidents
-    from quality_pipeline.monitor.rules import RULE_NAMES
     from quality_pipeline.warehouse.project import Project, current_user
 
     if not (parts := re.fullmatch(r"(\d{1,4}) ?([mhd])", span.strip().lower())):
         raise UsageError(f"--for takes a span such as 30m, 4h or 7d, not {span!r}.")
-    if not (target.isdecimal() or target in RULE_NAMES):
-        raise UsageError(
-            f"{target!r} is neither an incident's number nor one of {', '.join(RULE_NAMES)}."
-        )
-    if target.isdecimal() and only_app is not None:
-        raise UsageError("--app goes with a rule's name, not with an incident's number.")
+    if not int(parts[1]):
+        unsilence(target, only_app, project)
+        return
     until = datetime.now(UTC) + timedelta(minutes=int(parts[1]) * _MINUTES[parts[2]])
-    named = int(target) if target.isdecimal() else target
-    incidents.silence(Project(project), named, only_app, until, current_user())
-    if int(parts[1]):
-        say(f"Silenced {target} until {until:%Y-%m-%d %H:%M} UTC.")
+    incidents.silence(Project(project), _named(target, only_app), only_app, until, current_user())
+    say(
+        f"Silenced {target} until {until:%Y-%m-%d %H:%M} UTC. `quality warnings unsilence` ends it."
+    )
+
+
+@app.command()
+def unsilence(target: Target, only_app: OnlyApp = None, project: ProjectOption = HERE) -> None:
+    """End the silences that hold back an incident, or those of a rule."""
+    from quality_pipeline.monitor.incidents import end_silences
+    from quality_pipeline.monitor.silences import list_silences
+    from quality_pipeline.warehouse.project import Project, current_user
+
+    opened = Project(project)
+    if ended := end_silences(opened, _named(target, only_app), only_app, current_user()):
+        say(f"Ended the silence of {' and of '.join(silence.target for silence in ended)}.")
     else:
-        say(f"Ended the silence of {target}.")
+        others = ", ".join(silence.target for silence in list_silences(opened))
+        say("There is no such silence." + (f" These are silenced: {others}." if others else ""))
 
 
 @app.command()
@@ -144,3 +173,24 @@ def backtest(
     say(f"{counted(current, 'warning')} under today's settings, and {other:,} under these.")
     if left_out := past.not_replayed(opened.settings.rules, rules):
         say(f"Not replayed, since only the timer runs them: {', '.join(left_out)}.")
+
+
+def _named(target: str, only_app: str | None) -> int | str:
+    """The incident's number, or the rule's name."""
+    from quality_pipeline.monitor.rules import RULE_NAMES
+
+    if not (target.isdecimal() or target in RULE_NAMES):
+        raise UsageError(
+            f"{target!r} is neither an incident's number nor one of {', '.join(RULE_NAMES)}."
+        )
+    if target.isdecimal() and only_app is not None:
+        raise UsageError("--app goes with a rule's name, not with an incident's number.")
+    return int(target) if target.isdecimal() else target
+
+
+def _send_notices(project: Path) -> None:
+    from quality_pipeline.monitor.watch import send_notices
+    from quality_pipeline.warehouse.project import Project
+
+    for problem in send_notices(Project(project)):
+        say(problem)

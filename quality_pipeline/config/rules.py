@@ -125,6 +125,9 @@ class RuleSettings(Section, frozen=True):
     """A turn whose faithfulness is below this is ungrounded."""
     ungrounded_share_warn: Share = 0.15
     """`rag_ungrounded_spike` warns when their share is above this."""
+    significance: Annotated[float, Meta(ge=1e-12, le=1)] = 0.005
+    """A mean or share past its threshold opens an incident only if sampling alone would put it
+    there with at most this chance. With 1, every firing opens one."""
     language: str = "en"
     """Of details, next steps and notices: `en`, or `id` for Indonesian."""
     resolve_after_minutes: Minutes = 120

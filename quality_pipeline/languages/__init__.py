@@ -15,7 +15,11 @@ LANGUAGES = sorted(path.stem for path in _FOLDER.glob("*.toml"))
 
 
 class Language(Formatter):
-    """Fills the file's templates. `{name!w}` gives the language's word for a value."""
+    """Fills the file's templates.
+
+    `{name!w}` gives the language's word for a value, and `{count:~key}` the form of a phrase in
+    `[plurals]` that goes with the count.
+    """
 
     def __init__(self, code: str) -> None:
         self.texts = tomllib.loads((_FOLDER / f"{code}.toml").read_text(encoding="utf-8"))
@@ -31,6 +35,9 @@ class Language(Formatter):
     def format_field(self, value: Any, format_spec: str) -> str:
         if isinstance(value, datetime):
             return f"{value:%Y-%m-%d %H:%M} UTC"
+        if format_spec.startswith("~"):
+            forms: list[str] = self.texts["plurals"][format_spec[1:]].split("|")
+            return forms[0] if value == 1 else forms[-1]
         if format_spec == "%":  # a limit, with the digits that it was set with
             return f"{value * 100:g}%".translate(self._marks)
         if isinstance(value, int | float):

@@ -77,7 +77,7 @@ def _with_examples(queries: Queries, days: list[DayOfFirings]) -> list[DayOfFiri
     wanted = [
         {key: firing.scope.get(key) for key in (*DIMENSIONS, "tool")}
         | {"number": number, "metric": firing.metric, "judge_version": firing.judge_version}
-        | {"window_end": firing.window_end}
+        | {"window_start": firing.window_start, "window_end": firing.window_end}
         for number, firing in enumerate(firings)
     ]
     rows = queries.rows("rules/examples", wanted=wanted, size=EXAMPLES) if wanted else []

@@ -2,9 +2,11 @@
 
 from collections.abc import Iterable, Mapping
 from datetime import date, datetime, timedelta
+from functools import reduce
 from typing import Literal, NamedTuple
 
 import msgspec
+from msgspec.structs import replace
 
 from quality_pipeline.languages import language
 from quality_pipeline.records import Json
@@ -32,6 +34,22 @@ class Firing(msgspec.Struct, frozen=True, kw_only=True):
     judge_version: str | None = None  # set when the figure comes from a judge
     baseline_days: list[date] = []
     strength: float | None = None  # of the evidence, when that orders firings better than the value
+    window_minutes: int = 24 * 60
+    within_noise: bool = False  # sampling can explain it, so it opens no incident
+    began: datetime | None = None  # when the unbroken run of firings that this one ends began
+    lingered_until: datetime | None = None  # the last later window that fired within noise
+
+    @property
+    def window(self) -> timedelta:
+        return timedelta(minutes=self.window_minutes)
+
+    @property
+    def window_start(self) -> datetime:
+        return self.window_end - self.window
+
+    @property
+    def onset(self) -> datetime:
+        return self.began or self.window_end
 
     @property
     def day(self) -> date:
@@ -42,26 +60,47 @@ class Firing(msgspec.Struct, frozen=True, kw_only=True):
         return subject_of(self.scope)
 
     @property
-    def badness(self) -> tuple[bool, float]:
-        return self.severity == "critical", self.strength or abs(self.value - self.threshold)
+    def badness(self) -> tuple[bool, bool, float]:
+        size = self.strength or abs(self.value - self.threshold)
+        return not self.within_noise, self.severity == "critical", size
 
     def is_about(self, other: "Firing") -> bool:
         """Whether both tell of one trouble. The slice that is named may shift as data comes."""
         return self.rule == other.rule and overlap(self.scope, other.scope)
 
+    def last_seen(self, quiet: timedelta) -> datetime | None:
+        """The end of the last window that keeps this trouble's incident open.
+
+        Windows longer than `quiet` share most of their turns, so one that is still past the
+        threshold is no recovery, even within noise. Short ones pass it by chance all day long.
+        """
+        if self.window > quiet:
+            return self.lingered_until or self.window_end
+        return None if self.within_noise else self.window_end
+
+    def continuing(self, earlier: "Firing") -> "Firing":
+        """This firing with the earlier one's onset, if no time lies between their windows."""
+        is_unbroken = self.onset - self.window <= earlier.window_end
+        if is_unbroken and not earlier.within_noise:
+            return replace(self, began=min(self.onset, earlier.onset))
+        return self
+
     def words(self, code: str) -> dict[str, str]:
         say = language(code).say
         values = msgspec.structs.asdict(self) | self.scope | self.facts | {"subject": self.subject}
-        keys = [self.message or self.rule, *(["examples"] if self.turn_ids else [])]
+        keys = [self.message or self.rule]
+        keys += ["within_noise"] if self.within_noise else []
+        keys += ["examples"] if self.turn_ids else []
+        advice = ("notice", "wait") if self.within_noise else ("next_step", self.rule)
         return {
             "detail": " ".join(say("detail", key, values) for key in keys),
-            "next_step": say("next_step", self.rule, values),
+            "next_step": say(*advice, values),
         }
 
 
 class DayOfFirings(NamedTuple):
     worst: Firing
-    latest: Firing
+    latest: Firing  # the last that noise cannot explain, if there is one
 
 
 def by_day(firings: Iterable[Firing]) -> list[DayOfFirings]:
@@ -72,8 +111,16 @@ def by_day(firings: Iterable[Firing]) -> list[DayOfFirings]:
         same = [day for day in known if firing.is_about(day.worst)]
         # Of equals the later one, which rests on more of the day's turns.
         worst = max([firing, *(day.worst for day in same)], key=lambda firing: firing.badness)
-        known[:] = [*(day for day in known if day not in same), DayOfFirings(worst, firing)]
+        latest = reduce(_latest_of, (day.latest for day in same), firing)
+        known[:] = [*(day for day in known if day not in same), DayOfFirings(worst, latest)]
     return [day for known in kept.values() for day in known]
+
+
+def _latest_of(later: Firing, earlier: Firing) -> Firing:
+    """What stands for two firings of one trouble. One within noise only prolongs a clear one."""
+    if not later.within_noise:
+        return later.continuing(earlier)
+    return later if earlier.within_noise else replace(earlier, lingered_until=later.window_end)
 
 
 def overlap(one: Mapping[str, str], other: Mapping[str, str]) -> bool:

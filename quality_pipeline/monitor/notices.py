@@ -32,19 +32,27 @@ class Notice(msgspec.Struct, frozen=True, kw_only=True):
 
 
 def notice_of(
-    event: Event, incident_id: int, token: str, severity: Severity, firing: Firing, code: str
+    event: Event,
+    incident_id: int,
+    token: str,
+    severity: Severity,
+    firing: Firing,
+    code: str,
+    *,
+    was_closed: bool = False,
 ) -> Notice:
+    """`was_closed`: receivers heard this incident resolve, and would drop a key as a repeat."""
     say = language(code).say
     values = {"rule": firing.rule, "subject": firing.subject, "window_end": firing.window_end}
     is_over = event == "resolved"
     words = {"detail": say("notice", "resolved_detail", values)} if is_over else firing.words(code)
     return Notice(
-        key=f"{token}-{event}",
+        key=f"{token}-{event}" + (f"-{secrets.token_hex(4)}" if was_closed else ""),
         incident_key=token,
         incident_id=incident_id,
         event=event,
         severity=severity,
-        title=say("notice", event, values),
+        title=say("notice", "reopened" if was_closed and event == "opened" else event, values),
         detail=words["detail"],
         next_step=words.get("next_step", ""),
         rule=firing.rule,

@@ -1,7 +1,9 @@
 """One pass of the timer: the rules that need no new data, then incidents and their notices."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from datetime import UTC, datetime, timedelta
+from functools import reduce
 
 import polars as pl
 
@@ -23,6 +25,7 @@ from quality_pipeline.warehouse.outages import raise_if_outage
 from quality_pipeline.warehouse.project import Project
 
 _WAIT_SECONDS = 60
+_ACTION_WAIT_SECONDS = 5
 _ONLY_BY_TIMER = ("wrong_data_reports",)  # which also sees the ratings that come through the API
 
 
@@ -44,13 +47,24 @@ def watch(project: Project, progress: Progress, now: datetime | None = None) -> 
         # While a run is between two stages, a rule's silence on the newest data means nothing.
         is_behind = RULE_EVALUATION.behind(project.settings, aggregates.marks, warnings.marks)
         newest = aggregates.scan().group_by(pl.col("app", "surface").fill_null(""))
-        current = _still_firing(
-            (f for f in stored_firings(warnings, "latest") if f.rule not in _ONLY_BY_TIMER),
+        stored = [f for f in stored_firings(warnings, "latest") if f.rule not in _ONLY_BY_TIMER]
+        firing = _still_firing(
+            stored,
             newest.agg(pl.max("last_turn_time", "last_graded_time")).collect(),
             timedelta(minutes=project.settings.rules.resolve_after_minutes),
         )
+        current = _traced_back(firing, stored)
         update_incidents(project, [*current, *timed], now, may_resolve=not is_behind)
         deliver(project, progress, now)
+
+
+def send_notices(project: Project) -> list[str]:
+    """Send what a person's action has queued, without waiting for the timer. Gives any problems."""
+    progress = Progress()
+    with project.exclusive("watch", _ACTION_WAIT_SECONDS) as is_ours:
+        if is_ours:  # else the timer's pass, or its next, sends them
+            deliver(project, progress, datetime.now(UTC))
+    return progress.notes
 
 
 def _still_firing(
@@ -67,5 +81,20 @@ def _still_firing(
         ]
         # Signal lines can come under a name that has no turns. Then any app's turns tell the time.
         times = (place[column] for place in own or places)
-        if max(filter(None, times), default=firing.window_end) < firing.window_end + quiet:
+        last = firing.last_seen(quiet)
+        if last and max(filter(None, times), default=last) < last + quiet:
             yield firing
+
+
+def _traced_back(current: Iterable[Firing], stored: Iterable[Firing]) -> Iterator[Firing]:
+    """Each firing with its onset, which may lie days before the run that first sees it."""
+    by_day = defaultdict(list)
+    for firing in stored:
+        by_day[firing.rule, firing.day].append(firing)
+    for firing in current:
+        traced, day = firing, firing.day
+        while (traced.onset - traced.window).date() <= day:
+            day -= timedelta(1)
+            earlier = filter(firing.is_about, by_day[firing.rule, day])
+            traced = reduce(Firing.continuing, earlier, traced)
+        yield traced

@@ -87,6 +87,38 @@ def test_a_silence_holds_back_its_own_notices_until_it_ends(bench):
     assert [row["app"] for row in listed(bench)] == ["shop"]
 
 
+def test_ending_a_silence_says_what_it_ended(bench):
+    now = datetime.now(UTC)
+    bench.quality("warnings", "silence", "provider_throttling", "--app", "shop")
+    assert notices_after(bench, [throttled("a", now)], now) == []
+    wrong = bench.quality("warnings", "unsilence", "provider_throttling", "--app", "bank").err
+    assert "no such silence. These are silenced: provider_throttling in shop." in wrong
+    ended = bench.quality("warnings", "unsilence", 1).err
+    assert "Ended the silence of provider_throttling in shop." in ended
+    assert notices_after(bench, now=now) == ["opened"]
+
+
+def test_a_reopened_incident_is_notified_again_and_so_is_its_second_end(bench):
+    assert notices_after(bench, [throttled("a")]) == ["opened"]
+    for command in ("resolve", "reopen", "reopen", "resolve"):
+        assert bench.quality("warnings", command, 1).status == 0
+    assert notices_after(bench) == ["opened", "resolved"] * 2
+    assert bench.value("select count(distinct key) from outbox") == 4
+    assert "incident 1 was already resolved by" in bench.quality("warnings", "resolve", 1).err
+
+    notices_after(bench, [throttled("b", START + timedelta(hours=1))])
+    assert "incident 2 is open for the same" in bench.quality("warnings", "reopen", 1).err
+
+
+def test_an_incident_reopened_under_a_silence_is_notified_once_that_ends(bench):
+    notices_after(bench, [throttled("a")])
+    for command in ("silence", "resolve", "reopen"):
+        bench.quality("warnings", command, 1)
+    assert notices_after(bench) == ["opened", "resolved"]
+    bench.quality("warnings", "unsilence", 1)
+    assert notices_after(bench)[2:] == ["opened"]
+
+
 def test_an_old_window_opens_an_incident_without_a_notice(bench):
     assert notices_after(bench, [throttled("a")], START + timedelta(hours=3, seconds=1)) == []
     assert len(listed(bench)) == 1

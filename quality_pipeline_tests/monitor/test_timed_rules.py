@@ -128,12 +128,15 @@ def test_a_judge_that_fails_or_is_disputed_too_often(bench, server):
 
     server.script = script
     bench.configure(server.settings(INDONESIAN))
-    errors = app("errors", "broken", 2) + app("errors-at-limit", "broken", 1)
-    bench.run(errors + app("disputes", "contrary", 5) + app("disputes-at-limit", "contrary", 4))
+    errors = app("errors", "broken", 5) + app("errors-at-limit", "broken", 1)
+    disputes = app("disputes", "contrary", 10) + app("disputes-at-limit", "contrary", 4)
+    bench.run(errors + disputes + app("errs", "broken", 2) + app("doubts", "contrary", 5))
+    fired = bench.values("select subject from warnings where rule = 'judge_unhealthy'")
+    assert sorted(fired) == [("disputes",), ("doubts",), ("errors",), ("errs",)]
     found = open_after_tick(bench, "judge_unhealthy")
     assert found.keys() == {"errors", "disputes"}
-    assert "Penilai gagal pada 2 dari 20" in found["errors"]
-    assert "5 dari 20 giliran yang dinilai (25,0%)" in found["disputes"]
+    assert "Penilai gagal pada 5 dari 20" in found["errors"]
+    assert "10 dari 20 giliran yang dinilai (50,0%)" in found["disputes"]
     assert switch_off(bench, "judge_unhealthy", server.settings()) == {}
 
 
@@ -176,10 +179,12 @@ def test_drift_is_opt_in_and_is_checked_once_a_day(bench, server):
     bench.run()
     assert (check(0, 2), len(server.seen)) == ({}, 40)
     assert (check(23, 3), len(server.seen)) == ({}, 40)
-    (detail,) = check(24, 3).values()
-    assert "pada 3 dari 20 putusan" in detail
+    assert check(24, 3) == {}  # past the limit, but within noise
+    assert "pada 3 dari 20" in bench.value("select detail from warnings where rule = 'judge_drift'")
+    (detail,) = check(48, 7).values()
+    assert "pada 7 dari 20 putusan" in detail
     assert bench.value("select min(faithfulness) from judged_scores") == 1
-    assert check(48, 0) == {}
+    assert check(72, 0) == {}
 
 
 def test_a_timed_rule_that_raises_keeps_its_incident_open(bench, monkeypatch):

@@ -10,9 +10,13 @@ select
     value,
     threshold,
     detail,
-    next_step
+    next_step,
+    coalesce((evidence ->> 'within_noise')::boolean, false) as within_noise
 from warnings
 where $app is null or app = $app
 window firings as (partition by rule, subject)
-qualify row_number() over (firings order by severity asc, abs(value - threshold) desc, day desc) = 1
-order by severity asc, last_day desc, subject asc, rule asc
+qualify
+    row_number() over (
+        firings order by within_noise asc, severity asc, abs(value - threshold) desc, day desc
+    ) = 1
+order by within_noise asc, severity asc, last_day desc, subject asc, rule asc

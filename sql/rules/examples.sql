@@ -27,7 +27,7 @@ shown as (
         end as badness
     from wanted
     inner join turn_figures as turns
-        on wanted.window_end > turns.time and wanted.window_end - interval 24 hours <= turns.time
+        on wanted.window_end > turns.time and wanted.window_start <= turns.time
     where
         coalesce(wanted.app = turns.app, true)
         and coalesce(wanted.surface = coalesce(turns.surface, ''), true)

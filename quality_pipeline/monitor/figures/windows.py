@@ -1,6 +1,6 @@
 """Windows of counts and sums, as their SQL gives them."""
 
-from datetime import date, datetime
+from datetime import date, datetime, timedelta
 from typing import NamedTuple
 
 from quality_pipeline.monitor.figures.period import Period
@@ -37,6 +37,7 @@ class CountWindow(NamedTuple):
     graded: int
     errors: int
     disputed: int
+    tool_calls: int
 
 
 class ToolWindow(NamedTuple):
@@ -48,6 +49,7 @@ class ToolWindow(NamedTuple):
     failed: int
     tool: str
     tool_failed: int
+    calls_in_a_day: int = 0  # of the app, in the 24 hours to the close of the window's hour
 
 
 def quality_windows(period: Period, day: date) -> list[QualityWindow]:
@@ -62,4 +64,14 @@ def count_windows(period: Period, day: date, hours: int = 24) -> list[CountWindo
 
 def tool_windows(period: Period, day: date) -> list[ToolWindow]:
     rows = period.rows("tool_windows", day, size=period.settings.tool_error_rate.min_count)
-    return [ToolWindow(**row) for row in rows]
+    totals = {(w.app, w.window_end): w.tool_calls for w in count_windows(period, day)}
+    return [
+        ToolWindow(
+            **row, calls_in_a_day=totals.get((row["app"], _close_of_hour(row["window_end"])), 0)
+        )
+        for row in rows
+    ]
+
+
+def _close_of_hour(time: datetime) -> datetime:
+    return (time + timedelta(hours=1, seconds=-1)).replace(minute=0, second=0)

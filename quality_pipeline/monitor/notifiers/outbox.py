@@ -40,6 +40,12 @@ def enqueue(connection: sa.Connection, settings: Settings, notice: Notice) -> No
             connection.execute(insert)
 
 
+def was_closed(connection: sa.Connection, incident_key: str) -> bool:
+    """Whether a notice has said that the incident is resolved."""
+    query = sa.select(OUTBOX.c.notice).filter_by(incident_key=incident_key)
+    return any(row.notice["event"] == "resolved" for row in connection.execute(query).all())
+
+
 def change(project: Project, which: sa.ColumnElement[bool], **values: Any) -> None:
     with project.state.transaction() as connection:
         connection.execute(OUTBOX.update().where(which).values(values))

@@ -24,6 +24,7 @@ def check(feed: Feed, settings: RuleSettings) -> Iterator[Firing]:
             rule="feed_silent",
             scope={"app": feed.app},
             window_end=feed.now,
+            began=feed.last,
             metric="missed_turns",
             value=round(missed),
             threshold=own.min_count,

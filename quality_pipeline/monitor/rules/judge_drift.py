@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from quality_pipeline.config import RuleSettings
 from quality_pipeline.monitor.firings import EXAMPLES, Firing
+from quality_pipeline.monitor.rules.noise import share_is_noise
 from quality_pipeline.records import Json
 
 
@@ -20,4 +21,5 @@ def check(found: Json, settings: RuleSettings) -> Iterator[Firing]:
             facts={"changed": found["changed"], "claims": claims},
             turn_ids=found["changed_turn_ids"][:EXAMPLES],
             judge_version=found["judge_version"],
+            within_noise=share_is_noise(found["changed"], claims, own.share, settings),
         )

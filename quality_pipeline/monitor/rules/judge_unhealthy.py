@@ -7,11 +7,17 @@ from quality_pipeline.config import RuleSettings
 from quality_pipeline.monitor.figures.health import Backlog
 from quality_pipeline.monitor.figures.windows import CountWindow
 from quality_pipeline.monitor.firings import Firing, severity_at
+from quality_pipeline.monitor.rules.noise import share_is_noise
 
 _CRITICAL_SHARE = 0.5
 
 
-def check_turns(window: CountWindow, settings: RuleSettings) -> Iterator[Firing]:
+def check_turns(window: CountWindow, settings: RuleSettings) -> list[Firing]:
+    """Failures come before disputes, unless only the disputes are beyond noise."""
+    return sorted(_past_limits(window, settings), key=lambda firing: firing.within_noise)[:1]
+
+
+def _past_limits(window: CountWindow, settings: RuleSettings) -> Iterator[Firing]:
     own = settings.judge_unhealthy
     for metric, count, turns, limit in (
         ("judge_errors", window.errors, window.graded + window.errors, own.error_share),
@@ -28,8 +34,8 @@ def check_turns(window: CountWindow, settings: RuleSettings) -> Iterator[Firing]
                 severity=severity_at(count / turns, _CRITICAL_SHARE),
                 message=metric,
                 facts={"count": count, "turns": turns},
+                within_noise=share_is_noise(count, turns, limit, settings),
             )
-            return
 
 
 def check_backlog(backlog: Backlog, settings: RuleSettings) -> Iterator[Firing]:

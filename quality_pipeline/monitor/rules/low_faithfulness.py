@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from quality_pipeline.config import RuleSettings
 from quality_pipeline.monitor.figures.windows import QualityWindow
 from quality_pipeline.monitor.firings import Firing
-from quality_pipeline.stats import plus_four
+from quality_pipeline.stats import chance_of_mean, plus_four
 
 
 def check(window: QualityWindow, settings: RuleSettings) -> Iterator[Firing]:
@@ -13,6 +13,7 @@ def check(window: QualityWindow, settings: RuleSettings) -> Iterator[Firing]:
     mean = round(estimate.mean, 9)  # a mean that equals the threshold is not below it
     if window.graded >= settings.min_graded and mean < settings.faithfulness_warn:
         is_critical = mean < settings.faithfulness_critical
+        sums = window.graded, window.total, window.squares
         yield Firing(
             rule="rag_low_faithfulness",
             scope=window.scope,
@@ -27,4 +28,5 @@ def check(window: QualityWindow, settings: RuleSettings) -> Iterator[Firing]:
                 "turns": window.graded,
             },
             judge_version=window.judge_version,
+            within_noise=chance_of_mean(*sums, settings.faithfulness_warn) > settings.significance,
         )

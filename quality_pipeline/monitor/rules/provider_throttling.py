@@ -20,6 +20,7 @@ def check(window: CountWindow, settings: RuleSettings) -> Iterator[Firing]:
             rule="provider_throttling",
             scope={"app": window.app},
             window_end=window.window_end,
+            window_minutes=own.window_hours * 60,
             metric="throttled_calls",
             value=window.throttled,
             threshold=own.min_count,

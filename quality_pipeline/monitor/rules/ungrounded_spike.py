@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from quality_pipeline.config import RuleSettings
 from quality_pipeline.monitor.figures.windows import QualityWindow
 from quality_pipeline.monitor.firings import Firing
+from quality_pipeline.monitor.rules.noise import share_is_noise
 from quality_pipeline.stats import plus_four
 
 
@@ -26,4 +27,7 @@ def check(window: QualityWindow, settings: RuleSettings) -> Iterator[Firing]:
                 "floor": settings.ungrounded_floor,
             },
             judge_version=window.judge_version,
+            within_noise=share_is_noise(
+                window.ungrounded, window.graded, settings.ungrounded_share_warn, settings
+            ),
         )

@@ -21,10 +21,10 @@ def traffic(prefix, good, bad, **ago):
 
 def test_an_incident_opens_worsens_and_resolves(bench, on_call):
     on_call.configure(rules=ONE_RULE, pagerduty={"min_severity": "critical"})
-    bench.drop(traffic("a", 14, 6, minutes=2))
+    bench.drop(traffic("a", 140, 60, minutes=2))
     assert bench.quality("run").status == 0
     assert (len(on_call.webhook.requests), on_call.pagerduty.requests) == (1, [])
-    bench.drop(traffic("b", 0, 20, minutes=1))
+    bench.drop(traffic("b", 0, 60, minutes=1))
     bench.quality("run")
     bench.quality("warnings", "resolve", 1)
     bench.quality("run")
