@@ -97,7 +97,10 @@ def _with_storage(instance: dg.DagsterInstance) -> dg.DagsterInstance:
 
 def _url(storage: StorageSettings, schema: str) -> str:
     url = postgres_url(storage.database_url_env or "")
-    url = url.update_query_dict({"options": f"-csearch_path={schema}"})
+    # libpq reads PGOPTIONS only when the URL has no options. Of two settings, the later wins.
+    theirs = url.normalized_query.get("options") or [os.environ.get("PGOPTIONS", "")]
+    options = " ".join([*theirs, f"-csearch_path={schema}"]).lstrip()
+    url = url.update_query_dict({"options": options})
     return url.render_as_string(hide_password=False)
 
 

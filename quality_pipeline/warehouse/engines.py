@@ -58,7 +58,9 @@ def postgres_engine(url: sa.URL, schema: str) -> sa.Engine:
     def prepare(raw: Any, _: object) -> None:
         with raw, raw.cursor() as cursor:
             cursor.execute(
-                f"set search_path = \"{schema}\"; set lock_timeout = '{LOCK_WAIT_SECONDS}s'"
+                f'set search_path = "{schema}"; '
+                f"select set_config(name, '{LOCK_WAIT_SECONDS}s', false) from pg_settings "
+                "where name = 'lock_timeout' and source <> 'client'"  # unless the URL sets it
             )
 
     @sa.event.listens_for(engine, "before_cursor_execute", retval=True)
