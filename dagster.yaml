@@ -13,10 +13,3 @@ compute_logs:
 concurrency:
   runs:
     max_concurrent_runs: 2
-
-retention:
-  sensor:
-    purge_after_days:
-      skipped: 2
-      failure: 30
-      success: 30

@@ -1,6 +1,7 @@
 """`quality serve`."""
 
 from contextlib import ExitStack
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -60,10 +61,13 @@ def serve(
         say(f"Dashboard: {url}\n{note}")
         if app.state.tokens:
             say(f"Listening on {settings.host}, without TLS. Requests need a token.")
+        for unread in filter(Path.is_file, {Path.cwd() / ".env", opened.directory / ".env"}):
+            say(f"{unread} is not read. Export the variables that `quality` should have.")
         say("Ctrl-C stops it.")
         server.run([listener])
-        if not server.should_exit:
-            raise _dagster_failure(opened)
+        has_dagster_failed = not server.should_exit
+    if has_dagster_failed:  # by now its last lines are in the log
+        raise _dagster_failure(opened)
 
 
 def _dagster_port(host: str, chosen: int | None) -> int:

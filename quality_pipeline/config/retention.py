@@ -14,6 +14,8 @@ class RetentionSettings(Section, frozen=True):
     """After this many days, a turn's text is removed. With none, it is kept."""
     scores_days: _Days | None = None
     """After this many days, its scores are removed too. With none, they are kept."""
+    run_days: _Days = 14
+    """After this many days, the project's runs and ticks leave Dagster's history."""
 
     def __post_init__(self) -> None:
         if self.text_days and self.scores_days and self.text_days > self.scores_days:

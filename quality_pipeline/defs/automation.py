@@ -6,7 +6,7 @@ from datetime import date
 
 import dagster as dg
 
-from quality_pipeline.defs.jobs import INGEST, UPDATE_DAYS, stretch_tags
+from quality_pipeline.defs.jobs import INGEST, UNATTENDED, UPDATE_DAYS, stretch_tags
 from quality_pipeline.defs.liveness import end_killed_runs
 from quality_pipeline.ingest.cursors import look_for_input
 from quality_pipeline.ingest.databases import sources_have_news
@@ -37,7 +37,7 @@ def new_input(
     context.update_cursor(cursor)
     found = found or recorder_has_news(project) or sources_have_news(project)
     found = found or bool(tombstones.unfinished(project.state))  # an ingest resumes an erasure
-    return dg.RunRequest() if found else dg.SkipReason("No new input.")
+    return dg.RunRequest(run_config=UNATTENDED) if found else dg.SkipReason("No new input.")
 
 
 @dg.sensor(
@@ -75,7 +75,7 @@ def killed_runs(
     description="Reads all input each night, whatever the sensor has seen.",
 )
 def nightly_ingest() -> dg.RunRequest:
-    return dg.RunRequest()
+    return dg.RunRequest(run_config=UNATTENDED)
 
 
 @dg.schedule(
@@ -91,7 +91,10 @@ def nightly_update(project: dg.ResourceParam[Project]) -> list[dg.RunRequest] | 
 
 def _requests(days: Sequence[date]) -> list[dg.RunRequest]:
     newest_first = stretches(days)[::-1][:RUNS_PER_TICK]
-    return [dg.RunRequest(tags=stretch_tags(*stretch)) for stretch in newest_first]
+    return [
+        dg.RunRequest(run_config=UNATTENDED, tags=stretch_tags(*stretch))
+        for stretch in newest_first
+    ]
 
 
 def _reason_to_wait(instance: dg.DagsterInstance, job: str) -> dg.SkipReason | None:

@@ -24,7 +24,14 @@ def build_definitions(directory: Path, dashboard_url: str | None = None) -> dg.D
         assets = [a.map_asset_specs(lambda s: s.merge_attributes(metadata=link)) for a in assets]
     return dg.Definitions(
         assets=assets,
-        jobs=[INGEST, UPDATE_DAYS, exams.EXAMS, watching.watch_job, upkeep.upkeep_job],
+        jobs=[
+            INGEST,
+            UPDATE_DAYS,
+            exams.EXAMS,
+            watching.watch_job,
+            upkeep.upkeep_job,
+            upkeep.pruning_job,
+        ],
         sensors=[automation.new_input, automation.days_to_update, automation.killed_runs],
         schedules=[
             automation.nightly_ingest,
@@ -32,6 +39,7 @@ def build_definitions(directory: Path, dashboard_url: str | None = None) -> dg.D
             exams.nightly_exams,
             watching.rule_timer,
             upkeep.nightly_upkeep,
+            upkeep.hourly_pruning,
         ],
         resources={
             # Made for each run and tick, so that edited settings need no restart.

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 import dagster as dg
 from pydantic import Field
 
+from quality_pipeline.defs.jobs import UNATTENDED
 from quality_pipeline.evals.loading import find_suites
 from quality_pipeline.evals.sitting import sit_exams
 from quality_pipeline.evals.suite import RunOptions
@@ -63,6 +64,7 @@ EXAMS = dg.define_asset_job("exams", [eval_runs], description="Run the suites in
 nightly_exams = dg.ScheduleDefinition(
     name="nightly_exams",
     job=EXAMS,
+    run_config=UNATTENDED,
     cron_schedule="0 3 * * *",
     execution_timezone="UTC",
     default_status=dg.DefaultScheduleStatus.RUNNING,

@@ -4,8 +4,6 @@ from importlib.util import find_spec
 from pathlib import Path
 
 import dagster as dg
-from dagster._core.execution.retries import RetryMode
-from dagster._core.executor.in_process import InProcessExecutor
 
 from quality_pipeline.config import load_settings
 from quality_pipeline.errors import UsageError
@@ -27,10 +25,16 @@ def spreading_executor(directory: Path) -> dg.ExecutorDefinition:
         layer = context.job.get_definition().asset_layer
         assets = [layer.get(key) for key in layer.selected_asset_keys]
         if not assets or not all(asset.is_partitioned for asset in assets):
-            return InProcessExecutor(RetryMode.ENABLED)
+            return _in_process(context)
         require_celery()
         from quality_pipeline.defs.cluster import WatchedExecutor
 
         return WatchedExecutor(load_settings(directory))
 
     return executor
+
+
+def _in_process(context: dg.InitExecutorContext) -> dg.Executor:
+    local, config = dg.in_process_executor, {"retries": {"enabled": dict[str, object]()}}
+    there = dg.InitExecutorContext(context.job, local, config, context.instance)
+    return local.executor_creation_fn(there)  # type: ignore[misc]

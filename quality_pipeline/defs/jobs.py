@@ -1,6 +1,7 @@
-"""The jobs, and the tags that ask one run for a stretch of days."""
+"""The jobs, and the config and tags that ask for a run."""
 
 from datetime import date
+from typing import Any
 
 import dagster as dg
 
@@ -14,6 +15,15 @@ UPDATE_DAYS = dg.define_asset_job(
     dg.AssetSelection.assets(raw_events).downstream(include_self=False),
     description="Bring a stretch of days up to date, from extraction to warnings.",
 )
+
+
+def printing_from(level: str) -> dict[str, Any]:
+    """Run config that sets the least level to print. The UI shows every event all the same."""
+    return {"loggers": {"console": {"config": {"log_level": level}}}}
+
+
+# With no config, a run prints its DEBUG lines.
+UNATTENDED = printing_from("WARNING")
 
 
 def stretch_tags(first: date, last: date) -> dict[str, str]:

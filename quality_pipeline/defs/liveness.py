@@ -11,16 +11,14 @@ from pathlib import Path
 from typing import Any
 
 import dagster as dg
-from dagster._core.execution.retries import RetryMode
 
-from quality_pipeline.digests import digest
+from quality_pipeline.defs.ownership import is_ours
 from quality_pipeline.warehouse.leases import lapsed
 from quality_pipeline.warehouse.project import Project
 
 LONGEST_START_SECONDS = 180  # from a run's launch until it has its lease
 
 _LEASE = "run "
-_PROJECT_TAG = "quality/project"
 _UNDER_WAY = [
     dg.DagsterRunStatus.NOT_STARTED,
     dg.DagsterRunStatus.STARTING,
@@ -33,11 +31,6 @@ def holding_run(project: Project, run_id: str) -> AbstractContextManager[bool]:
     return project.exclusive(_LEASE + run_id, wait_seconds=0)
 
 
-def project_tag(project: Project) -> dict[str, str]:
-    """Marks a command's runs, since several projects may share one DAGSTER_HOME."""
-    return {_PROJECT_TAG: digest(project.warehouse)[:12]}
-
-
 def end_killed_runs(
     project: Project, instance: dg.DagsterInstance, location: str | None = None
 ) -> int:
@@ -45,12 +38,9 @@ def end_killed_runs(
     dead = {name.removeprefix(_LEASE) for name in lapsed(project.state, _LEASE)}
     ended = 0
     for record in instance.get_run_records(dg.RunsFilter(statuses=_UNDER_WAY)):
-        run, origin = record.dagster_run, record.dagster_run.remote_job_origin
-        is_ours = project_tag(project).items() <= run.tags.items() or (
-            origin is not None and origin.location_name == location
-        )
+        run = record.dagster_run
         is_late = time.time() - record.update_timestamp.timestamp() > LONGEST_START_SECONDS
-        if run.run_id in dead or (is_ours and is_late):
+        if run.run_id in dead or (is_late and is_ours(project, run, location)):
             ended += _end(project, instance, run.run_id)
             dead.discard(run.run_id)
     return ended + sum(_end(project, instance, run_id) for run_id in dead)
@@ -80,7 +70,7 @@ class _Leasing(dg.Executor):
         self._directory, self._inner = directory, inner
 
     @property
-    def retries(self) -> RetryMode:
+    def retries(self) -> Any:
         return self._inner.retries
 
     def execute(self, plan_context: Any, execution_plan: Any) -> Iterator[dg.DagsterEvent]:

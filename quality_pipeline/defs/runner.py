@@ -11,9 +11,11 @@ import dagster as dg
 from quality_pipeline.defs.build import build_definitions
 from quality_pipeline.defs.dispatch import update_on_workers
 from quality_pipeline.defs.history import failing_once
-from quality_pipeline.defs.instance import open_instance
-from quality_pipeline.defs.jobs import INGEST, UPDATE_DAYS, stretch_tags
-from quality_pipeline.defs.liveness import end_killed_runs, holding_run, project_tag
+from quality_pipeline.defs.instance import instance_home, open_instance
+from quality_pipeline.defs.jobs import INGEST, UPDATE_DAYS, printing_from, stretch_tags
+from quality_pipeline.defs.liveness import end_killed_runs, holding_run
+from quality_pipeline.defs.ownership import project_tag
+from quality_pipeline.defs.pruning import History
 from quality_pipeline.defs.steps import COMMAND_TAG
 from quality_pipeline.errors import QualityError
 from quality_pipeline.monitor.watch import watch
@@ -22,7 +24,7 @@ from quality_pipeline.progress import Progress
 from quality_pipeline.warehouse.project import Project
 
 _Result = dg.ExecuteInProcessResult | dg.JobExecutionResult
-_QUIET = {"loggers": {"console": {"config": {"log_level": "CRITICAL"}}}}
+_QUIET = printing_from("CRITICAL")
 
 
 def run_pipeline(
@@ -36,6 +38,7 @@ def run_pipeline(
     definitions = build_definitions(project.directory)
     with open_instance(project) as instance, failing_once(instance, progress):
         end_killed_runs(project, instance)
+        History(project, instance, definitions).prune_if_due(progress)
 
         def execute(job: str, tags: dict[str, str], **config: Any) -> None:
             tags, config = tags | {COMMAND_TAG: "run"} | project_tag(project), _QUIET | config
@@ -61,6 +64,15 @@ def run_pipeline(
             execute(UPDATE_DAYS.name, stretch_tags(*stretch))
     watch(project, progress)
     return days
+
+
+def prune_history(project: Project) -> dict[str, int]:
+    """Prunes Dagster's history to the end, and gives the count for `quality upkeep`."""
+    if not instance_home(project).exists():
+        return {}
+    with open_instance(project) as instance:
+        history = History(project, instance, build_definitions(project.directory))
+        return {"dagster_runs_deleted": history.prune()}
 
 
 def _raise_on_failure(result: _Result, progress: Progress) -> None:

@@ -5,11 +5,14 @@ import signal
 import subprocess
 import sys
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
+from pathlib import Path
 
 import dagster as dg
 
 from quality_pipeline.defs.instance import instance_home, open_instance
+from quality_pipeline.defs.log_file import rotating_log
+from quality_pipeline.defs.ownership import DEFINITIONS_MODULE, is_ours, location_of
 from quality_pipeline.errors import UsageError
 from quality_pipeline.warehouse.project import Project
 
@@ -17,7 +20,6 @@ LOOPBACK = "127.0.0.1"  # the UI has no login
 LOG_FILE = "dagster.log"
 GRACE_SECONDS = 8
 
-_MODULE = "quality_pipeline.definitions"
 _EXECUTING = [
     dg.DagsterRunStatus.STARTING,
     dg.DagsterRunStatus.STARTED,
@@ -36,27 +38,33 @@ def dagster_services(
                 "--no-dagster."
             )
         _cancel_cut_off_runs(project)
-        process = _start(project, port, dashboard_url)
-        try:
+        with ExitStack() as started:
+            started.callback(_cancel_cut_off_runs, project)
+            log = started.enter_context(rotating_log(project.state_directory / LOG_FILE))
+            process = _start(project, port, dashboard_url, log)
+            started.callback(_stop, process)
             yield process
-        finally:
-            process.terminate()
-            with suppress(subprocess.TimeoutExpired):
-                process.wait(GRACE_SECONDS)
-            # Its code server would wait for the runs, which lose nothing by being killed.
-            with suppress(ProcessLookupError, PermissionError):
-                os.killpg(process.pid, signal.SIGKILL)
-            process.communicate()
-            _cancel_cut_off_runs(project)
 
 
-def _start(project: Project, port: int, dashboard_url: str) -> subprocess.Popen[bytes]:
+def _stop(process: subprocess.Popen[bytes]) -> None:
+    process.terminate()
+    with suppress(subprocess.TimeoutExpired):
+        process.wait(GRACE_SECONDS)
+    # Its code server would wait for the runs, which lose nothing by being killed.
+    with suppress(ProcessLookupError, PermissionError):
+        os.killpg(process.pid, signal.SIGKILL)
+    process.communicate()
+
+
+def _start(project: Project, port: int, dashboard_url: str, log: int) -> subprocess.Popen[bytes]:
     command = [
-        *(sys.executable, "-m", "quality_pipeline.defs.tethered", "dev", "--module-name", _MODULE),
-        *("--host", LOOPBACK, "--port", str(port)),
+        *(sys.executable, "-m", "quality_pipeline.defs.tethered", "dev"),
+        *("--module-name", DEFINITIONS_MODULE, "--host", LOOPBACK, "--port", str(port)),
         *("--log-level", "warning", "--working-directory", str(project.state_directory)),
     ]
+    imported = filter(None, os.environ.get("PYTHONPATH", "").split(os.pathsep))
     environment = os.environ | {
+        "QUALITY_SERVE_FOLDER": str(Path.cwd()),
         "QUALITY_PROJECT": str(project.directory),
         "QUALITY_DASHBOARD_URL": dashboard_url,
         "DAGSTER_HOME": str(instance_home(project).resolve()),
@@ -64,22 +72,23 @@ def _start(project: Project, port: int, dashboard_url: str) -> subprocess.Popen[
         # No module in the current folder may shadow one of ours. Dagster drops the first entry
         # of the path, taking it for that folder, so it gets one that holds no code.
         "PYTHONSAFEPATH": "1",
-        "PYTHONPATH": os.pathsep.join(filter(None, (os.devnull, os.environ.get("PYTHONPATH")))),
+        "PYTHONPATH": os.pathsep.join([os.devnull, *map(os.path.abspath, imported)]),
     }
-    with (project.state_directory / LOG_FILE).open("wb") as log:
-        return subprocess.Popen(
-            command,
-            env=environment,
-            stdin=subprocess.PIPE,
-            stdout=log,
-            stderr=log,
-            start_new_session=True,
-        )
+    return subprocess.Popen(
+        command,
+        # Dagster would load a .env in its folder over the exported variables, for its runs only.
+        cwd=project.state_directory,
+        env=environment,
+        stdin=subprocess.PIPE,
+        stdout=log,
+        stderr=log,
+        start_new_session=True,
+    )
 
 
 def _cancel_cut_off_runs(project: Project) -> None:
     """Left as started, they would hold up the sensors and the queue at the next start."""
     with open_instance(project) as instance:
         for run in instance.get_runs(dg.RunsFilter(statuses=_EXECUTING)):
-            if run.remote_job_origin and run.remote_job_origin.location_name == _MODULE:
+            if location_of(run) == DEFINITIONS_MODULE and is_ours(project, run):
                 instance.report_run_canceled(run, "`quality serve` was stopped.")

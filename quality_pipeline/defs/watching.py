@@ -2,6 +2,7 @@
 
 import dagster as dg
 
+from quality_pipeline.defs.jobs import UNATTENDED
 from quality_pipeline.monitor.watch import watch
 from quality_pipeline.progress import Progress
 from quality_pipeline.warehouse.project import Project
@@ -27,6 +28,7 @@ def watch_job() -> None:
 rule_timer = dg.ScheduleDefinition(
     name="rule_timer",
     job=watch_job,
+    run_config=UNATTENDED,
     cron_schedule="*/5 * * * *",
     execution_timezone="UTC",
     default_status=dg.DefaultScheduleStatus.RUNNING,

@@ -10,6 +10,7 @@ from quality_pipeline.defs import instance as instances
 from quality_pipeline.defs import liveness
 from quality_pipeline.defs.build import build_definitions
 from quality_pipeline.defs.instance import open_instance
+from quality_pipeline.defs.ownership import project_tag
 from quality_pipeline_tests.defs.ticks import add_killed_run, tick
 from quality_pipeline_tests.support import REPOSITORY
 from quality_pipeline_tests.workbench import turn
@@ -70,7 +71,7 @@ def test_the_sensor_goes_on_after_one_killed_run_and_pauses_after_two(bench):
 
 def test_a_run_with_no_lease_is_ended_only_if_it_is_ours_and_late(bench, monkeypatch):
     project = bench.project
-    ours = liveness.project_tag(project)
+    ours = project_tag(project)
     with open_instance(project) as instance:
         lost, alive, foreign = (
             instance.add_run(dg.DagsterRun("ingest", status=STARTED, tags=tags)).run_id

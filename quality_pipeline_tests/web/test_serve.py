@@ -9,6 +9,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import httpx2
+import psutil
 import pytest
 from opentelemetry.exporter.otlp.proto.http import Compression
 from opentelemetry.exporter.otlp.proto.http.trace_exporter import OTLPSpanExporter
@@ -35,7 +36,7 @@ def descendants(bench):
     found = []
     for process in Path("/proc").glob("[0-9]*"):
         with suppress(OSError):
-            if (process / "cwd").readlink() == bench.directory:
+            if (process / "cwd").readlink().is_relative_to(bench.directory):
                 found.append(int(process.name))
     return [pid for pid in found if pid != os.getpid()]
 
@@ -72,13 +73,28 @@ def send_trace(url):
     return f"{root.get_span_context().trace_id:032x}"
 
 
-def test_an_exported_trace_is_judged_and_sigterm_stops_everything(bench, dagster_url):
+def assert_one_environment_and_a_quiet_log(bench):
+    processes = {}
+    for pid in descendants(bench):
+        with suppress(psutil.NoSuchProcess), (process := psutil.Process(pid)).oneshot():
+            processes[" ".join(process.cmdline())] = process.cwd(), process.environ()
+    assert {variables["JUDGE_KEY"] for _, variables in processes.values()} == {"exported"}
+    assert not any("ONLY_IN_FILE" in variables for _, variables in processes.values())
+    (code_server,) = (folder for line, (folder, _) in processes.items() if "api grpc" in line)
+    assert code_server == str(bench.directory)  # which its runs inherit
+    assert "DEBUG" not in (bench.project.state_directory / "dagster.log").read_text()
+
+
+def test_an_exported_trace_is_judged_and_sigterm_stops_everything(bench, dagster_url, monkeypatch):
+    monkeypatch.setenv("JUDGE_KEY", "exported")
+    (bench.directory / ".env").write_text("JUDGE_KEY=stale\nONLY_IN_FILE=1\n")
     with serving(bench) as (child, url):
         trace_id = send_trace(url)
         query = "select turn_id, faithfulness from judged_scores"
         assert eventually(lambda: bench.values(query), "a score") == [(trace_id, 0.5)]
         assert dagster_url in httpx2.get(f"{url}/turns/{trace_id}", timeout=60).text
         assert url in httpx2.post(f"{dagster_url}/graphql", json={"query": LINKS}, timeout=60).text
+        assert_one_environment_and_a_quiet_log(bench)
         second = bench.quality("serve", "--port", free_port())
         assert (second.status, "in use" in second.err) == (2, True)
 
@@ -94,6 +110,7 @@ def test_an_exported_trace_is_judged_and_sigterm_stops_everything(bench, dagster
             assert child.wait(120) == 0
             eventually(lambda: not descendants(bench), "every process to end", 10)
             assert executing() == []
+        assert ".env is not read" in child.stderr.read()
     bench.run()
     assert bench.value("select count(*) from judged_scores") == 2
 
