@@ -1,13 +1,19 @@
 # The dashboard with Dagster, two workers, Postgres, Redis and SeaweedFS. See docs/deploy.md.
 name: quality
 
+x-lasting: &lasting
+  restart: unless-stopped
+  logging: { driver: local }  # which rotates its files, unlike the default
+
 x-quality: &quality
+  <<: *lasting
   build: { context: .., dockerfile: deploy/Dockerfile }
   init: true
-  restart: unless-stopped
   user: ${QUALITY_USER:?the uid:gid that owns the project's folder}
   volumes:
     - ${QUALITY_PROJECT:?the absolute path of the project's folder}:/project
+  # The settings choose the names of notifiers' and SQL sources' secrets, so a file holds them.
+  env_file: ["${QUALITY_SECRETS:-/dev/null}", exported.env]
   environment:
     HOME: /tmp
     QUALITY_DATABASE_URL: postgresql://quality:${QUALITY_PASSWORD:?letters and digits}@postgres/quality
@@ -19,16 +25,17 @@ x-quality: &quality
     AWS_SECRET_ACCESS_KEY: ${QUALITY_PASSWORD}
     QUALITY_READ_TOKENS: ${QUALITY_READ_TOKENS:?see docs/api.md}
     QUALITY_SEND_TOKENS: ${QUALITY_SEND_TOKENS:?see docs/api.md}
-    OPENAI_API_KEY: ${OPENAI_API_KEY:-}
+    QUALITY_VIEW_TOKENS: ${QUALITY_VIEW_TOKENS:-}
   depends_on:
     postgres: { condition: service_healthy }
     redis: { condition: service_started }
-    s3: { condition: service_healthy }
+    s3: { condition: service_started }
+    bucket: { condition: service_completed_successfully }
 
 services:
   serve:
     <<: *quality
-    command: [serve, --host, 0.0.0.0]
+    command: [serve, --host, 0.0.0.0, --allowed-host, serve]
     ports: ["127.0.0.1:8000:8000"]
 
   worker:
@@ -37,8 +44,8 @@ services:
     deploy: { replicas: 2 }
 
   postgres:
+    <<: *lasting
     image: postgres:17
-    restart: unless-stopped
     environment:
       POSTGRES_USER: quality
       POSTGRES_PASSWORD: ${QUALITY_PASSWORD}
@@ -49,22 +56,25 @@ services:
       retries: 20
 
   redis:
+    <<: *lasting
     image: redis:7
-    restart: unless-stopped
     command: [redis-server, --appendonly, "yes", --requirepass, "${QUALITY_PASSWORD}"]
     volumes: ["redis:/data"]
 
-  s3:
-    image: chrislusf/seaweedfs:4.18
-    restart: unless-stopped
-    # Only its S3 port asks for a key, so the others stay inside the container.
+  # Only its S3 port asks for a key, and opening that one opens another, which takes identity
+  # changes from anyone. So it has no network, and `s3` relays the S3 requests through a socket.
+  seaweedfs:
+    <<: *lasting
+    image: &seaweedfs chrislusf/seaweedfs:4.18
+    network_mode: none
     command:
       - server
       - -dir=/data
       - -ip=127.0.0.1
       - -ip.bind=127.0.0.1
       - -s3
-      - -s3.ip.bind=0.0.0.0
+      - -s3.ip.bind=127.0.0.1
+      - -s3.localSocket=/data/s3.sock
       - -s3.port.iceberg=0
       - -master.telemetry=false
       - -master.volumeSizeLimitMB=1024
@@ -74,11 +84,31 @@ services:
       AWS_SECRET_ACCESS_KEY: ${QUALITY_PASSWORD}
     volumes: ["s3:/data"]
     healthcheck:
-      # Makes the bucket, which reading needs before anything is written.
-      test: [CMD-SHELL, "printf 's3.bucket.create -name quality\\n' | weed shell; echo s3.bucket.list | weed shell | grep quality"]
-      interval: 30s
-      start_period: 60s
-      start_interval: 3s
+      test: [CMD, wget, -q, -O, /dev/null, "http://127.0.0.1:8333/healthz"]
+      interval: 5s
+      start_period: 120s
+
+  s3:
+    <<: *lasting
+    image: alpine/socat:1.8.0.3
+    init: true
+    command: ["TCP-LISTEN:8333,fork,reuseaddr,nodelay,backlog=512", "UNIX-CONNECT:/data/s3.sock"]
+    volumes: ["s3:/data:ro"]
+    depends_on:
+      seaweedfs: { condition: service_healthy }
+
+  # Makes the bucket if it is missing, since reading needs it before anything is written.
+  bucket:
+    image: *seaweedfs
+    network_mode: service:seaweedfs
+    entrypoint: [sh, -c]
+    command:
+      - |
+        ask() { echo "$$1" | weed shell -master=127.0.0.1:9333; }
+        is_made() { ask s3.bucket.list | grep -q '^[> ]*quality[[:space:]]'; }
+        is_made || { ask 's3.bucket.create -name quality'; is_made; }
+    depends_on:
+      seaweedfs: { condition: service_healthy }
 
 volumes:
   postgres:

@@ -28,6 +28,10 @@ def serve(
             metavar="ADDRESS", help="Any but loopback needs tokens.  [default: 127.0.0.1]"
         ),
     ] = None,
+    allowed_host: Annotated[
+        list[str] | None,
+        typer.Option(metavar="NAME", help="A name to answer to, besides [serve] allowed_hosts."),
+    ] = None,
     no_dagster: Annotated[
         bool, typer.Option("--no-dagster", help="Leave out Dagster; `quality run` takes new data.")
     ] = False,
@@ -43,6 +47,10 @@ def serve(
     opened = Project(project)
     settings = opened.settings.serve
     settings = replace(settings, host=host or settings.host, port=port or settings.port)
+    try:
+        settings = replace(settings, allowed_hosts=(*settings.allowed_hosts, *(allowed_host or ())))
+    except ValueError as error:
+        raise UsageError(f"--allowed-host: {error}.") from None
     app = create_app(project, settings=settings)
     server, url = Server(app), url_of(settings.host, settings.port)
     with server.stopping_on_signals(), ExitStack() as started:

@@ -143,6 +143,18 @@ def test_without_dagster_it_says_what_takes_the_data_and_ctrl_c_stops_it(bench):
     assert "Traceback" not in said
 
 
+def test_an_allowed_host_is_answered_to(bench, monkeypatch):
+    monkeypatch.setenv("QUALITY_READ_TOKENS", "only-for-these-tests")
+    with serving(bench, "--no-dagster", "--allowed-host", "serve") as (_, url):
+        replies = [
+            httpx2.get(f"{url}/healthz", headers={"Host": f"{name}:8000"}, timeout=60)
+            for name in ("serve", "other")
+        ]
+    assert [reply.status_code for reply in replies] == [200, 403]
+    refused = bench.quality("serve", "--allowed-host", "http://serve")
+    assert (refused.status, "takes plain names" in refused.err) == (2, True)
+
+
 def test_a_busy_port_is_named(bench):
     with socket.create_server(("127.0.0.1", 0)) as taken:
         port = taken.getsockname()[1]
