@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from quality_pipeline.config import RedactionSettings
-from quality_pipeline.redaction import Redactor
+from quality_pipeline.redaction import Redactor, split_names
 
 
 def redacted(text, **settings):
@@ -81,6 +81,39 @@ def test_a_name_that_a_later_text_introduces_is_hidden_in_an_earlier_one():
     assert [*map(redactor.redact, texts)] == ["Is PERSON_1 there?", "Dear Ms PERSON_1"]
     later = Redactor(RedactionSettings(), redactor.originals)
     assert (later.left_in("QUILL!"), later.left_in("Quillon PERSON_1")) == (["PERSON_1"], [])
+
+
+@pytest.mark.parametrize(
+    "typed",
+    ["Quill, Zed", "Quill,Zed", "Quill; Zed;", "Quill\r\nZed", "Quill and Zed", '"Quill" / "Zed"']
+    + [f"Quill{mark}Zed" for mark in "\t|，、،"],
+)
+def test_a_typed_list_is_split_into_its_names(typed):
+    assert split_names(typed) == ["Quill", "Zed"]
+
+
+def test_a_comma_in_a_number_splits_nothing():
+    assert split_names("1,000 Elm Street, 7731,7732") == ["1,000 Elm Street", "7731", "7732"]
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "wanted"),
+    [
+        ("Zorba Quill", "Ask Quill, or ZORBA.", "Ask PERSON_1, or PERSON_1."),
+        ("zorba quill", "Ask Quill.", "Ask PERSON_1."),
+        ("Okonkwo", "the okonkwos, @AdaOkonkwo", "the PERSON_1, @PERSON_1"),
+        ("Mark", "mark the market", "PERSON_1 the market"),
+        ("Quill/Zed", "Zed is here", "PERSON_1 is here"),
+        ("김민수", "김민수는 고객입니다", "PERSON_1 고객입니다"),
+        ("أحمد", "سارة وأحمد", "سارة PERSON_1"),
+        ("Acme", "Acme and Jane Doe", "PERSON_1 and Jane Doe"),
+    ],
+)
+def test_a_demanded_name_goes_wherever_it_stands_and_nothing_else_does(name, text, wanted):
+    redactor = Redactor(RedactionSettings(keep=("Acme",)))
+    redactor.demand(name)
+    assert redactor.redact_demanded(text) == wanted
+    assert (redactor.left_in(text), redactor.left_in(wanted)) == (["PERSON_1"], [])
 
 
 VALUES = ["kim@example.com", "+1 415 555 0132", "4111 1111 1111 1111", "FH-85452", "Jane Doe"]

@@ -29,6 +29,10 @@ _NOT_NAMES = re.compile(
     "|what|when|where|which|who|why|how|can|could|would|do|does|is|are|my|your|our|we|you|it|yes"
     "|no|please|thanks|thank|just|here|for|and|but|so|very|still|spelled|misspelled|wrong|on|in"
 )
+_SEPARATOR = re.compile(
+    r"[\n\r\t\0;|，、；،؛•]|(?<!\d),|,(?!\d{3}(?!\d))|(?<= )(?:[/&+]|and)(?= )"  # but not 1,000
+)
+_AROUND_A_NAME = " \xa0\u3000\"'“”‘’«»[]"
 
 
 def find_names(text: str) -> Iterator[Found]:
@@ -39,6 +43,12 @@ def find_names(text: str) -> Iterator[Found]:
         if count:
             start = found.start("value")
             yield Found("PERSON", start, start + len(" ".join(words[:count])))
+
+
+def split_names(*lists: str) -> list[str]:
+    """The names in lists as people type them: by line, with commas, or joined by "and"."""
+    names = (name.strip(_AROUND_A_NAME) for text in lists for name in _SEPARATOR.split(text))
+    return [*dict.fromkeys(filter(None, names))]
 
 
 def name_in_address(address: str) -> str | None:

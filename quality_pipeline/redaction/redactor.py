@@ -11,14 +11,19 @@ from quality_pipeline.redaction.names import find_names, name_in_address
 from quality_pipeline.redaction.values import Found, find_values, matches
 
 SHORTEST_SOUGHT = 4  # letters and digits: a shorter id would turn up by chance
+_UNMISTAKABLE = 5  # letters: Mark is in "market", but Quill is in few words
 _LONGEST_GAP = 3
 _MOST_TOKENS = 60  # a longer value, such as a private key, is known by its start
 
 _UNSPACED = r"\u0e00-\u0e7f\u3040-\u9fff"
 _TOKEN = re.compile(rf"\d+|[^\W\d_{_UNSPACED}]+|[^\W_]")
+_BETWEEN_WORDS = re.compile(r"[\s/&]+")
 CODE_NAME = re.compile(r"\b(?:PERSON|EMAIL|PHONE|CARD|ACCOUNT|SECRET|ID)_\d{1,3}\b", re.ASCII)
 # Blanked before a search: in JSON text, the n of \n would join the next word.
 _UNREAD = re.compile(rf"\\[nrt](?![a-z])|{CODE_NAME.pattern}", re.ASCII)
+
+
+Span = tuple[int, int, str]
 
 
 class Original(NamedTuple):
@@ -32,13 +37,15 @@ class Redactor:
     def __init__(self, settings: RedactionSettings, known: Iterable[Original] = ()) -> None:
         self._patterns = [*map(re.compile, settings.patterns)]
         self._kept = {*map(_bare, settings.keep)}
-        self._listed, self._known = _Index(), _Index()
+        self._listed, self._known, self._demanded = _Index(), _Index(), _Index()
+        self._within_words: dict[str, str] = {}
         self._met: dict[str, Original] = {}
         self._counts, self._spellings = Counter[str](), Counter[str]()
         for name in settings.names:
             self._listed.add(name, name)
         for original in known:
             self._remember(original)
+        self._reserve(" ".join(code_name for code_name, _ in self.originals))
 
     @property
     def originals(self) -> list[Original]:
@@ -49,37 +56,62 @@ class Redactor:
         if len(key := _bare(value)) >= SHORTEST_SOUGHT and key not in self._kept:
             self._code_name(kind, value)
 
+    def demand(self, name: str) -> None:
+        """Have a name replaced because a person asks for it, whatever the settings keep.
+
+        Its single words go too, and so does a longer word that holds one, as in "Okonkwos".
+        """
+        if not _bare(name):
+            return
+        code_name = self._code_name("PERSON", name)
+        self._demanded.add(name, code_name)
+        for word in _BETWEEN_WORDS.split(name):
+            if len(bare := _bare(word)) > 2 and bare not in self._kept:
+                self._demanded.add(word, code_name, capitalised=name != name.lower())
+            is_caseless = bare.isalpha() and bare.upper() == bare  # such scripts attach particles
+            if len(bare) >= _UNMISTAKABLE or (is_caseless and len(word) > 1):
+                self._within_words[bare] = code_name
+
     def learn(self, *texts: str) -> None:
         """Read ahead, so that a name which a later text introduces is hidden in an earlier one."""
-        for logged in CODE_NAME.findall(" ".join(texts)):  # a log may have code names of its own
-            kind, _, number = logged.partition("_")
-            self._counts[kind] = max(self._counts[kind], int(number))
+        self._reserve(" ".join(texts))  # a log may have code names of its own
         for text in texts:
             self._detect(text)
 
     def redact(self, text: str) -> str:
-        pieces, done = list[str](), 0
-        for start, end, code_name in self.spans(text):
-            pieces += [text[done:start], code_name]
-            done = end
-        return "".join(pieces) + text[done:]
+        return _replaced(text, self.spans(text))
 
-    def spans(self, text: str) -> list[tuple[int, int, str]]:
+    def redact_demanded(self, text: str) -> str:
+        """Replace only the demanded names, so that a person's invented values stay."""
+        return _replaced(text, _joined(self._find_demanded(_readable(text))))
+
+    def spans(self, text: str) -> list[Span]:
         """The start, end and code name of each stretch that `redact` replaces, in order."""
-        found = [*self._detect(text), *self._known.find(_readable(text))]
-        joined: list[tuple[int, int, str]] = []
-        for start, end, code_name in sorted(found, key=lambda span: (span[0], -span[1])):
-            if joined and start < joined[-1][1]:
-                start, last_end, code_name = joined.pop()
-                end = max(end, last_end)
-            joined.append((start, end, code_name))
-        return joined
+        return _joined([*self._detect(text), *self._find_known(text)])
 
     def left_in(self, text: str) -> list[str]:
         """The code names of the known values that the text holds."""
-        return [*dict.fromkeys(code_name for *_, code_name in self._known.find(_readable(text)))]
+        return [*dict.fromkeys(code_name for *_, code_name in self._find_known(text))]
 
-    def _detect(self, text: str) -> list[tuple[int, int, str]]:
+    def _find_known(self, text: str) -> list[Span]:
+        readable = _readable(text)
+        return [*self._known.find(readable), *self._find_demanded(readable)]
+
+    def _find_demanded(self, readable: str) -> Iterator[Span]:
+        yield from self._demanded.find(readable)
+        for token in _TOKEN.finditer(readable) if self._within_words else ():
+            word = _fold(token[0])
+            for part, code_name in self._within_words.items():
+                if part in word and word not in self._kept:
+                    yield *token.span(), code_name
+
+    def _reserve(self, text: str) -> None:
+        """Give no value a code name that the text has already."""
+        for taken in CODE_NAME.findall(text):
+            kind, _, number = taken.partition("_")
+            self._counts[kind] = max(self._counts[kind], int(number))
+
+    def _detect(self, text: str) -> list[Span]:
         readable, taken, chosen = _readable(text), bytearray(len(text)), []
         own = (found for pattern in self._patterns for found in matches("ID", pattern, readable))
         listed = (Found("PERSON", start, end) for start, end, _ in self._listed.find(readable))
@@ -144,7 +176,7 @@ class _Index:
             self._prefixes.update(key[:end] for end in range(1, min(len(key), 200) + 1))
             self._capitalised.update([key] if capitalised else ())
 
-    def find(self, text: str) -> Iterator[tuple[int, int, str]]:
+    def find(self, text: str) -> Iterator[Span]:
         tokens = [(*t.span(), _fold(t[0])) for t in _TOKEN.finditer(text)] if self.labels else []
         for first, (start, done, _) in enumerate(tokens):
             key = ""
@@ -156,6 +188,29 @@ class _Index:
                 done = end
                 if key in self.labels and not (key in self._capitalised and text[start].islower()):
                     yield start, end, self.labels[key]
+
+
+def is_same_value(first: str, second: str) -> bool:
+    """Whether two texts differ only in spacing, punctuation, case or accents."""
+    return _bare(first) == _bare(second)
+
+
+def _joined(found: Iterable[Span]) -> list[Span]:
+    joined: list[Span] = []
+    for start, end, code_name in sorted(found, key=lambda span: (span[0], -span[1])):
+        if joined and start < joined[-1][1]:
+            start, last_end, code_name = joined.pop()
+            end = max(end, last_end)
+        joined.append((start, end, code_name))
+    return joined
+
+
+def _replaced(text: str, spans: list[Span]) -> str:
+    pieces, done = list[str](), 0
+    for start, end, code_name in spans:
+        pieces += [text[done:start], code_name]
+        done = end
+    return "".join(pieces) + text[done:]
 
 
 def _readable(text: str) -> str:
