@@ -15,6 +15,7 @@ from quality_pipeline.cli.tables import (
     print_pairs,
     print_table,
     print_text,
+    prose,
 )
 from quality_pipeline.evals.ci_reports import LISTED_FAULTS, faults, metrics_text, run_name
 from quality_pipeline.evals.figures import check_figures
@@ -108,13 +109,13 @@ def print_comparison(sections: Mapping[str, Sequence[Json]]) -> None:
         number("a", "a", ".0%"),
         number("b", "b", ".0%"),
         plain("change"),
+        prose("question"),
     ]
     print_table(sections["flipped"], flipped, "Cases that flipped")
     (verdict,) = sections["verdict"]
     if not verdict["one_judge"]:
         print_text("\nTwo judges scored these runs. `quality eval rescore` puts both under one.")
-    winner = verdict["winner"]
-    print_heading(f"{winner} has the better quality." if winner else "The data shows no winner.")
+    print_heading(verdict["summary"])
 
 
 def _print_run(stored: StoredRun) -> None:

@@ -16,6 +16,8 @@ from quality_pipeline.warehouse.project import Project
 
 SIGNIFICANCE = 0.05
 
+_ONE_EXPERIMENT = "Choose two runs of one experiment."
+
 Scores = Mapping[str, float]  # by case
 
 
@@ -33,10 +35,13 @@ def chosen_runs(project: Project, wanted: Sequence[str]) -> tuple[StoredRun, Sto
 def compare(
     a: StoredRun, b: StoredRun, preferences: Mapping[str, float] | None = None
 ) -> dict[str, list[Json]]:
+    """The sections of a comparison. Raises UsageError for runs that cannot be paired."""
+    first, second = (f"{r.row['experiment']} is a {r.row['kind']}" for r in (a, b))
     if a.row["kind"] != b.row["kind"]:
-        raise UsageError("one run is a gate and the other a trend, and those are never blended.")
+        raise UsageError(f"{first} and {second}, and those are never blended. {_ONE_EXPERIMENT}")
     if not {case.case_id for case in a.run.cases} & {case.case_id for case in b.run.cases}:
-        raise UsageError("the runs have no case in common.")
+        names = " and ".join(dict.fromkeys(r.row["experiment"] for r in (a, b)))
+        raise UsageError(f"these runs of {names} have no case in common. {_ONE_EXPERIMENT}")
     passes = _pass_shares(a.run), _pass_shares(b.run)
     measures = {"pass_rate": passes}
     scores = case_scores(a.run.cases), case_scores(b.run.cases)
@@ -57,20 +62,31 @@ def compare(
     measures = {name: pair for name, pair in measures.items() if pair[0].keys() & pair[1].keys()}
     differences = [_difference(name, *pair, tests=len(measures)) for name, pair in measures.items()]
     better = {row["better"] for row in differences} - {None}
+    questions = {c.case_id: c.turn.question for r in (a, b) for c in r.run.cases if c.turn}
+    flipped = [
+        {
+            "case_id": case,
+            "a": before,
+            "b": after,
+            "change": "fixed" if after > before else "broke",
+            "question": questions.get(case),
+        }
+        for case, before in passes[0].items()
+        if one_judge and (after := passes[1].get(case, before)) != before
+    ]
+    erring = [{c.case_id for c in r.run.cases if c.status == "error"} for r in (a, b)]
+    verdict = {
+        "winner": better.pop() if len(better) == 1 else None,
+        "one_judge": one_judge,
+        "broke": sum(row["change"] == "broke" for row in flipped),
+        "fixed": sum(row["change"] == "fixed" for row in flipped),
+        "new_errors": len(erring[1] - erring[0]),
+    }
     return {
         "runs": [{"side": "a"} | a.row, {"side": "b"} | b.row],
-        "flipped": [
-            {
-                "case_id": case,
-                "a": before,
-                "b": after,
-                "change": "fixed" if after > before else "broke",
-            }
-            for case, before in passes[0].items()
-            if one_judge and (after := passes[1].get(case, before)) != before
-        ],
+        "flipped": flipped,
         "differences": differences,
-        "verdict": [{"winner": better.pop() if len(better) == 1 else None, "one_judge": one_judge}],
+        "verdict": [verdict | {"summary": _summary(verdict, a.row, b.row)}],
     }
 
 
@@ -96,6 +112,27 @@ def judged_preferences(
         else:
             progress.deferred[said.reason] += 1
     return _means(found)
+
+
+def _summary(verdict: Json, a: Json, b: Json) -> str:
+    """The verdict in words. One case decides a gate, so no test of chance may play it down."""
+    verbs = {"broke": "broke", "new_errors": "has new errors in", "fixed": "fixed"}
+    changes = " and ".join(
+        f"{verb} {verdict[key]:,} {'case' if verdict[key] == 1 else 'cases'}"
+        for key, verb in verbs.items()
+        if verdict[key]
+    )
+    changed = changes and f"Run B {changes}."
+    winner = verdict["winner"] and f"Run {verdict['winner'].upper()} has the better quality."
+    if a["kind"] != "gate":
+        return f"{changed} {winner or 'The data shows no winner.'}".strip()
+    if a["status"] == b["status"]:
+        gate = f"Both runs {a['status']} the gate."
+    else:
+        gate = f"Run A {a['status']} the gate, and run B {b['status']} it."
+    return (
+        f"{changed or 'No case that both runs scored has changed.'} {gate} {winner or ''}".strip()
+    )
 
 
 def _pass_shares(run: Run) -> dict[str, float]:

@@ -35,7 +35,11 @@ def test_a_winner_is_declared_only_when_the_data_supports_it(bench, broken, winn
         f"c{n}" for n in range(broken)
     ]
     assert section(printed, "verdict")[0]["winner"] == winner
-    assert ("no winner" in bench.quality("eval", "compare", "shop").out) == (winner is None)
+    told = bench.quality("eval", "compare", "shop").out
+    assert ("Run A has the better quality" in told) == (winner == "a")
+    assert f"Run B broke {broken} cases. Run A passed the gate, and run B failed it." in told
+    assert "When does shop c1 open?" in told
+    assert "no winner" not in told.lower()
 
 
 def preference(bench):
