@@ -54,6 +54,8 @@ def replay(
         _print_beside(turn | (score or {}), row)
     else:
         write_rows([row], [*row], form)
+    for note in replays.ignored_in(row, variant):
+        say(note)
     if row["used_other_contexts"]:
         say("The target reports other contexts than the turn's, against which it was judged.")
     say(f"Saved as replay {row['replay_id']}. `quality promote` can now make the turn an exam.")

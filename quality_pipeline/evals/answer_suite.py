@@ -15,6 +15,7 @@ from quality_pipeline.evals.langfuse import LangfuseSettings, read_cases
 from quality_pipeline.evals.results import CaseResult, Run, TargetError, target_error
 from quality_pipeline.evals.suite import RunOptions, Suite, Variant
 from quality_pipeline.evals.targets import Target, TargetSpec, open_target, validate_target
+from quality_pipeline.evals.targets.labels import label_run
 from quality_pipeline.evals.trends import Answered, judge_answers
 from quality_pipeline.judge.providers import judge_version
 from quality_pipeline.records import Turn, without_nulls
@@ -54,6 +55,7 @@ class AnswerSuite(Suite, frozen=True, kw_only=True):
             for variant in options.variants or self.variants or [Variant()]:
                 answers = self._ask(target, attempts, variant, options)
                 runs.append(self.score(attempts, answers, variant, options))
+                label_run(runs[-1], variant, target.applied(variant))
         return runs
 
     def selected_cases(self, options: RunOptions) -> list[Case]:

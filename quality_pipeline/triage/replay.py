@@ -12,6 +12,7 @@ from quality_pipeline.evals.results import TargetError
 from quality_pipeline.evals.rubrics import without_batches
 from quality_pipeline.evals.suite import Variant
 from quality_pipeline.evals.targets import TargetSpec, open_target
+from quality_pipeline.evals.targets.labels import ignored_notes
 from quality_pipeline.evals.targets.model import OpenAISpec
 from quality_pipeline.extract.rows import exchange_of
 from quality_pipeline.judge import judges
@@ -32,7 +33,10 @@ LONGEST_QUESTION = 100_000
 def replay(
     project: Project, place: Place, actor: str, variant: Variant, question: str | None = None
 ) -> Json:
-    """What the variant leaves out is as it was in the turn."""
+    """Asks the turn again, and stores the judged answer with the labels that are true of it.
+
+    What the variant leaves out is as it was in the turn.
+    """
     spec = replay_target(project, place.app)
     if variant.temperature is not None and not 0 <= variant.temperature <= 2:
         raise UsageError("the temperature must be from 0 to 2.")
@@ -41,8 +45,8 @@ def replay(
         raise UsageError(f"turn {place.turn_id!r} was logged without its question. Give one.")
     if len(question) > LONGEST_QUESTION:
         raise UsageError(f"the question is longer than {LONGEST_QUESTION:,} characters.")
-    variant = _settled(spec, variant, turn)
-    given = _ask(project, spec, replace(case_of(turn), question=question), variant)
+    case = replace(case_of(turn), question=question)
+    given, applied = _ask(project, spec, case, _settled(spec, variant, turn))
     exchange = exchange_of(turn)._replace(question=question, answer=_storable(given.answer or ""))
     returned = {context.text for context in given.contexts or ()}
     judged = _judged(project, place, exchange, given)
@@ -55,7 +59,7 @@ def replay(
         "actor": actor,
         "model": given.model,
         "prompt_version": given.prompt_version,
-        "temperature": variant.temperature,
+        "temperature": applied.temperature,
         "question": question,
         "answer": exchange.answer,
         "decision": given.decision,
@@ -70,6 +74,11 @@ def replay(
         refuse_if_erased(connection, place.turn_key)
         connection.execute(REPLAYS.insert(), row)
     return row
+
+
+def ignored_in(row: Json, asked: Variant) -> list[str]:
+    """A sentence for each value that was asked for and that the replay did not run on."""
+    return ignored_notes(asked, Variant(row["model"], row["prompt_version"], row["temperature"]))
 
 
 def replays_of(project: Project, place: Place) -> list[Json]:
@@ -107,7 +116,7 @@ def _settled(spec: TargetSpec, variant: Variant, turn: Json) -> Variant:
     version = turn["prompt_version"]
     if isinstance(spec, OpenAISpec) and version not in spec.prompts:
         version = None  # its text is not here, so no replay may bear its name
-        if variant.prompt_version and not spec.prompts:
+        if variant.prompt_version not in (None, spec.prompt_version) and not spec.prompts:
             raise UsageError(
                 "prompt_version: the target in [replay] has no `prompts` to choose from"
             )
@@ -120,20 +129,22 @@ def _settled(spec: TargetSpec, variant: Variant, turn: Json) -> Variant:
         spec.check_variant(variant)
     except ValueError as error:
         raise UsageError(str(error)) from None
-    return spec.settled(variant) if isinstance(spec, OpenAISpec) else variant
+    return variant
 
 
-def _ask(project: Project, spec: TargetSpec, case: Case, variant: Variant) -> Turn:
+def _ask(project: Project, spec: TargetSpec, case: Case, variant: Variant) -> tuple[Turn, Variant]:
+    """The answer, and the variant that the target ran on."""
     budget = Budget(project.state, project.settings.judge, paced=False)
     if budget.is_spent():
         raise QualityError(f"{BUDGET_SPENT} is spent for today, and replays count toward it.")
     with open_target(spec, project.directory, project.settings) as target:
+        applied = target.applied(variant)
         try:
-            given = target.answer(case, variant, TIMEOUT_SECONDS)
+            given = target.answer(case, applied, TIMEOUT_SECONDS)
         except TargetError as error:
             raise QualityError(f"the replay got no answer: {error}") from None
     budget.charge(given.cost_usd or 0.0)
-    return given
+    return given, applied
 
 
 def _judged(project: Project, place: Place, exchange: Exchange, given: Turn) -> Json:

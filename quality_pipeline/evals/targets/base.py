@@ -1,5 +1,6 @@
 """What all targets share: their interface, a case's values, and what counts as an answer."""
 
+from collections.abc import Container
 from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import Protocol
@@ -17,6 +18,9 @@ class Target(Protocol):
     def answer(self, case: Case, variant: Variant, timeout_seconds: float) -> Turn:
         """Safe to call from many threads. Raises TargetError."""
 
+    def applied(self, variant: Variant) -> Variant:
+        """What the target runs on: its own defaults, and those of these values that reach it."""
+
 
 class BaseSpec(Section, frozen=True, tag_field="type"):
     def check(self, folder: Path) -> None:
@@ -27,6 +31,17 @@ class BaseSpec(Section, frozen=True, tag_field="type"):
 
     def open(self, folder: Path, settings: Settings) -> AbstractContextManager[Target]:
         raise NotImplementedError
+
+
+def only_named(variant: Variant, names: Container[str]) -> Variant:
+    """The variant without the values that a template or a function does not name."""
+    return Variant(**{k: v for k, v in msgspec.structs.asdict(variant).items() if k in names})
+
+
+def is_same_model(name: str, asked: str) -> bool:
+    """Whether the name is the one asked for, or has a date too: gpt-4o-2024-08-06 for gpt-4o."""
+    date = name.removeprefix(f"{asked}-").replace("-", "")
+    return name == asked or (name.startswith(f"{asked}-") and len(date) >= 4 and date.isdecimal())
 
 
 def case_values(case: Case, variant: Variant) -> Json:

@@ -13,7 +13,7 @@ from quality_pipeline.config import Settings, Text
 from quality_pipeline.evals.cases import Case
 from quality_pipeline.evals.results import TargetError
 from quality_pipeline.evals.suite import Variant
-from quality_pipeline.evals.targets.base import BaseSpec, Target, case_values, completed
+from quality_pipeline.evals.targets.base import BaseSpec, Target, case_values, completed, only_named
 from quality_pipeline.evals.targets.replies import ReplyReader
 from quality_pipeline.evals.user_code import call_function, load_function
 from quality_pipeline.records import Turn
@@ -40,14 +40,30 @@ class PythonSpec(BaseSpec, frozen=True, tag="python"):
 class _Function:
     def __init__(self, function: Callable[..., Any], settings: Settings) -> None:
         self._function, self._reader = function, ReplyReader(settings)
+        self._parameters = _parameters(function)
+        self._defaults = {p.name: p.default for p in self._parameters if p.default is not p.empty}
+
+    def applied(self, variant: Variant) -> Variant:
+        if not any(given.kind is given.VAR_KEYWORD for given in self._parameters):
+            variant = only_named(variant, [given.name for given in self._parameters])
+        return Variant(
+            variant.model or self._default("model", str),
+            variant.prompt_version or self._default("prompt_version", str),
+            self._default("temperature", int, float)
+            if variant.temperature is None
+            else variant.temperature,
+        )
+
+    def _default(self, name: str, *kinds: type) -> Any:
+        value = self._defaults.get(name)
+        return value if type(value) in kinds and value != "" else None
 
     def answer(self, case: Case, variant: Variant, timeout_seconds: float) -> Turn:
         # What the suite does not set is left to the function's own defaults.
-        defaults = _with_defaults(self._function)
         values = {
             name: value
             for name, value in case_values(case, variant).items()
-            if value is not None or name == "question" or name not in defaults
+            if value is not None or name == "question" or name not in self._defaults
         }
         started = time.monotonic()
         result = call_function(self._function, values, timeout_seconds)
@@ -56,12 +72,11 @@ class _Function:
         return completed(turn, case, variant, turn.latency_ms or latency_ms)
 
 
-def _with_defaults(function: Callable[..., Any]) -> set[str]:
+def _parameters(function: Callable[..., Any]) -> list[inspect.Parameter]:
     try:
-        parameters = inspect.signature(function).parameters
+        return [*inspect.signature(function).parameters.values()]
     except ValueError:  # some built-in functions declare none
-        return set()
-    return {name for name, given in parameters.items() if given.default is not given.empty}
+        return []
 
 
 def _as_json(result: object) -> Any:

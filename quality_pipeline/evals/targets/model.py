@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 from msgspec import Meta
+from msgspec.structs import replace
 
 from quality_pipeline.config import Settings, Text
 from quality_pipeline.evals.cases import Case
@@ -24,7 +25,7 @@ from quality_pipeline.evals.suite import Variant
 from quality_pipeline.evals.targets.base import BaseSpec, Target, completed
 from quality_pipeline.evals.targets.prompts import Prompt, PromptSpec, load_prompt
 from quality_pipeline.evals.targets.replies import ReplyReader
-from quality_pipeline.evals.templates import render
+from quality_pipeline.evals.templates import placeholders, render
 from quality_pipeline.records import OWN_CALL_TAG, Json, Turn, without_nulls
 
 if TYPE_CHECKING:
@@ -57,17 +58,24 @@ class OpenAISpec(BaseSpec, frozen=True, tag="openai"):
     def check_variant(self, variant: Variant) -> None:
         self.settled(variant)
 
-    def settled(self, variant: Variant) -> Variant:
-        """The variant, with what it leaves out taken from here. Raises ValueError."""
-        if not (model := variant.model or self.model):
-            raise ValueError("model: give one here or in each variant")
+    def with_defaults(self, variant: Variant) -> Variant:
+        """The variant, with what it leaves out taken from here."""
         only = next(iter(self.prompts)) if len(self.prompts) == 1 else None
-        version = variant.prompt_version or self.prompt_version or only
-        if self.prompts and version not in self.prompts:
+        return Variant(
+            variant.model or self.model,
+            variant.prompt_version or self.prompt_version or only,
+            self.temperature if variant.temperature is None else variant.temperature,
+        )
+
+    def settled(self, variant: Variant) -> Variant:
+        """`with_defaults`, which raises ValueError unless that names a model and a prompt."""
+        variant = self.with_defaults(variant)
+        if not variant.model:
+            raise ValueError("model: give one here or in each variant")
+        if self.prompts and (version := variant.prompt_version) not in self.prompts:
             asked = f"there is no {version!r}" if version else "choose one"
             raise ValueError(f"prompt_version: {asked}; prompts has {', '.join(self.prompts)}")
-        temperature = self.temperature if variant.temperature is None else variant.temperature
-        return Variant(model, version, temperature)
+        return variant
 
     def load_prompts(self, folder: Path) -> dict[str | None, Prompt]:
         loaded: dict[str | None, Prompt] = {None: Prompt()}
@@ -115,6 +123,12 @@ class _Model:
 
     def close(self) -> None:
         self._client.close()
+
+    def applied(self, variant: Variant) -> Variant:
+        spec = self._spec
+        if not spec.prompts and "prompt_version" not in placeholders(self._prompts[None]):
+            variant = replace(variant, prompt_version=None)  # there is nothing to choose
+        return spec.with_defaults(variant)
 
     def answer(self, case: Case, variant: Variant, timeout_seconds: float) -> Turn:
         try:

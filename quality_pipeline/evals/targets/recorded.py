@@ -10,7 +10,7 @@ from quality_pipeline.errors import RecordError, UsageError, describe
 from quality_pipeline.evals.cases import Case
 from quality_pipeline.evals.results import TargetError
 from quality_pipeline.evals.suite import Variant
-from quality_pipeline.evals.targets.base import BaseSpec, Target, completed
+from quality_pipeline.evals.targets.base import BaseSpec, Target, completed, is_same_model
 from quality_pipeline.extract.formats import read_records
 from quality_pipeline.extract.record import CheckedRecord
 from quality_pipeline.extract.turns import Extractor
@@ -58,6 +58,9 @@ class _Recorded:
                 turns = _matching(turns, key, wanted)
         return completed(turns[-1], case, variant)
 
+    def applied(self, variant: Variant) -> Variant:
+        return Variant(variant.model, variant.prompt_version)
+
     def _turns(self, records: list[CheckedRecord]) -> list[Turn]:
         """A trace's spans, or a batch's request and response, add up to one turn."""
         if records[-1].part_id is None:
@@ -93,16 +96,10 @@ def _matching(turns: list[Turn], key: str, wanted: str) -> list[Turn]:
     named = [(getattr(turn, key), turn) for turn in turns]
     matching = (
         [turn for name, turn in named if name == wanted]
-        or [turn for name, turn in named if key == "model" and _is_dated(name or "", wanted)]
+        or [turn for name, turn in named if key == "model" and is_same_model(name or "", wanted)]
         or [turn for name, turn in named if name is None]
     )
     if not matching:
         found = ", ".join(sorted({name for name, _ in named}))
         raise TargetError(f"no record of this id has the {key} {wanted}; found: {found}")
     return matching
-
-
-def _is_dated(name: str, model: str) -> bool:
-    """Providers answer a request for gpt-4o as gpt-4o-2024-08-06."""
-    date = name.removeprefix(f"{model}-").replace("-", "")
-    return name.startswith(f"{model}-") and len(date) >= 4 and date.isdecimal()

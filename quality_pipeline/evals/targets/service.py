@@ -9,7 +9,13 @@ from quality_pipeline.evals.cases import Case
 from quality_pipeline.evals.http_calls import HttpCall, check_url, secrets_of, send, without_secrets
 from quality_pipeline.evals.results import TargetError
 from quality_pipeline.evals.suite import Variant
-from quality_pipeline.evals.targets.base import BaseSpec, Target, completed, template_values
+from quality_pipeline.evals.targets.base import (
+    BaseSpec,
+    Target,
+    completed,
+    only_named,
+    template_values,
+)
 from quality_pipeline.evals.targets.replies import ReplyReader
 from quality_pipeline.evals.targets.reply_paths import ReplyPaths
 from quality_pipeline.evals.templates import placeholders, render, variables
@@ -49,6 +55,12 @@ class HttpSpec(BaseSpec, frozen=True, tag="http"):
 class _Service:
     def __init__(self, spec: HttpSpec, settings: Settings) -> None:
         self._spec, self._reader = spec, ReplyReader(settings, spec.reply)
+
+    def applied(self, variant: Variant) -> Variant:
+        spec = self._spec
+        if spec.has_usual_body:
+            return variant
+        return only_named(variant, placeholders([spec.url, spec.headers, spec.body]))
 
     def answer(self, case: Case, variant: Variant, timeout_seconds: float) -> Turn:
         spec, values = self._spec, template_values(case, variant)
