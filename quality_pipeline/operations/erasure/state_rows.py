@@ -74,6 +74,7 @@ def rules(project: Project, doomed: Doomed) -> dict[sa.Table, _Rule]:
         tables.REJECTED_RECORDS: _Rule(("text", "reason"), lambda r: withheld(r, doomed.look_up)),
         tables.SOURCE_FILES: _Rule(("problem",), lambda r: withheld_problem(r, doomed.look_up)),
         **dict.fromkeys((*of_a_turn, tables.PROMOTIONS), by_key("turn_key")),
+        **dict.fromkeys((tables.FIXTURE_DRAFTS, tables.REMOVED_FIXTURES), by_key("turn_key")),
         **dict.fromkeys((tables.EVAL_RESULTS, tables.EVAL_ANSWERS), by_key("case_id")),
         tables.RATINGS: _Rule(("app", "turn_id", "rater"), rating),
         tables.BODY_READS: _Rule(("turns",), body_read),

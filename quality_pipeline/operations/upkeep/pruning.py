@@ -14,7 +14,10 @@ from quality_pipeline.warehouse.scrubbing import scrub
 HISTORY = timedelta(days=90)
 
 _TURNS_A_STATEMENT = 5_000
-_HOLDING_TEXT = tables.JUDGE_REPLIES, tables.REPLAYS, tables.RATINGS, tables.REJECTED_RECORDS
+_HOLDING_TEXT = (
+    *(tables.JUDGE_REPLIES, tables.REPLAYS, tables.RATINGS, tables.REJECTED_RECORDS),
+    *(tables.FIXTURE_DRAFTS, tables.REMOVED_FIXTURES),
+)
 
 
 def drop_text_of(project: Project, turns: pl.DataFrame) -> None:
@@ -23,6 +26,7 @@ def drop_text_of(project: Project, turns: pl.DataFrame) -> None:
             project,
             tables.JUDGE_REPLIES.delete().where(tables.JUDGE_REPLIES.c.turn_key.in_(keys)),
             tables.REPLAYS.delete().where(tables.REPLAYS.c.turn_key.in_(keys)),
+            tables.FIXTURE_DRAFTS.delete().where(tables.FIXTURE_DRAFTS.c.turn_key.in_(keys)),
             tables.RATINGS.update().where(is_rated).values(reason=None),
         )
 
@@ -46,6 +50,7 @@ def prune(project: Project, now: datetime) -> int:
     statements: list[sa.Executable] = [
         tables.SILENCES.delete().where(tables.SILENCES.c.until < now),
         tables.LEASES.delete().where(tables.LEASES.c.expires_at < old),
+        tables.REMOVED_FIXTURES.delete().where(tables.REMOVED_FIXTURES.c.time < old),
         tables.DRIFT_CHECKS.delete().where(drift.time < old, drift.time < last_check),
         tables.OUTBOX.delete().where(
             ~IS_PENDING, outbox.queued_at < old, outbox.incident_key.not_in(unresolved)
