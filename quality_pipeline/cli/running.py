@@ -128,7 +128,7 @@ def _run(project: "Project", paths: list[Path], first: date | None, last: date |
 
     with shown_progress() as progress:
         days = run_pipeline(project, paths, progress, first, last)
-    _summarise(progress.counts, days)
+    _summarise(project, progress.counts, days)
     exit_if_unfinished(progress)
 
 
@@ -165,7 +165,7 @@ def _estimate(
     exit_if_unfinished(progress)
 
 
-def _summarise(counts: Counter[str], days: list[date]) -> None:
+def _summarise(project: "Project", counts: Counter[str], days: list[date]) -> None:
     unchanged = f" ({counts['unchanged_files']:,} unchanged)" if counts["unchanged_files"] else ""
     say(
         f"Read {counted(counts['files'], 'file')}{unchanged}: "
@@ -191,4 +191,18 @@ def _summarise(counts: Counter[str], days: list[date]) -> None:
     if counts["skipped"] and not counts["ok"]:
         say("No turn was graded; `quality status` says why.")
     elif not counts["files"] and not counts["unchanged_files"] and not days:
-        say("There is no input yet: name a path, or drop log files in incoming/.")
+        say(_why_idle(project))
+
+
+def _why_idle(project: "Project") -> str:
+    """For a run that found no file and updated no day."""
+    from quality_pipeline.operations.backlog import days_behind
+    from quality_pipeline.warehouse.catalogue import RAW_EVENTS
+
+    if not project.open(RAW_EVENTS).marks:
+        if project.settings.sources:
+            return "The SQL sources have given no usable record yet."
+        return "There is no input yet: name a path, or drop log files in incoming/."
+    if behind := days_behind(project):
+        return f"There is no new input; {counted(len(behind), 'day')} still behind."
+    return "There is no new input, and what is stored is up to date."

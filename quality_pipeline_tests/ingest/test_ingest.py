@@ -155,3 +155,11 @@ def test_rotated_and_numbered_files_are_read_oldest_first_and_links_are_followed
     (logs / "pod").symlink_to(tmp_path / "elsewhere")
     (logs / "loop").symlink_to(logs)
     assert [file.path.name for file in find_files([logs])] == [*names, "z.jsonl"]
+
+
+def test_a_run_with_no_file_tells_an_empty_project_from_a_full_one(bench):
+    assert "There is no input yet" in bench.quality("run").err
+    path = bench.drop([turn("a")])
+    bench.run()
+    path.unlink()
+    assert "There is no new input, and what is stored is up to date" in bench.quality("run").err
