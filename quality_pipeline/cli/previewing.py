@@ -15,10 +15,13 @@ if TYPE_CHECKING:
     from quality_pipeline.cli.tables import Field
     from quality_pipeline.warehouse.catalogue import Table
 
+_LISTED_ERRORS = 3
 _CONTEXTS_HELP = """Without contexts a turn cannot be judged. In quality.toml:
   if a column or field holds them:  [columns] contexts = "its name"
   if they are pasted in the prompt: [markers] context_start = "..." and context_end = "..."
-For traces, turn on the capture of message content and retrieved documents."""
+For traces, turn on the capture of message content and retrieved documents. If the answer
+shown is another call's, such as a guard's, set [markers] synthesis to a phrase in the prompt of
+the call that answers."""
 
 
 def inspect(paths: Paths, form: FormatOption = Format.table, project: ProjectOption = HERE) -> None:
@@ -36,7 +39,7 @@ def inspect(paths: Paths, form: FormatOption = Format.table, project: ProjectOpt
         Field("contexts", lambda row: shown(row["contexts"] and len(row["contexts"])), False, True),
         plain("parse_ok"),
     ]
-    found: Counter[str] = Counter()
+    found, parse_errors = Counter[str](), Counter[str]()
 
     def tallied(batches: Iterable["pl.DataFrame"]) -> Iterator["pl.DataFrame"]:
         for turns in batches:
@@ -46,6 +49,7 @@ def inspect(paths: Paths, form: FormatOption = Format.table, project: ProjectOpt
                 answers=int(turns["has_answer"].sum()),
                 contexts=int(turns["had_context"].sum()),
             )
+            parse_errors.update(turns["parse_error"].drop_nulls())
             progress.advance(turns.height)
             yield turns
 
@@ -61,6 +65,8 @@ def inspect(paths: Paths, form: FormatOption = Format.table, project: ProjectOpt
             f"{counted(found['turns'], 'turn')}: {found['questions']:,} with a question, "
             f"{found['answers']:,} with an answer, {found['contexts']:,} with contexts."
         )
+    for reason, number in parse_errors.most_common(_LISTED_ERRORS):
+        say(f"{counted(number, 'turn')} could not be read: {reason}")
     if found["answers"] and not found["contexts"]:
         say(_CONTEXTS_HELP)
     exit_if_unfinished(progress)

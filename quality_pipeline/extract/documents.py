@@ -27,7 +27,10 @@ TEXT_KEYS = (
     "snippet",
     "body",
 )
-SOURCE_KEYS = ("source", "url", "uri", "link", "file_name", "filename", "file_path", "doc_id", "id")
+SOURCE_KEYS = (
+    *("source", "url", "uri", "link", "file_name", "filename", "file_path"),
+    *("doc_uri", "doc_id", "id"),
+)
 TITLE_KEYS = ("title", "name")
 SCORE_KEYS = ("score", "_score", "relevance_score", "similarity", "relevance")
 LIST_KEYS = ("documents", "results", "docs", "chunks", "passages", "matches", "hits", "contexts")
