@@ -1,13 +1,15 @@
 """Keeps out what has been erased, and what belongs to a day whose text has expired."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from datetime import UTC, datetime
 from functools import partial
 
 import polars as pl
 import sqlalchemy as sa
 
+from quality_pipeline.extract.formats.wrappers import batch_files
 from quality_pipeline.ingest.batches import REJECTED_TEXT_BYTES
+from quality_pipeline.ingest.events import Event
 from quality_pipeline.ingest.owners import owners, signals_naming, tombstones_for
 from quality_pipeline.records import Json
 from quality_pipeline.warehouse import tombstones
@@ -20,19 +22,33 @@ _CUT_BYTES = REJECTED_TEXT_BYTES - 100
 
 
 def admit(
-    project: Project, stored: StoredTable, rows: pl.DataFrame
+    project: Project, stored: StoredTable, rows: pl.DataFrame, events: Sequence[Event] = ()
 ) -> tuple[pl.DataFrame, dict[str, int]]:
     """The new rows that may be stored, and how many of the others are erased or expired.
 
     `stored` must be opened first, so that an erasure which is not seen here makes its commit fail.
+    `events` are those that the rows were made of.
     """
     sealed = [day for day, mark in stored.marks.items() if mark.sealed]
     young = rows.filter(~pl.col("day").is_in(sealed)) if sealed else rows
     kept = young
     if young.height and (last := tombstones.last_erasure(project.state)):
-        keys = _erased_keys(project, stored, young, last)
+        keys = _erased_keys(project, stored, young, last) + _split_off(project, stored, events)
         kept = young.filter(~pl.col("turn_key").is_in(keys))
     return kept, {"expired": rows.height - young.height, "erased": young.height - kept.height}
+
+
+def without_erased_batch_lines(project: Project, events: Sequence[Event]) -> Sequence[Event]:
+    """Their turn's key is not enough: it depends on which other lines are read with them."""
+    hashes = [event.record_hash for event in events if event.shares_id and event.part_id]
+    found = tombstones.stored_lookup(project.state)(hashes) if hashes else {}
+    return [event for event in events if event.record_hash not in found] if found else events
+
+
+def batch_record_tombstones(raw: StoredTable, erased: Collection[str]) -> set[str]:
+    """The tombstones that keep out the batch lines of the erased turns."""
+    lines = raw.scan().filter(pl.col("turn_key").is_in([*erased]), format=batch_files.NAME)
+    return {*lines.select("record_hash").collect()["record_hash"]}
 
 
 def withheld(row: Json, look_up: tombstones.Lookup) -> Json:
@@ -61,6 +77,16 @@ def withhold(
             row |= withheld(row, look_up)
         for row in file_cursors:
             row |= withheld_problem(row, look_up)
+
+
+def _split_off(project: Project, stored: StoredTable, events: Sequence[Event]) -> list[str]:
+    """The keys of new turns that may have been erased as a part of another."""
+    former = {event.turn_key: event.former_key for event in events if event.former_key}
+    erased = tombstones.stored_lookup(project.state)(former.values()) if former else {}
+    if not (keys := [key for key, former_key in former.items() if former_key in erased]):
+        return []
+    known = stored.scan().filter(pl.col("turn_key").is_in(keys)).select("turn_key").collect()
+    return [*{*keys}.difference(known["turn_key"])]
 
 
 def _erased_keys(

@@ -63,7 +63,8 @@ def events_of(
         return
     for record in records:
         try:
-            yield make_event(record, source, entry.line, settings)
+            event = make_event(record, source, entry.line, settings)
+            yield event._replace(former_key=entry.former_key) if entry.former_key else event
         except Exception as error:
             yield _rejection(entry, source, error)
 

@@ -15,7 +15,7 @@ from quality_pipeline.warehouse.state_tables import SOURCE_FILES
 
 FILES_PER_LOOK = 5_000
 
-_READING_REVISION = 1  # raise it when a file that was refused can now be read
+_READING_REVISION = 2  # raise it when a file that was refused can now be read
 
 
 class ChangedFile(NamedTuple):

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from datetime import UTC, date, datetime
+from itertools import repeat
 from typing import Any, NamedTuple
 
 import polars as pl
@@ -10,6 +11,7 @@ import zstandard
 from quality_pipeline.config import InputSettings
 from quality_pipeline.digests import canonical_json, digest, digest_bytes
 from quality_pipeline.errors import RecordError
+from quality_pipeline.extract.loose_values import as_id
 from quality_pipeline.extract.record import CheckedRecord
 from quality_pipeline.ingest.times import parse_time
 from quality_pipeline.records import Json
@@ -35,6 +37,12 @@ class Event(NamedTuple):
     turn_key: str
     record_hash: str
     body: bytes
+    # These two are not stored.
+    shares_id: bool = False  # other turns may have been logged under the same id
+    former_key: str | None = None  # of the turn that it was once read as a part of
+
+
+_COLUMNS = Event._fields[:-2]
 
 
 def make_event(record: CheckedRecord, source: str, line: int, settings: InputSettings) -> Event:
@@ -45,13 +53,42 @@ def make_event(record: CheckedRecord, source: str, line: int, settings: InputSet
     if time and time.date() > datetime.now(UTC).date():
         raise FutureRecordError(time.date())
     body = canonical_json(record.fields)
-    event_id = record.record_id or _content_id(record.fields)
+    event_id = event_id_of(record)
     # A trace crosses services, so no one span can say which app it belongs to.
-    turn_key = digest([event_id]) if record.kind == "span" else digest(record.app, event_id)
+    key = digest([event_id]) if record.kind == "span" else turn_key(record.app, event_id)
     return Event(
         *(event_id, record.part_id, record.app, time, source, line, record.kind, record.format),
-        *(record.makes_turn, turn_key, digest_bytes(body), body),
+        *(record.makes_turn, key, digest_bytes(body), body),
+        shares_id=has_shared_id(record.kind, record.part_id, record.fields),
     )
+
+
+def event_id_of(record: CheckedRecord) -> str:
+    return record.record_id or _content_id(record.fields)
+
+
+def turn_key(app: str | None, turn_id: str) -> str:
+    return digest(app, turn_id)
+
+
+def has_shared_id(kind: str, part_id: str | None, fields: Json) -> bool:
+    """Whether this is a line of a batch file, or a record that has no id but its trace's."""
+    if kind not in ("turn", "event"):
+        return False
+    get = fields.get
+    is_of_trace = "trace_id" in fields and not (as_id(get("id")) or as_id(get("event_id")))
+    return part_id is not None or bool(is_of_trace and as_id(fields["trace_id"]))
+
+
+def stored_events(rows: pl.DataFrame) -> list[Event]:
+    """`raw_events` rows as events, oldest first. Without the column `body`, bodies are empty."""
+    decompress = zstandard.ZstdDecompressor().decompress
+    rows = rows.sort("batch", "position")
+    bodies = map(decompress, rows["body"]) if "body" in rows else repeat(b"")
+    values = rows.select(_COLUMNS[:-1]).iter_rows()
+    return [
+        Event._make((*row, body, False, None)) for row, body in zip(values, bodies, strict=False)
+    ]
 
 
 def _content_id(fields: Json) -> str:
@@ -94,9 +131,7 @@ def new_rows(events: Sequence[Event], stored: pl.LazyFrame) -> pl.DataFrame:
     if not kept:
         return RAW_EVENTS.empty()
 
-    columns: dict[str, Sequence[Any]] = dict(
-        zip(Event._fields, zip(*kept, strict=True), strict=True)
-    )
+    columns: dict[str, Sequence[Any]] = dict(zip(_COLUMNS, zip(*kept, strict=True), strict=False))
     bodies = columns["body"]
     compress = zstandard.ZstdCompressor(level=1).compress
     columns |= {"body": [*map(compress, bodies)], "size": [*map(len, bodies)]}

@@ -6,14 +6,16 @@ from pathlib import Path
 
 import sqlalchemy as sa
 
-from quality_pipeline.ingest.admission import admit, withhold
+from quality_pipeline.ingest.admission import admit, withhold, without_erased_batch_lines
 from quality_pipeline.ingest.batches import Batch
 from quality_pipeline.ingest.cursors import ChangedFile, survey
 from quality_pipeline.ingest.databases import read_sources
 from quality_pipeline.ingest.discovery import find_files, folder_files
-from quality_pipeline.ingest.events import Event, count_rows, new_rows
+from quality_pipeline.ingest.events import count_rows, new_rows
 from quality_pipeline.ingest.reading import read_batches
 from quality_pipeline.ingest.recorded_samples import read_recorded_samples
+from quality_pipeline.ingest.repair import repair_stored_keys
+from quality_pipeline.ingest.shared_ids import with_own_ids
 from quality_pipeline.progress import Progress
 from quality_pipeline.warehouse.catalogue import RAW_EVENTS
 from quality_pipeline.warehouse.delta import ConflictError, contended_attempts
@@ -30,12 +32,13 @@ from quality_pipeline.warehouse.state_tables import (
 
 def ingest(project: Project, paths: Sequence[Path], progress: Progress) -> None:
     """Store what is new in `incoming/`, the paths and the SQL sources."""
+    repair_stored_keys(project, lambda batch: store_batches(project, [batch], progress), progress)
     store_batches(project, unread_batches(project, paths, progress), progress)
 
 
 def store_batches(project: Project, batches: Iterable[Batch], progress: Progress) -> None:
     for batch in batches:
-        counts = _store(project, batch.events, progress)
+        counts = _store(project, batch, progress)
         # After the commit: a kill in between means only that the records are read again.
         _record(project, batch, counts)
         progress.counts.update(counts)
@@ -60,20 +63,25 @@ def _unread_files(project: Project, paths: Sequence[Path], progress: Progress) -
     return changed
 
 
-def _store(project: Project, events: Sequence[Event], progress: Progress) -> dict[str, int]:
+def _store(project: Project, batch: Batch, progress: Progress) -> dict[str, int]:
     for _ in contended_attempts(RAW_EVENTS):
         stored = project.open(RAW_EVENTS)
         try:
             with yielding_to_erasure(project, stored):
-                new = new_rows(events, stored.scan())
-                rows, kept_out = admit(project, stored, new)
+                unerased = without_erased_batch_lines(project, batch.events)
+                placed = with_own_ids(unerased, stored.scan())
+                new = new_rows(placed.events, stored.scan())
+                rows, kept_out = admit(project, stored, new, placed.events)
                 if rows.height:
                     stored.commit(rows, exclusive=True)  # a twin of a record may be on any day
             break
         except ConflictError:
             continue
+    kept_out["erased"] += len(batch.events) - len(unerased)
     progress.counts.update({why: count for why, count in kept_out.items() if count})
-    return count_rows(events, rows) | {"duplicates": len(events) - new.height}
+    batch.rejections += placed.unpaired
+    placed.report(progress)
+    return count_rows(placed.events, rows) | {"duplicates": len(placed.events) - new.height}
 
 
 def _record(project: Project, batch: Batch, counts: dict[str, int]) -> None:

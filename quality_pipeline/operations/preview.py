@@ -13,6 +13,7 @@ from quality_pipeline.ingest.cursors import as_new
 from quality_pipeline.ingest.discovery import find_files
 from quality_pipeline.ingest.events import count_rows, new_rows
 from quality_pipeline.ingest.reading import read_batches
+from quality_pipeline.ingest.shared_ids import with_own_ids
 from quality_pipeline.judge.plan import make_plan
 from quality_pipeline.judge.providers import configured_judge
 from quality_pipeline.judge.rows import score_rows
@@ -58,9 +59,12 @@ def new_events(batches: Iterable[Batch], progress: Progress, stored: pl.LazyFram
     """Held whole, though compressed, since the last line may revise the first."""
     events = RAW_EVENTS.empty()
     for number, batch in enumerate(batches, _AFTER_ANY_COMMIT):
-        rows = new_rows(batch.events, pl.concat([stored.select(events.columns), events.lazy()]))
+        known = pl.concat([stored.select(events.columns), events.lazy()])
+        placed = with_own_ids(batch.events, known)
+        placed.report(progress)
+        rows = new_rows(placed.events, known)
         events = events.vstack(rows.with_columns(batch=pl.lit(number, pl.Int64)))
-        progress.counts.update(count_rows(batch.events, rows))
+        progress.counts.update(count_rows(placed.events, rows))
     return events
 
 

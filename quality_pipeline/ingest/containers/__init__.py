@@ -8,8 +8,9 @@ from quality_pipeline.config import Settings
 from quality_pipeline.errors import RecordError
 from quality_pipeline.ingest.containers import otlp_binary, tables
 from quality_pipeline.ingest.containers.entries import CHUNK_BYTES, Entry
-from quality_pipeline.ingest.containers.json_documents import read_json_documents
+from quality_pipeline.ingest.containers.json_documents import ENVELOPE_KEYS, read_json_documents
 from quality_pipeline.ingest.containers.json_lines import Bookmark, read_json_lines
+from quality_pipeline.ingest.containers.json_tables import with_rows
 from quality_pipeline.ingest.containers.log_file import LogFile
 from quality_pipeline.ingest.containers.tables.date_order import with_date_order
 
@@ -19,10 +20,9 @@ _START = rb"(?:\xef\xbb\xbf)?[\s\0]*+"
 _JSON_START = re.compile(_START + rb'(?:\{\s*["}]|\[\s*[{\]])')
 _WHOLE_LINE = re.compile(rb'(?:^|[\r\n])(?:\xef\xbb\xbf)?[ \t]*\{ *"[^\r\n]*\} *(?:[\r\n]|$)')
 _ARRAY = re.compile(_START + rb"\[\s*[{\]]")
+_BARE_ROWS = re.compile(_START + rb'\[\s*\[\s*(?:"|null,|-?[\d.]+,)')
 _OPEN_LINE = re.compile(_START + rb"\{(?:[^\r\n]*[{\[,])? *\r?\n[ \t]*+[^{\r\n]")
-_ENVELOPE_LINE = re.compile(
-    _START + rb'\{ *"(?:resourceSpans|resource_spans|batches|data)"[^\r\n]*$'
-)
+_ENVELOPE_LINE = re.compile(_START + rb'\{ *"(?:' + ENVELOPE_KEYS + rb')"[^\r\n]*$')
 
 
 class Container(NamedTuple):
@@ -45,18 +45,24 @@ def open_container(file: LogFile, name: str, settings: Settings, bookmark: Bookm
         return Container("the collector's frames", otlp_binary.read_frames(file.open()))
     if otlp_binary.is_message(head):
         return Container("protobuf", otlp_binary.read_message(file.open()))
+    if _BARE_ROWS.match(head) and not _WHOLE_LINE.search(head):
+        raise RecordError(
+            'its rows are lists with no column names, as pandas writes with orient="values". '
+            'Write it with orient="records"'
+        )
     if is_lines:
         stream = file.open()
         if bookmark.offset:
             stream.seek(bookmark.offset)
         ending = b"\r" if b"\r" in head and b"\n" not in head else b"\n"
-        return Container(
-            "JSON Lines", read_json_lines(stream, bookmark, ending), not file.is_compressed
-        )
+        lines = read_json_lines(stream, bookmark, ending)
+        return Container("JSON Lines", with_rows(lines, settings), not file.is_compressed)
     if _JSON_START.match(head):
-        return Container(
-            "JSON", with_date_order(lambda: read_json_documents(file.open()), settings)
-        )
+
+        def documents() -> Iterator[Entry]:
+            return with_rows(read_json_documents(file.open()), settings)
+
+        return Container("JSON", with_date_order(documents, settings))
     if _JSON_NAME.search(name) and head.startswith((b"\xff\xfe", b"\xfe\xff")):
         raise RecordError("it is UTF-16, and JSON must be UTF-8")
     return Container("a delimited table", tables.read_delimited(file.open, settings))

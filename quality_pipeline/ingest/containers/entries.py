@@ -12,6 +12,7 @@ class Entry(NamedTuple):
     line: int  # or row, or item: where a person would look for it
     value: object  # a RecordError when it could not be read
     text: bytes = b""  # as it stood in the file, to keep if it is set aside
+    former_key: str | None = None  # of the one turn that its whole table was once read as
 
 
 def oversized(line: int, start: bytes = b"") -> Entry:

@@ -14,7 +14,8 @@ from quality_pipeline.ingest.containers.entries import CHUNK_BYTES, Entry, overs
 from quality_pipeline.ingest.containers.json_values import json_entry
 
 # Exports that are one object around one long list, which is then read an item at a time.
-_ENVELOPE = re.compile(rb'\s*\{\s*"(resourceSpans|resource_spans|batches|data)"\s*:\s*\[\s*\{')
+ENVELOPE_KEYS = rb"resourceSpans|resource_spans|resourceLogs|resource_logs|batches|data"
+_ENVELOPE = re.compile(rb'\s*\{\s*"(' + ENVELOPE_KEYS + rb')"\s*:\s*\[\s*\{')
 _STRING_BODY = rb'(?:[^"\\]++|\\.)*+'
 _TO_BRACKET = re.compile(rb'(?:[^"{}\[\]]++|"' + _STRING_BODY + rb'")*+', re.DOTALL)
 _TO_QUOTE = re.compile(_STRING_BODY, re.DOTALL)
