@@ -10,10 +10,13 @@ from quality_pipeline.extract.fields import KNOWN_KEYS, letters
 REQUEST_FIELDS = frozenset({"request", "request_zstd"})
 
 # In order of preference. They apply where the row has no column of our own name.
-_TIME_SYNONYMS = ("timestamp", "createdat", "eventtime", "datetime", "starttime", "ts", "date")
+_TIME_SYNONYMS = (
+    *("timestamp", "createdat", "eventtime", "datetime", "starttime", "ts", "date"),
+    "messagedate",
+)
 _TURN_SYNONYMS = {
     "question": ("userinput", "input", "query", "userquery", "userquestion"),
-    "answer": ("actualoutput", "response", "generatedanswer"),
+    "answer": ("actualoutput", "response", "generatedanswer", "airesponse"),
     "reference": ("groundtruth", "groundtruths", "expectedoutput", "expectedanswer"),
     "contexts": ("retrievedcontexts", "retrievalcontext", "retrievedcontext", "context"),
     "tool_calls": ("toolscalled",),

@@ -15,15 +15,24 @@ from quality_pipeline.extract.values import (
     as_json_text,
     as_list,
     as_name,
+    as_object,
     as_text,
     parse_cell,
 )
 from quality_pipeline.records import Decision, Json, Turn
 
 RATINGS = {
-    **dict.fromkeys(("up", "1", "+1", "true", "thumbs_up"), "up"),
-    **dict.fromkeys(("down", "-1", "false", "thumbs_down"), "down"),
+    **dict.fromkeys(("up", "1", "+1", "true", "thumbs_up", "like", "👍"), "up"),
+    **dict.fromkeys(("down", "-1", "false", "thumbs_down", "dislike", "👎"), "down"),
 }
+# Where Dify's API and exports keep a rating.
+_FEEDBACK_KEYS = (
+    "feedback",
+    "feedbacks",
+    "user_feedback",
+    "feedback_rating_raw",
+    "feedback_rating",
+)
 _SCALE_KEYS = frozenset({"max", "scale", "out_of"})
 _REASON_KEYS = (
     *("rating_reason", "rating_comment", "feedback_reason", "feedback_comment", "feedback_text"),
@@ -47,14 +56,37 @@ def read_common(fields: Json, shapes: dict[str, Shape]) -> Turn:
         del metadata["metadata"]
         metadata = nested | metadata
     turn.metadata = metadata or None
+    rating = fields.get("rating")
+    if not turn.rating and (rating := _feedback(metadata)):
+        turn.rating = _rating(rating)
     if turn.rating:
-        turn.rating_reason = _reason(fields.get("rating")) or _reason(metadata)
+        turn.rating_reason = _reason(rating, "content") or _reason(metadata)
     return turn
 
 
-def _reason(holder: object) -> str | None:
-    given = (holder.get(key) for key in _REASON_KEYS) if isinstance(holder, dict) else ()
-    return next((text.strip() for text in given if isinstance(text, str) and text.strip()), None)
+def _feedback(metadata: Json) -> object:
+    """The last thumb in a field of feedback. An end user's wins over an operator's."""
+    given = [
+        _object_or_text(item)
+        for key in _FEEDBACK_KEYS
+        if key in metadata
+        for item in as_list(metadata[key])
+    ]
+    # A bare number here may be a mark out of five.
+    thumbs = [item for item in given if _is_thumb(as_object(item).get("rating", item))]
+    of_users = [item for item in thumbs if as_object(item).get("from_source") != "admin"]
+    return (of_users or thumbs or [None])[-1]
+
+
+def _is_thumb(value: object) -> bool:
+    word = value.strip().lower() if isinstance(value, str) else ""
+    return word in RATINGS and word not in ("1", "true", "false")
+
+
+def _reason(holder: object, *other_keys: str) -> str | None:
+    given = (as_object(holder).get(key) for key in (*_REASON_KEYS, *other_keys))
+    texts = (text.strip() for text in given if isinstance(text, str) and not _is_thumb(text))
+    return next(filter(None, texts), None)
 
 
 def _object_or_text(value: object) -> object:

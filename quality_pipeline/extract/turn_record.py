@@ -16,6 +16,7 @@ from quality_pipeline.extract.tools import ToolLog
 from quality_pipeline.extract.values import (
     as_list,
     as_name,
+    as_object,
     content_text,
     first_present,
 )
@@ -38,6 +39,9 @@ def fill_from_turn_record(turn: Turn, fields: Json, prompts: PromptReader) -> No
         turn.tool_calls = tools.calls
     if "contexts" in fields:
         turn.contexts = read_contexts(_context_items(fields["contexts"]))
+    elif resources := _dify_resources(fields):
+        turn.contexts = read_contexts(resources)
+    turn.contexts_were_listed = bool(turn.contexts)
     turn.contexts = merged(turn.contexts, prompts.tool_contexts(turn.tool_calls))
     if problem := logged_failure(fields):
         turn.answer = without_reasoning(content_text(fields.get("answer")))
@@ -54,6 +58,20 @@ def _context_items(logged: object) -> list[Any]:
         if all(isinstance(item, (str, dict)) for item in inner):
             return inner
     return items
+
+
+def _dify_resources(fields: Json) -> list[Json]:
+    """Dify lists none both when its search found nothing and when the app has no search."""
+    holder = fields if "retriever_resources" in fields else as_object(fields.get("metadata"))
+    return [
+        {
+            "text": item.get("content"),
+            "source": item.get("document_name"),
+            "score": item.get("score"),
+        }
+        for item in map(as_object, as_list(holder.get("retriever_resources")))
+        if isinstance(item.get("content"), str)
+    ]
 
 
 def _with_arguments(call: object) -> object:
