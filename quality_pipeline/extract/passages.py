@@ -18,6 +18,11 @@ NUMBERED_HEADER = re.compile(
     r"|(?:#{1,4} |\*\*|\[)?(?P<name>(?i:document|doc|passage|source|chunk|excerpt|context)"
     r" ?[#\[]?\d{1,3})(?:\]:?|\*{0,2}:\*{0,2}|(?=\r?\n)))"
 )
+_HEADER_NUMBER = re.compile(
+    r"""(?:^\W{0,8}(?:(?:document|doc|passage|source|chunk|excerpt|context|citation)\W{0,3})?"""
+    r"""|\b(?:id|index)[=:] ?["']?)(\d{1,4})(?!\w|[.,/-]\d)""",
+    re.IGNORECASE,
+)
 _ATTRIBUTE = re.compile(r"""\s(\w++)=(?:"([^"]*+)"|'([^']*+)'|([^\s>]++))""")
 _CHILD = re.compile(r"\s*+<(\w{1,30})>")
 _TEXT_CHILDREN = ("document_content", "document_contents", "content", "text", "source_context")
@@ -87,12 +92,19 @@ class PassageCutter:
         if not headers:
             return None
         chunks = [Context(preamble)] if (preamble := _preamble(content, headers[0])) else []
-        for header, text in _sections(content, headers):
+        sections = _sections(content, headers)
+        kept = [header for header, text in sections if holds_evidence(text)]
+        is_counted = all(_header_number(h) == str(n) for n, h in enumerate(kept, len(chunks) + 1))
+        for header, text in sections:
             group = header.groupdict().get
             score = as_number(group("score"))
             if score is None and self._score:
                 score = self._score.in_header(header[0])
-            chunks.append(Context(text, as_name(group("source")), as_name(group("title")), score))
+            number = _header_number(header)
+            # An id that only repeats the chunk's place says nothing.
+            fields = {"id": number} if number and not is_counted else None
+            source, title = as_name(group("source")), as_name(group("title"))
+            chunks.append(Context(text, source, title, score, fields))
         return chunks
 
     def finished(self, passages: list[Context]) -> list[Context]:
@@ -121,6 +133,18 @@ def _usual_passages(content: str) -> list[Context] | None:
         Context(text, header["number"] or header["name"].replace("[", " ").replace("  ", " "))
         for header, text in _sections(content, headers)
     ]
+
+
+def _header_number(header: re.Match[str]) -> str | None:
+    """The number that a chunk's header gives it, outside its source, title and score."""
+    found = _HEADER_NUMBER.search(header[0])
+    if found is None:
+        return None
+    at = header.start() + found.start(1)
+    spans = (
+        header.span(name) for name in ("source", "title", "score") if name in header.groupdict()
+    )
+    return None if any(start <= at < end for start, end in spans) else found[1]
 
 
 def _preamble(content: str, first_header: re.Match[str]) -> str:

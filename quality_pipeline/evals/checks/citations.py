@@ -8,7 +8,8 @@ from quality_pipeline.evals.checks.outcome import Outcome, listed, tally
 from quality_pipeline.evals.checks.placeholders import PLACEHOLDER
 from quality_pipeline.evals.checks.sources import names_of, source_name
 from quality_pipeline.evals.checks.text import final_answer, without_code, wording
-from quality_pipeline.records import Turn
+from quality_pipeline.extract.values import as_name
+from quality_pipeline.records import Context, Turn
 
 _WORD = r"(?:sources?|passages?|doc(?:ument)?s?|contexts?|chunks?|ref(?:erence)?s?|citations?)"
 _MARK = re.compile(
@@ -17,7 +18,15 @@ _MARK = re.compile(
     re.IGNORECASE,
 )
 _LINK_DEFINITION = re.compile(r"^ {0,3}\[([^\[\]\n]{1,80})\]: {0,3}https?://\S+", re.MULTILINE)
-_LABEL = re.compile(rf"{_WORD}(?: ?: ?|[ _-]?#?(?=\d))")
+_LABEL = re.compile(rf"{_WORD}(?: ?: ?|[ _-]?#?(?=\d))|id ?[:=] ?(?=\d{{1,3}}\b)")
+_ID_KEYS = ("index", "source_id", "citation_id", "citation", "ref", "number", "num", "n")
+_NUMBERED = re.compile(rf"(?:(?:{_WORD}|[a-z]|id|src) ?[:_#-]? ?)?(\d{{1,9}})\]?")
+_SLUG = re.compile(r"[a-z]\S*")
+_LINE_MARK = re.compile(
+    rf"^[ \t]{{0,8}}(?:[\[【(]{{1,2}}(?:\^|(?:{_WORD}|id) ?[:=]? ?)?(\d{{1,3}})[\]】)]"
+    r"|(?:id: ?(?=\d+\s)|(?=\d+[.)] ))(\d{1,3}))",
+    re.IGNORECASE | re.MULTILINE,
+)
 _PLACES = re.compile(r"[\^#]?(\d{1,3})(?: ?(?:-|—|to) ?(\d{1,3}))?")
 _SEPARATOR = re.compile(r"[,;、]| and | & ")
 _LOCATOR = re.compile(r"(?:^|[ :#])(?:pp?\.|(?:pages?|sections?|lines?)\b|§)[ =]?\d[\d .-]{0,20}$")
@@ -34,17 +43,50 @@ class Citation(NamedTuple):
 
 def check(_: bool, turn: Turn) -> Outcome:
     text, contexts = without_code(wording(final_answer(turn))), turn.contexts or []
-    names = names_of(contexts)
+    ids = _given_ids(turn)
+    names = names_of(contexts) | {*ids}
+    numbers = _numbers(ids) if ids else {*range(1, len(contexts) + 1)}
 
     def resolves(target: tuple[int, int] | str) -> bool:
         if isinstance(target, str):
             return target in names or target.partition("#")[0] in names
-        return 1 <= target[0] <= target[1] <= len(contexts)
+        return target[0] <= target[1] and numbers.issuperset(range(target[0], target[1] + 1))
 
     found = [(text[start:end], targets) for start, end, targets in find_citations(text, names)]
     broken = [mark for mark, targets in found if not all(map(resolves, targets))]
-    expected = f"[1] to [{len(contexts)}], or a source's name" if contexts else "none: no contexts"
+    known = ", ".join(f"[{name}]" for name in ids) or f"[1] to [{len(contexts)}]"
+    expected = f"{known}, or a source's name" if contexts else "none: no contexts"
     return tally(len(found), broken, "cites no context", expected, listed(m for m, _ in found))
+
+
+def _given_ids(turn: Turn) -> list[str]:
+    """The ids that the model was given to cite the contexts by. With none, it counts them."""
+    contexts = turn.contexts or []
+    given = [_ids_of(context) for context in contexts]
+    ids = [*dict.fromkeys(source_name(name) for names in given for name in names)]
+    if not all(given) and all(_SLUG.fullmatch(name) for name in ids):
+        return []  # among other names, "doc-7" is only a name
+    if turn.contexts_were_listed:
+        # An id that was logged beside the prompt may be a database's, unless they count from 1.
+        return ids if _numbers(ids) == {*range(1, len(ids) + 1)} else []
+    return ids
+
+
+def _ids_of(context: Context) -> list[str]:
+    fields = context.fields or {}
+    # Attributes are text. A number under `index` is a chunk's place in its document.
+    given = [fields[key] for key in _ID_KEYS if isinstance(fields.get(key), str)]
+    if names := [*filter(None, map(as_name, [*given, fields.get("id")]))]:
+        return names
+    if _NUMBERED.fullmatch(source_name(context.source or "")):
+        return [context.source or ""]
+    # A block in a style that is not cut into passages still has their marks.
+    is_uncut = not context.source and _LINE_MARK.match(context.text)
+    return [mark[1] or mark[2] for mark in _LINE_MARK.finditer(context.text)] if is_uncut else []
+
+
+def _numbers(ids: list[str]) -> set[int]:
+    return {int(found[1]) for name in ids if (found := _NUMBERED.fullmatch(name))}
 
 
 def find_citations(text: str, names: Set[str]) -> Iterator[Citation]:
