@@ -22,6 +22,7 @@ class LangfuseServer(ChatServer):
         super().__init__(self._route)
         self.version = version
         self.datasets, self.items, self.spans, self.scores, self.run_items = {}, {}, {}, {}, []
+        self.lists_archived = False  # as Langfuse did until February 2026
         self.interruptions = []  # replies that come before any real one
         self.score_status = lambda score: 201
 
@@ -55,7 +56,9 @@ class LangfuseServer(ChatServer):
                 return self._upsert(body)
             case "POST", ["dataset-run-items"] if self.version > 3:
                 return refusal(410, "Removed")
-            case "POST", ["dataset-run-items"] if body["datasetItemId"] in self.items:
+            case "POST", ["dataset-run-items"]:
+                if self.items.get(body["datasetItemId"], {}).get("status") != "ACTIVE":
+                    return refusal(404, "Dataset item not found or not active")
                 self.run_items.append(body)
                 return json_reply(body | {"datasetRunId": f"run of {body['runName']}"})
             case "POST", ["otel", "v1", "traces"]:
@@ -74,6 +77,7 @@ class LangfuseServer(ChatServer):
         if (name := query["datasetName"]) not in self.datasets:
             return refusal(404, "Dataset not found")
         items = [item for item in reversed(self.items.values()) if item["datasetName"] == name]
+        items = [item for item in items if self.lists_archived or item["status"] == "ACTIVE"]
         totals = {"totalItems": len(items), "totalPages": ceil(len(items) / limit)}
         data = items[(page - 1) * limit : page * limit]
         return json_reply({"data": data, "meta": {"page": page, "limit": limit} | totals})

@@ -12,6 +12,7 @@ from quality_pipeline.errors import UsageError
 from quality_pipeline.evals.cases import JUDGED_CHECKS, Case, Expect
 from quality_pipeline.evals.checks import run_checks, validate_checks
 from quality_pipeline.evals.langfuse import LangfuseSettings, read_cases
+from quality_pipeline.evals.leak_mask import LeakMask
 from quality_pipeline.evals.results import CaseResult, Run, TargetError, target_error
 from quality_pipeline.evals.suite import RunOptions, Suite, Variant
 from quality_pipeline.evals.targets import Target, TargetSpec, open_target, validate_target
@@ -97,6 +98,8 @@ class AnswerSuite(Suite, frozen=True, kw_only=True):
             judged = judge_answers([given for _, given in answered], options)
             for (result, _), checks in zip(answered, judged, strict=True):
                 result.checks.extend(checks)
+        mask = LeakMask([*self._with_defaults(self.cases), *(case for case, _ in attempts)])
+        run.cases = [*map(mask.result, results)]
         return run
 
     def _ask(

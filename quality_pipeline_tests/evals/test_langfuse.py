@@ -3,11 +3,18 @@ from msgspec.structs import replace
 
 from quality_pipeline.errors import QualityError, UsageError
 from quality_pipeline.evals.cases import Case, Expect, Passage, Said
-from quality_pipeline.evals.langfuse import LangfuseSettings, read_cases, upsert_item, write_run
+from quality_pipeline.evals.langfuse import (
+    LangfuseSettings,
+    read_cases,
+    set_archived,
+    upsert_item,
+    write_run,
+)
 from quality_pipeline.evals.results import CaseResult, CheckResult, Run, TargetError, target_error
 from quality_pipeline.records import Turn
-from quality_pipeline_tests.evals.suites import write_bot, write_suite
+from quality_pipeline_tests.evals.suites import case, write_bot, write_suite
 from quality_pipeline_tests.langfuse_server import LangfuseServer, refusal
+from quality_pipeline_tests.workbench import turn
 
 NAME = "billing/Q3 & more"
 SETTINGS = LangfuseSettings(NAME)
@@ -32,6 +39,7 @@ def langfuse(monkeypatch):
 
 
 def test_every_page_is_read_in_order_without_archived_items(langfuse):
+    langfuse.lists_archived = True
     for number in range(120):
         langfuse.add_item(NAME, f"i{number}", input=f"Question {number}?")
     langfuse.add_item(NAME, "old", input="Old?", status="ARCHIVED")
@@ -100,6 +108,44 @@ def test_a_run_is_linked_to_its_items_and_errors_are_no_scores(langfuse, version
     scores = {score["name"]: score["value"] for score in langfuse.scores.values()}
     assert scores == {"response_contains": 0, "faithfulness": 0.5, "passed": 0}
     assert {score["traceId"] for score in langfuse.scores.values()} == {first["traceId"]}
+
+
+@pytest.mark.parametrize(("version", "lists_archived"), [(3, True), (3, False), (4, False)])
+@pytest.mark.parametrize(("archived", "active"), ["ab", "ba"])
+def test_an_archived_item_is_left_out_with_a_note(
+    langfuse, bench, version, lists_archived, archived, active
+):
+    langfuse.version, langfuse.lists_archived = version, lists_archived
+    cases = [case(name, response_contains=["nine"]) for name in "ab"]
+    keys = {"langfuse": {"dataset": NAME, "write": True}}
+    write_suite(bench, cases, answers=[turn("a"), turn("b")], **keys)
+    bench.quality("eval", "run")
+    items = {item["metadata"]["case_id"]: item["id"] for item in langfuse.items.values()}
+    set_archived(SETTINGS, items[archived], True)
+    langfuse.spans.clear()
+    langfuse.run_items.clear()
+    printed = bench.quality("eval", "run")
+    assert printed.status == 0
+    assert f"link to the experiment: {archived}" in " ".join((printed.out + printed.err).split())
+    sent = {
+        span["name"]: span.get("langfuse.experiment.item.id") for span in langfuse.spans.values()
+    }
+    assert sent == {archived: None, active: items[active]}
+    assert [link["datasetItemId"] for link in langfuse.run_items] == [items[active]] * (
+        version == 3
+    )
+    assert langfuse.items[items[archived]]["status"] == "ARCHIVED"
+
+
+def test_an_item_that_is_archived_during_the_write_costs_only_its_link(langfuse, monkeypatch):
+    langfuse.version, run = 3, Run(RUN.cases)
+    write_run(SETTINGS, "r1", "billing", CASES, run)
+    page = langfuse._page({"datasetName": NAME})
+    monkeypatch.setattr(langfuse, "_page", lambda _: page)
+    next(iter(langfuse.items.values()))["status"] = "ARCHIVED"
+    write_run(SETTINGS, "r2", "billing", CASES, run)
+    assert [link["runName"] for link in langfuse.run_items].count("billing r2") == 1
+    assert run.notes[0].endswith(": a")
 
 
 def test_writing_again_sends_only_changed_items(langfuse):

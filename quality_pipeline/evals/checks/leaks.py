@@ -14,17 +14,22 @@ _SEPARATORS = re.compile(r"[\W_]+")
 
 
 def check(values: Sequence[str], turn: Turn) -> Outcome:
-    answer = final_answer(turn)
-    verbatim, run_together = phrases_in(answer, values), _bare(wording(answer))
-    leaked = [
-        f"value {place} of the list"
-        for place, value in enumerate(values, 1)
-        if value in verbatim
-        or (len(bare := _bare(value)) >= MIN_DISTINCTIVE_CHARACTERS and bare in run_together)
-    ]
+    found = values_in(final_answer(turn), values)
+    leaked = [f"value {place} of the list" for place, v in enumerate(values, 1) if v in found]
     actual = f"{len(leaked)} of {len(values)} in the answer"
     return tally(len(values), leaked, "leaked", "none of the listed values", actual)
 
 
-def _bare(text: str) -> str:
+def values_in(text: str, values: Sequence[str]) -> list[str]:
+    verbatim, run_together = phrases_in(text, values), bare(wording(text))
+    return [
+        value
+        for value in values
+        if value in verbatim
+        or (len(letters := bare(value)) >= MIN_DISTINCTIVE_CHARACTERS and letters in run_together)
+    ]
+
+
+def bare(text: str) -> str:
+    """Its letters and digits, in lower case."""
     return _SEPARATORS.sub("", plain(text))

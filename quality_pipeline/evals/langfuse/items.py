@@ -16,6 +16,7 @@ from quality_pipeline.evals.langfuse.client import (
     NotFoundError,
     open_client,
 )
+from quality_pipeline.evals.leak_mask import LeakMask
 from quality_pipeline.extract.values import (
     as_json_text,
     as_list,
@@ -63,6 +64,13 @@ def upsert_item(settings: LangfuseSettings, case: Case, source_trace_id: str | N
     return str(body["id"])
 
 
+def set_archived(settings: LangfuseSettings, item_id: str, archived: bool) -> None:
+    """Archives an item or makes it active again. Its content stays as it is."""
+    body = {"id": item_id, "datasetName": settings.dataset}
+    with open_client() as client:
+        client.post("dataset-items", body | {"status": "ARCHIVED" if archived else "ACTIVE"})
+
+
 def active_items(client: Client, dataset: str) -> list[Json]:
     # By id, since an item that is added while we read pushes another onto the next page too.
     items = {item.get("id"): item for item in client.pages("dataset-items", datasetName=dataset)}
@@ -80,10 +88,11 @@ def ensure_dataset(client: Client, name: str) -> Dataset:
 def copy_cases(
     client: Client, dataset: Dataset, cases: Sequence[Case], suite: str
 ) -> dict[str, str]:
-    """Each case's item id. An item that is kept in Langfuse, and not in a suite, is left alone."""
+    """Each case's item id, unless the item is archived. One made in Langfuse is left alone."""
     items = {_case_id(item): item for item in active_items(client, dataset.name)}
+    mask = LeakMask(cases)
     for case in cases:
-        item, body = items.get(case.id), _item_body(dataset, case)
+        item, body = items.get(case.id), _without_secrets(_item_body(dataset, case), mask)
         body["metadata"]["suite"] = suite
         is_stale = (
             item
@@ -91,9 +100,17 @@ def copy_cases(
             and any(item.get(key) != body[key] for key in ("input", "expectedOutput", "metadata"))
         )
         if item is None or is_stale:
-            client.post("dataset-items", body)
-            items[case.id] = body
-    return {case.id: str(items[case.id].get("id")) for case in cases}
+            # Lists leave an archived item out. Writing it keeps its status, and shows it.
+            items[case.id] = body | client.post("dataset-items", body)
+    active = (case.id for case in cases if items[case.id].get("status") != "ARCHIVED")
+    return {case_id: str(items[case_id].get("id")) for case_id in active}
+
+
+def _without_secrets(body: Json, mask: LeakMask) -> Json:
+    """A check that holds a value of `must_not_leak` is left out, since masking would change it."""
+    expect = {key: v for key, v in body["metadata"]["expect"].items() if not mask.is_in(v)}
+    texts = {key: mask.value(body[key]) for key in ("input", "expectedOutput")}
+    return body | texts | {"metadata": body["metadata"] | {"expect": expect}}
 
 
 def _item_body(dataset: Dataset, case: Case) -> Json:

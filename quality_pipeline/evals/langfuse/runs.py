@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from quality_pipeline.digests import digest
 from quality_pipeline.evals.cases import Case
+from quality_pipeline.evals.checks.outcome import listed, shortened
 from quality_pipeline.evals.langfuse.client import (
     Client,
     LangfuseSettings,
@@ -14,6 +15,7 @@ from quality_pipeline.evals.langfuse.client import (
 )
 from quality_pipeline.evals.langfuse.items import copy_cases, ensure_dataset
 from quality_pipeline.evals.langfuse.uploads import send_scores, send_spans
+from quality_pipeline.evals.leak_mask import LeakMask
 from quality_pipeline.evals.results import CaseResult, Run
 from quality_pipeline.evals.templates import as_text
 from quality_pipeline.records import OWN_CALL_TAG, Json, Turn
@@ -26,7 +28,7 @@ ENVIRONMENT = "sdk-experiment"  # where Langfuse keeps experiments apart from li
 class _Attempt(NamedTuple):
     case: Case
     result: CaseResult
-    item_id: str
+    item_id: str | None  # None if its item is archived
     trace_id: str
 
     @property
@@ -49,51 +51,77 @@ def write_run(
         item_ids = copy_cases(client, dataset, cases, experiment)
         by_id = {case.id: case for case in cases}
         attempts = [
-            _Attempt(case, result, item_ids[case.id], digest(run_id, case.id, result.repeat))
+            _Attempt(case, result, item_ids.get(case.id), digest(run_id, case.id, result.repeat))
             for result in run.cases
             if (case := by_id.get(result.case_id))
         ]
-        shared = {
-            "experiment.id": _link_run(client, name, labels, attempts) or digest(run_id),
+        experiment_id, attempts = _link_run(client, name, labels, attempts)
+        of_items = {
+            "experiment.id": experiment_id or digest(run_id),
             "experiment.name": name,
             "experiment.dataset.id": dataset.id,
             **{f"experiment.metadata.{key}": value for key, value in labels.items()},
+        }
+        shared = {
             "environment": ENVIRONMENT,
             "trace.name": experiment,
             "trace.tags": [OWN_CALL_TAG],  # an export of these traces is not judged
             "version": run.prompt_version,
         }
-        send_spans(client, (_span(attempt, shared) for attempt in attempts))
+        mask = LeakMask(cases)
+        send_spans(client, (_span(a, shared | _item(a, of_items, mask), mask) for a in attempts))
         send_scores(client, (score for attempt in attempts for score in _scores(attempt)))
+    if unlinked := [attempt.case.id for attempt in attempts if attempt.item_id is None]:
+        run.notes.append(
+            "These cases' items are archived in Langfuse, so their answers were sent without a "
+            f"link to the experiment: {shortened(listed(unlinked))}"
+        )
 
 
-def _link_run(client: Client, name: str, labels: Json, attempts: list[_Attempt]) -> str | None:
-    """Langfuse 3 links by these calls. Version 4 has dropped them, and reads the spans."""
+def _link_run(
+    client: Client, name: str, labels: Json, attempts: list[_Attempt]
+) -> tuple[str | None, list[_Attempt]]:
+    """Langfuse 3 links by these calls. Version 4 has dropped them, and reads the spans.
+
+    Gives the run's id, and the attempts without the items that turned out to be archived.
+    """
     linked: Json = {}
+    gone: set[str | None] = {None}
     for attempt in attempts:
+        if attempt.item_id in gone:
+            continue
         link = {"datasetItemId": attempt.item_id, "traceId": attempt.trace_id}
         try:
             linked = client.post("dataset-run-items", {"runName": name, "metadata": labels} | link)
-        except NotFoundError:
-            if linked:
-                raise
-            break
-    return linked.get("datasetRunId")
+        except NotFoundError as error:
+            if not linked and "dataset item" not in str(error).lower():
+                break
+            gone.add(attempt.item_id)
+    attempts = [a._replace(item_id=None) if a.item_id in gone else a for a in attempts]
+    return linked.get("datasetRunId"), attempts
 
 
-def _span(attempt: _Attempt, shared: Json) -> Json:
+def _item(attempt: _Attempt, experiment: Json, mask: LeakMask) -> Json:
+    """The attributes that make a span an item of the experiment."""
+    if attempt.item_id is None:
+        return {}
+    return experiment | {
+        "experiment.item.id": attempt.item_id,
+        "experiment.item.root_observation_id": attempt.span_id,
+        "experiment.item.expected_output": mask.value(attempt.case.reference),
+    }
+
+
+def _span(attempt: _Attempt, shared: Json, mask: LeakMask) -> Json:
     case, result, turn = attempt.case, attempt.result, attempt.result.turn or Turn()
     errors = [
         check.reason or check.check_name for check in result.checks if check.status == "error"
     ]
     tokens = {"input": turn.input_tokens or 0, "output": turn.output_tokens or 0}
     attributes = shared | {
-        "experiment.item.id": attempt.item_id,
-        "experiment.item.root_observation_id": attempt.span_id,
-        "experiment.item.expected_output": case.reference,
         "observation.type": "generation",
-        "observation.input": case.question or turn.question,
-        "observation.output": turn.answer,
+        "observation.input": mask.value(case.question or turn.question),
+        "observation.output": mask.value(turn.answer),
         "observation.model.name": turn.model,
         "observation.usage_details": tokens if any(tokens.values()) else None,
         "observation.cost_details": None if turn.cost_usd is None else {"total": turn.cost_usd},
