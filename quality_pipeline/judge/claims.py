@@ -6,6 +6,7 @@ Every pattern here is anchored or bounded, since answers are untrusted and may b
 import re
 from collections.abc import Iterator
 from itertools import islice
+from typing import NamedTuple
 
 from quality_pipeline.extract.answer_text import answer_text
 
@@ -151,13 +152,21 @@ _NO_STATEMENT = re.compile(
 )
 
 
+class Line(NamedTuple):
+    """A line of an answer as plain text."""
+
+    number: int  # its index in `splitlines`
+    text: str
+    written: str  # the text, blank where a table's column names were put in
+
+
 def split_claims(answer: str) -> list[str]:
     """The answer's assertions, in order, without markup or citation marks. Code is left out."""
     claims = [
         claim
-        for line in _prose_lines(answer_text(answer))
-        for sentence in split_sentences(line)
-        if (claim := _assertion(sentence))
+        for line in prose_lines(answer_text(answer))
+        for sentence in split_sentences(line.text)
+        if (claim := assertion(sentence))
     ]
     if len(claims) == 1 and BARE_REPLY.match(claims[0]):
         return claims  # alone, a "Yes" is all that the answer asserts
@@ -209,23 +218,29 @@ def _continues(text: str, start: int, stop: int) -> bool:
     return False
 
 
-def _prose_lines(answer: str) -> Iterator[str]:
+def prose_lines(answer: str) -> Iterator[Line]:
     """Lines as plain text, without code, headings or list markers. A table row is one line."""
-    lines = [stripped for line in answer.splitlines() if (stripped := line.strip())]
+    lines = {n: text for n, line in enumerate(answer.splitlines()) if (text := line.strip())}
     in_code = False
     columns: list[str] = []
-    for line, following in zip(lines, [*lines[1:], ""], strict=False):
+    for (number, line), following in zip(lines.items(), [*lines.values(), ""][1:], strict=True):
         if line.startswith(("```", "~~~")) and line.count("```") < 2:
             in_code = not in_code
         elif in_code or (following and _HEADING.match(line)):
             continue
         elif "|" not in line:
             columns = []
-            yield from _inline_items(_plain(line))
+            for item in _inline_items(_plain(line)):
+                yield Line(number, item, item)
         elif _TABLE_RULE.match(following):
             columns = _cells(line)
-        elif not _TABLE_RULE.match(line):
-            yield _table_row(columns, _cells(line)) if columns else _plain(line.strip("|"))
+        elif _TABLE_RULE.match(line):
+            continue
+        elif columns:
+            blanks, cells = [" " * len(name) for name in columns], _cells(line)
+            yield Line(number, _table_row(columns, cells), _table_row(blanks, cells))
+        else:
+            yield Line(number, text := _plain(line.strip("|")), text)
 
 
 def _inline_items(line: str) -> list[str]:
@@ -258,7 +273,19 @@ def _plain(line: str) -> str:
     return line
 
 
-def _assertion(sentence: str) -> str | None:
+def mask_markup(line: str, mask: str) -> str:
+    """The line at its own length, with `mask` over the markup that holds letters or digits."""
+
+    def but_for_label(link: re.Match[str]) -> str:
+        return link.string[link.start() : link.end(1)].ljust(len(link[0]), mask)
+
+    line = _LINK.sub(but_for_label, _CITATION.sub(lambda found: mask * len(found[0]), line))
+    if marker := _LIST_MARKER.match(line, len(line) - len(line.lstrip())):
+        line = mask * marker.end() + line[marker.end() :]
+    return _HTML_TAG.sub(lambda found: mask * len(found[0]), line)
+
+
+def assertion(sentence: str) -> str | None:
     """The part of a sentence that asserts something, if any."""
     if lead_in := _LEAD_IN.match(sentence):
         sentence = sentence[lead_in.end() :].strip()
@@ -270,7 +297,7 @@ def _assertion(sentence: str) -> str | None:
         return None
     if last in "?？؟":
         statement = _before_question(sentence)
-        return _assertion(statement) if statement else None
+        return assertion(statement) if statement else None
     if last in ":：" and not _states_a_figure(sentence):
         return None
     if _COURTESY.match(sentence.lstrip("¡")):
