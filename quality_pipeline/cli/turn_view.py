@@ -63,8 +63,9 @@ def _status(row: Json) -> str:
 
 def _print_claim(position: int, claim: Json) -> None:
     print_text(f"{position}. {claim['verdict'].upper()}: {claim['claim']}")
+    quoted = "   closest " if claim["verdict"] == "unsupported" else "   evidence"
     details = {
-        "   evidence": claim["evidence"] or "none in the contexts",
+        quoted: claim["evidence"] or "none quoted",
         "   source  ": claim["source"],
         "   why     ": claim["explanation"],
         "   DISPUTED": claim["disputed"] and _DISPUTES[claim["verdict"] == "supported"],

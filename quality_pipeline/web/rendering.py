@@ -10,6 +10,7 @@ from fastapi import Request
 from fastapi.responses import HTMLResponse, RedirectResponse
 
 from quality_pipeline.digests import digest
+from quality_pipeline.extract.answer_text import answer_text
 from quality_pipeline.judge.selection import REASONS
 from quality_pipeline.monitor.firings import subject_name
 from quality_pipeline.operations.browsing import NO_VALUE, Filters
@@ -74,6 +75,7 @@ _TEMPLATES.globals |= {
     "NO_VALUE": NO_VALUE,
     "SECTIONS": SECTIONS,
     "form_id": _form_id,
+    "answer_text": answer_text,
     "pieces": pieces,
     "plural": plural,
     "subject_name": subject_name,

@@ -5,6 +5,7 @@ from typing import Annotated
 from fastapi import Form, Query, Request, Response
 
 from quality_pipeline.records import Verdict
+from quality_pipeline.triage.closest import with_closest
 from quality_pipeline.triage.corrections import correct, corrected_claims
 from quality_pipeline.triage.inbox import inbox_item
 from quality_pipeline.triage.ratings import (
@@ -51,7 +52,7 @@ def show(
         "turn",
         turn=turn,
         score=score,
-        claims=corrected_claims(project, explanation),
+        claims=with_closest(turn, corrected_claims(project, explanation)),
         has_expired=has_expired(turn),
         ratings=ratings_of(project, place, turn),
         actor=actor,

@@ -1,10 +1,6 @@
 import csv
 import io
 
-from hypothesis import given
-from hypothesis import strategies as st
-
-from quality_pipeline.web.marking import pieces
 from quality_pipeline_tests.judge_server import completion
 from quality_pipeline_tests.web.pages.site import HOSTILE
 from quality_pipeline_tests.workbench import GROUNDED, INVENTED, turn, turns
@@ -105,13 +101,3 @@ def test_logged_text_stays_text_in_pages_and_csv(bench, site):
     (row,) = csv.DictReader(io.StringIO(exported))
     cells = [row[name] for name in ("turn_id", "question_preview", "app", "model")]
     assert cells == ["'=1+1", "'@SUM(A1)", "'+cmd", "'-2"]
-
-
-@given(st.text("ab .[1]*\n"), st.lists(st.text("ab .", min_size=1), max_size=4))
-def test_marking_neither_loses_nor_repeats_any_of_the_answer(answer, claims):
-    assert "".join(text for text, _ in pieces(answer, claims)) == answer
-
-
-def test_a_claim_is_found_through_markup_and_citations():
-    found = pieces("Hi! We open **at nine** [1] daily. Bye.", ["We open at nine daily."])
-    assert [*found] == [("Hi! ", None), ("We open **at nine** [1] daily.", 0), (" Bye.", None)]

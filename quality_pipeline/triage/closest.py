@@ -1,0 +1,23 @@
+"""The passage nearest to a claim for which the judge quoted none."""
+
+from quality_pipeline.extract.rows import exchange_of
+from quality_pipeline.judge.builtin import BuiltinJudge
+from quality_pipeline.records import Json
+
+
+def with_closest(turn: Json, claims: list[Json]) -> list[Json]:
+    """The claims. An unsupported one with no quote gets `closest`: a quote, or None if no passage
+    shares a key word with it.
+    """
+    bare = [i for i, c in enumerate(claims) if c["verdict"] == "unsupported" and not c["evidence"]]
+    if not bare or not turn["answer"]:
+        return claims
+    exchange, found = exchange_of(turn), [*claims]
+    _, comparisons = BuiltinJudge().compare(exchange, [claims[index]["claim"] for index in bare])
+    for index, comparison in zip(bare, comparisons, strict=True):
+        closest = None
+        if best := comparison.best:
+            context = exchange.contexts[best.context]
+            closest = {"evidence": best.quote, "source": context.source or context.title}
+        found[index] = claims[index] | {"closest": closest}
+    return found
