@@ -18,6 +18,7 @@ from quality_pipeline.operations.audit import audit, checks_of
 from quality_pipeline.operations.backlog import STAGES, days_behind
 from quality_pipeline.operations.erasure import finish_erasures
 from quality_pipeline.operations.moving import refuse_lost_warehouse
+from quality_pipeline.operations.upkeep import sweep_if_due
 from quality_pipeline.progress import Progress
 from quality_pipeline.warehouse import catalogue
 from quality_pipeline.warehouse.project import Project
@@ -71,6 +72,7 @@ def raw_events(
         refuse_lost_warehouse(project)
         ingest(project, [Path(path) for path in config.paths], progress)
         finish_erasures(project, progress)
+        sweep_if_due(project, progress)
         found = audit(project, catalogue.RAW_EVENTS, days=None)
         if progress.unreachable and is_unattended(context.run):
             raise QualityError("\n".join(progress.unreachable))  # so that the sensor pauses

@@ -25,15 +25,22 @@ FORMAT_VERSION = 1
 CONTENTION_LIMIT_SECONDS = 120
 BATCH_BYTES = 32 * 2**20
 BATCH_ROWS = 20_000
+# A commit stays in the log until it is both this old and this far from the newest.
+LOG_SECONDS = 60.0
+LOG_COMMITS = 50
 
 _COMMIT_KEY = "quality_pipeline"
 # Delta reads a path as a URL. With these it fails or, worse, finds an empty table.
 _UNUSABLE_IN_PATH = re.compile(r"[#?|[\]]|%[0-9a-fA-F]{2}" + (r"|\\" if os.sep == "/" else ""))
-_PROPERTIES = {
+PROPERTIES = {
     # Statistics are kept in the log, which must never hold conversation text.
     "delta.dataSkippingStatsColumns": "batch",
     # The newest commit of ours holds the day marks, however old it is.
     "delta.enableExpiredLogCleanup": "false",
+    # Whoever opens the table reads every commit since the last checkpoint.
+    "delta.checkpointInterval": "10",
+    # A checkpoint lists the replaced files for this long, which must outlast their grace.
+    "delta.deletedFileRetentionDuration": "interval 1 days",
 }
 
 
@@ -57,6 +64,7 @@ class _Format(msgspec.Struct):
 class _CommitRecord(_Format):
     days: dict[date, DayMark]
     erasures: int = 0
+    trimmed_at: int = 0  # the table's version when its log was last trimmed
 
 
 class ConflictError(QualityError):
@@ -76,7 +84,9 @@ class StoredTable:
                 "Move or rename the project's folder."
             )
         self._delta: DeltaTable | None = None
+        self._read_at = time.time()
         self._latest = self._load()
+        self.trimmed_at = self._latest.trimmed_at
         self.marks = dict(self._latest.days)
         # An erasure adds one before its commit. No writer that opened the table earlier can follow.
         self.erasures = self._latest.erasures
@@ -98,6 +108,13 @@ class StoredTable:
         return self._delta.file_uris(
             file_pruning_predicate=None if days is None else among("day", days)
         )
+
+    def file_sizes(self) -> dict[date, list[int]]:
+        """The bytes of each day's files, newest first."""
+        if self._delta is None:
+            return {}
+        files = pl.DataFrame(self._delta.get_add_actions(flatten=True))
+        return dict(files.group_by("partition.day").agg("size_bytes").iter_rows())
 
     def day_groups(self, days: Collection[date], max_rows: int = 500_000) -> Iterator[list[date]]:
         """The days, newest first, in groups whose key columns fit in memory together."""
@@ -149,6 +166,8 @@ class StoredTable:
         rows = self.table.conform(rows)
         touched = {day: self.marks.get(day, DayMark()) for day in rows["day"].unique()}
         touched.update(marks or {})
+        if time.time() - self._read_at > LOG_SECONDS / 2:  # its version may soon leave the log
+            self._read_at, self._latest = time.time(), self._load()
         for _ in contended_attempts(self.table):
             watched = {*self._latest.days} if exclusive else touched
             is_stale = self._latest.erasures > self.erasures
@@ -171,8 +190,8 @@ class StoredTable:
                 self.table.schema,
                 mode="ignore",
                 partition_by=["day"],
-                configuration=_PROPERTIES,
-                commit_properties=_carrying({}),
+                configuration=PROPERTIES,
+                commit_properties=_carrying(_CommitRecord(FORMAT_VERSION, {})),
             )
             if self._delta.version() > 0:
                 raise CommitFailedError("another writer made the table first")
@@ -182,6 +201,11 @@ class StoredTable:
             day: mark if mark.sealed else msgspec.structs.replace(mark, batch=batch)
             for day, mark in marks.items()
         }
+        trimmed_at = max(self.trimmed_at, self._latest.trimmed_at)
+        record = _CommitRecord(
+            FORMAT_VERSION, self._latest.days | stamped, self.erasures, trimmed_at
+        )
+        started = time.time()
         write_deltalake(  # type: ignore[call-overload]
             self._delta,
             rows.with_columns(batch=pl.lit(batch, pl.Int64)),
@@ -189,9 +213,13 @@ class StoredTable:
             # Delta requires the new rows to match the predicate too.
             predicate=f"({replace}) or batch = {batch}" if replace else None,
             writer_properties=WriterProperties(compression="ZSTD", compression_level=1),
-            commit_properties=_carrying(self._latest.days | stamped, self.erasures),
+            commit_properties=_carrying(record),
         )
-        self._latest.days.update(stamped)
+        # A writer that froze just before its commit may have put it where the log is trimmed.
+        was_slow = time.time() - self._read_at > LOG_SECONDS
+        if was_slow and DeltaTable(self._path).version() - batch >= LOG_COMMITS:
+            raise ConflictError(f"other runs have gone far ahead in {self.table.name}")
+        self._read_at, self._latest = started, record
         self.marks.update(stamped)
 
     def _load(self) -> _CommitRecord:
@@ -249,6 +277,6 @@ def contended_attempts(table: Table) -> Iterator[int]:
     )
 
 
-def _carrying(marks: dict[date, DayMark], erasures: int = 0) -> CommitProperties:
-    record = msgspec.to_builtins(_CommitRecord(FORMAT_VERSION, marks, erasures))
-    return CommitProperties(custom_metadata={_COMMIT_KEY: record}, max_commit_retries=0)
+def _carrying(record: _CommitRecord) -> CommitProperties:
+    metadata = {_COMMIT_KEY: msgspec.to_builtins(record)}
+    return CommitProperties(custom_metadata=metadata, max_commit_retries=0)

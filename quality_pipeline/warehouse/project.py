@@ -71,14 +71,20 @@ class Project:
     def record_finished_run(self, deferred: Counter[str]) -> None:
         """A run that leaves turns pending is not a successful one; its chief reason is kept."""
         name = _PENDING if deferred else _SUCCESSFUL_RUN
-        note = deferred.most_common(1)[0][0] if deferred else None
+        self.record_heartbeat(name, deferred.most_common(1)[0][0] if deferred else None)
+
+    def record_heartbeat(self, name: str, note: str | None = None) -> None:
+        """Notes that the named thing has just happened."""
         with self.state.transaction() as connection:
             upsert(
                 connection, HEARTBEATS, [{"name": name, "note": note, "time": datetime.now(UTC)}]
             )
 
     def last_successful_run(self) -> datetime | None:
-        query = sa.select(HEARTBEATS.c.time).filter_by(name=_SUCCESSFUL_RUN)
+        return self.last_heartbeat(_SUCCESSFUL_RUN)
+
+    def last_heartbeat(self, name: str) -> datetime | None:
+        query = sa.select(HEARTBEATS.c.time).filter_by(name=name)
         return next((row.time for row in self.state.read(query)), None)
 
     def pending_reason(self) -> str | None:

@@ -18,6 +18,7 @@ from quality_pipeline.warehouse.delta import (
 from quality_pipeline.warehouse.handover import Handover, Shard
 from quality_pipeline.warehouse.overlap import yielding_to_erasure
 from quality_pipeline.warehouse.project import Project
+from quality_pipeline.warehouse.tidying import tidy
 
 
 @dataclass(frozen=True)
@@ -107,10 +108,13 @@ class Stage:
         """Bring these days up to date, and the later days that read them."""
         for _ in contended_attempts(self.output):
             work = self.work(project, days, progress, handover)
-            try:
-                if work.targets:
-                    with yielding_to_erasure(project, work.output):
-                        self.update(work)
+            if not work.targets:
                 return
+            try:
+                with yielding_to_erasure(project, work.output):
+                    self.update(work)
             except ConflictError:
                 continue
+            for stored in (work.input, work.output):  # no stage has raw_events as its output
+                tidy(project, stored, progress)
+            return

@@ -1,5 +1,6 @@
 """Deletes the state database's rows that have expired, or that nothing reads any more."""
 
+import os
 from collections.abc import Iterator
 from datetime import datetime, timedelta
 
@@ -42,12 +43,18 @@ def drop_scores_of(project: Project, turns: pl.DataFrame) -> None:
 
 
 def prune(project: Project, now: datetime) -> int:
-    """By each row's own time, which also reaches those whose turn was never stored."""
-    ages, old = project.settings.retention, now - HISTORY
+    """Deletes old bookkeeping and expired rows, and gives their number."""
+    return prune_history(project, now) + _prune_expired(project, now)
+
+
+def prune_history(project: Project, now: datetime) -> int:
+    """Deletes the bookkeeping that nothing reads any more, whatever `[retention]` says."""
+    old = now - HISTORY
     unresolved = sa.select(tables.INCIDENTS.c.token).where(tables.INCIDENTS.c.status != "resolved")
     outbox, drift = tables.OUTBOX.c, tables.DRIFT_CHECKS.c
     last_check = sa.select(sa.func.max(drift.time)).correlate(None).scalar_subquery()
-    statements: list[sa.Executable] = [
+    pruned = _execute(
+        project,
         tables.SILENCES.delete().where(tables.SILENCES.c.until < now),
         tables.LEASES.delete().where(tables.LEASES.c.expires_at < old),
         tables.REMOVED_FIXTURES.delete().where(tables.REMOVED_FIXTURES.c.time < old),
@@ -55,7 +62,14 @@ def prune(project: Project, now: datetime) -> int:
         tables.OUTBOX.delete().where(
             ~IS_PENDING, outbox.queued_at < old, outbox.incident_key.not_in(unresolved)
         ),
-    ]
+    )
+    return pruned + _fold_ingests(project, old) + _forget_removed_files(project, old)
+
+
+def _prune_expired(project: Project, now: datetime) -> int:
+    """Goes by each row's own time, which also reaches those whose turn was never stored."""
+    ages = project.settings.retention
+    statements: list[sa.Executable] = []
     if text_days := ages.text_days or ages.scores_days:
         limit, rated, rejected = (
             now - timedelta(text_days + 1),
@@ -74,7 +88,7 @@ def prune(project: Project, now: datetime) -> int:
         statements += [
             t.delete().where(t.c.time < limit) for t in (tables.RATINGS, tables.BODY_READS)
         ]
-    pruned = _execute(project, *statements) + _fold_ingests(project, old)
+    pruned = _execute(project, *statements)
     if text_days:
         scrub(project.state, _HOLDING_TEXT)
     return pruned
@@ -92,6 +106,15 @@ def _fold_ingests(project: Project, before: datetime) -> int:
             sums = {name: sum(getattr(row, name) for row in rows) for name in names}
             connection.execute(ingests.insert().values(max(rows)._asdict() | sums))
     return max(len(rows) - 1, 0)
+
+
+def _forget_removed_files(project: Project, before: datetime) -> int:
+    """Deletes the cursors of files that are gone from `incoming/`, such as rotated logs."""
+    files = tables.SOURCE_FILES
+    is_dropped = files.c.path.startswith(f"{project.incoming}{os.sep}", autoescape=True)
+    old = project.state.read(sa.select(files.c.path).where(is_dropped, files.c.read_at < before))
+    gone = (path for (path,) in old if not os.path.lexists(path))
+    return _execute(project, *(files.delete().filter_by(path=path) for path in gone))
 
 
 def _in_parts(turns: pl.DataFrame) -> Iterator[tuple[list[str], sa.ColumnElement[bool]]]:
