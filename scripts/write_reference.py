@@ -58,7 +58,8 @@ def tables() -> str:
     pages = [
         f"\n## `{table.name}`\n\nOne row for each {table.grain}.\n\n"
         + markdown_table(
-            ["Column", "Meaning"], [[f"`{c.name}`", c.description] for c in table.public_columns]
+            ["Column", "Meaning"],
+            [[f"`{c.name}`", c.description] for c in (*table.public_columns, *table.derived)],
         )
         for table in TABLES
     ]

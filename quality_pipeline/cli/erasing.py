@@ -75,11 +75,13 @@ def upkeep(
 ) -> None:
     """Apply [retention], compact and vacuum the warehouse, as the nightly job does."""
     from quality_pipeline.cli.progress import shown_progress
+    from quality_pipeline.defs.runner import prune_history
     from quality_pipeline.operations import upkeep as nightly
     from quality_pipeline.warehouse.project import Project
 
     with shown_progress(prints_data=True) as progress:
-        done = nightly.upkeep(Project(project), progress, at_once=now)
+        done = nightly.upkeep(opened := Project(project), progress, at_once=now)
+        done.update(prune_history(opened))
     _print_counts(done, "step", "count", form)
 
 

@@ -1,13 +1,15 @@
 """`raw_events` to `extracted_turns`."""
 
 from collections.abc import Iterator
-from datetime import date
+from datetime import UTC, date, datetime
 
 import polars as pl
 from msgspec.structs import replace
 
+from quality_pipeline.config import Settings
 from quality_pipeline.digests import digest
 from quality_pipeline.extract.prices import PriceTable
+from quality_pipeline.extract.readings import fingerprint_with_markers, with_earlier_readings
 from quality_pipeline.extract.rows import turn_rows
 from quality_pipeline.extract.turns import EXTRACTION_REVISION
 from quality_pipeline.warehouse.catalogue import EXTRACTED_TURNS, RAW_EVENTS
@@ -35,6 +37,10 @@ def _extract_days(work: Work, days: list[date]) -> None:
         ):
             marks[day] = marks[day].due_by(time)
         left -= keys.height
+        rows = with_earlier_readings(
+            *(rows, stored, work.input.scan(days), work.output.marks),
+            *(work.project.settings, datetime.now(UTC)),
+        )
         work.output.commit(rows, None if left else marks, replace=_replaced(keys, stored))
         work.progress.advance(keys.height)
         work.progress.counts["extracted"] += rows.height
@@ -65,7 +71,7 @@ def _extracted(work: Work, due: pl.DataFrame) -> Iterator[tuple[pl.DataFrame, pl
 
 
 def _stored(work: Work, days: list[date]) -> pl.DataFrame:
-    return work.output.scan(days).select("turn_key", "is_complete").collect()
+    return work.output.scan(days).select("turn_key", "is_complete", "content_hash").collect()
 
 
 def _due_turns(work: Work, days: list[date], stored: pl.DataFrame) -> pl.DataFrame:
@@ -98,12 +104,15 @@ def _replaced(keys: pl.DataFrame, stored: pl.DataFrame) -> str | None:
     return f"{among('day', again['day'].unique())} and {among('turn_key', again['turn_key'])}"
 
 
+def _fingerprint(settings: Settings) -> str:
+    prices = PriceTable(settings.prices).fingerprint
+    return fingerprint_with_markers(settings, digest(EXTRACTION_REVISION, settings.markers, prices))
+
+
 EXTRACTION = Stage(
     RAW_EVENTS,
     EXTRACTED_TURNS,
-    fingerprint=lambda settings: digest(
-        EXTRACTION_REVISION, settings.markers, PriceTable(settings.prices).fingerprint
-    ),
+    fingerprint=_fingerprint,
     update=_extract,
     sharding=Sharding(lambda settings: settings.workers.count, _offer),
 )

@@ -8,6 +8,8 @@ from quality_pipeline.judge.offline import OfflineJudge
 from quality_pipeline.progress import Progress
 from quality_pipeline.warehouse.project import Project
 
+FREE_VERSIONS = "builtin-"  # how the versions of the judge that costs nothing start
+
 
 def configured_judge(project: Project, progress: Progress) -> Judge:
     if project.settings.judge.provider == "openai":

@@ -7,6 +7,11 @@ from quality_pipeline.records import OWN_CALL_TAG
 
 NO_CLAIMS = "no_claims"
 TEXT_EXPIRED = "text_expired"
+EARLIER_READING = (
+    "This result is for an earlier reading of the record: an upgrade or an erasure has changed the "
+    "turn's text since, so its claims and evidence may not match what is shown. "
+    "`quality rejudge --from {day} --to {day}` judges the present text."
+)
 
 REASONS = {
     "own_call": "a call made by this tool, which a gateway logged",

@@ -30,6 +30,7 @@ class Table:
     name: str
     grain: str
     columns: tuple[Column, ...]
+    derived: tuple[Column, ...] = ()  # not stored: the table's view works them out
 
     @cached_property
     def schema(self) -> pa.Schema:
@@ -89,7 +90,7 @@ _SURFACE = Column("surface", TEXT, "Where the question was asked.")
 _MODEL = Column("model", TEXT, "The model that answered.")
 _PROMPT_VERSION = Column("prompt_version", TEXT, "The version of the product's prompt.")
 _JUDGE_VERSION = Column("judge_version", TEXT, "Hash of all that can change a verdict.")
-_CONTENT_HASH = Column("content_hash", TEXT, "Hash of what a judge sees.", internal=True)
+_CONTENT_HASH = Column("content_hash", TEXT, "Hashes of what a judge sees.", internal=True)
 
 RAW_EVENTS = Table(
     "raw_events",
@@ -110,6 +111,7 @@ RAW_EVENTS = Table(
         Column("body", pa.binary(), "The whole record as JSON, compressed with zstd."),
         Column("record_hash", TEXT, "Hash of the record.", internal=True),
         Column("makes_turn", FLAG, "False for a span about no model.", internal=True),
+        # Negative for a record that had been extracted when an erasure rewrote it: it is no news.
         Column("position", COUNT, "Order of ingestion within the batch.", internal=True),
         _SIZE,
         _BATCH,
@@ -216,6 +218,13 @@ JUDGED_SCORES = Table(
         Column("from_judge", FLAG, "The judge gave this outcome, not a skip rule.", internal=True),
         _CONTENT_HASH,
         _BATCH,
+    ),
+    derived=(
+        Column(
+            "of_earlier_reading",
+            FLAG,
+            "A release or an erasure has changed the turn's text since. useful_contexts is null.",
+        ),
     ),
 )
 

@@ -8,6 +8,7 @@ from quality_pipeline.warehouse.project import Project
 from quality_pipeline.warehouse.query import VIEWS, Queries
 
 FOLDER = Path(__file__).parent
+ARCHIVES = sorted(FOLDER.glob("*.tar.gz"))
 RECORDED = "recorded-views.json"
 JUDGE_URL = "http://127.0.0.1:1/v1"  # a test puts its own judge's address in its place
 

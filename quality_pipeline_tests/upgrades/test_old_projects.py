@@ -1,26 +1,11 @@
 """Projects as earlier releases wrote them. If one fails here, change the code, not the archive."""
 
-import json
 import shutil
-import tarfile
-
-import pytest
 
 from quality_pipeline.judge.providers import judge_version
 from quality_pipeline.warehouse.delta import FORMAT_VERSION
-from quality_pipeline_tests.upgrades.archives import FOLDER, JUDGE_URL, RECORDED, view_rows
+from quality_pipeline_tests.upgrades.archives import ARCHIVES, view_rows
 from quality_pipeline_tests.workbench import turn
-
-ARCHIVES = sorted(FOLDER.glob("*.tar.gz"))
-
-
-@pytest.fixture(params=ARCHIVES, ids=lambda path: path.name)
-def recorded(request, bench, server):
-    with tarfile.open(request.param) as archive:
-        archive.extractall(bench.directory, filter="data")
-    settings = (bench.directory / "quality.toml").read_text()
-    bench.configure(settings.replace(JUDGE_URL, server.url))
-    return json.loads((bench.directory / RECORDED).read_text())
 
 
 def assert_rows_kept(bench, recorded):

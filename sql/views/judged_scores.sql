@@ -1,4 +1,5 @@
--- One row for each turn: its newest score, unless the turn has changed since and is pending.
+-- One row for each turn: its newest score, unless its record has changed since and is pending.
+-- A turn's content_hash starts with its present reading, and lists earlier ones after it.
 with newest as (
     select
         turn_key,
@@ -8,14 +9,20 @@ with newest as (
 ),
 
 current_scores as (
-    select scores.*
+    select
+        scores.*,
+        not starts_with(turns.content_hash, left(scores.content_hash, 32)) as of_earlier_reading
     from stored.judged_scores as scores
     semi join newest
         on scores.turn_key = newest.turn_key and scores.batch = newest.batch
-    semi join stored.extracted_turns as turns
-        on scores.turn_key = turns.turn_key and scores.content_hash = turns.content_hash
-    where scores.judge_status != 'pending'
+    inner join stored.extracted_turns as turns
+        on scores.turn_key = turns.turn_key
+    where contains(turns.content_hash, left(scores.content_hash, 32))
 )
 
-select * exclude (from_judge, content_hash, batch)
+select
+    *
+    exclude (from_judge, content_hash, batch)
+    replace (if(of_earlier_reading, null, useful_contexts) as useful_contexts)
 from current_scores
+where judge_status in ('ok', 'error') or (judge_status = 'skipped' and not of_earlier_reading)
