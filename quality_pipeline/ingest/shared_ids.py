@@ -24,6 +24,7 @@ from quality_pipeline.ingest.events import Event, stored_events, turn_key
 from quality_pipeline.progress import Progress
 
 SUFFIX = r"~[0-9a-f]{8}(?:-\d+)?$"
+_MOST_COMPARED = 20  # of the turns with one question, as a health check under a fixed id has
 _ASKED = ("question", "request", "request_zstd")
 _SAID = ("answer", "response", "response_zstd", "response_base64")
 # What tells a batch's files apart; the rest of their paths is the batch's name.
@@ -113,6 +114,7 @@ class SharedId:
         self.homes: dict[Event, str] = {}  # the turn id of each event
         self._known: dict[str, str] = {}  # the turn id by record hash
         self._by_stem: dict[str, list[str]] = defaultdict(list)
+        self._untried: dict[str, Iterator[str]] = {}  # by stem
         for event in stored:
             self._add([event], event.event_id)
 
@@ -141,7 +143,9 @@ class SharedId:
         """It follows from the question, so that a revision finds its turn."""
         stem = _stem(self.logged_id, first)
         names = chain([stem], (f"{stem}-{number}" for number in count(2)))
-        return next(name for name in names if name not in self.records)
+        return next(
+            name for name in self._untried.setdefault(stem, names) if name not in self.records
+        )
 
     def _new_id(self, first: Event) -> str:
         return self.suffixed_id(first) if self.logged_id in self.records else self.logged_id
@@ -156,7 +160,7 @@ class SharedId:
     def _alike(self, event: Event) -> list[str]:
         """The turns that may have this event's question, newest first."""
         stems = (_stem(self.logged_id, event), self.logged_id) if self.records else ()
-        return [name for stem in stems for name in reversed(self._by_stem[stem])]
+        return [name for stem in stems for name in self._by_stem[stem][: -_MOST_COMPARED - 1 : -1]]
 
     def _parts(self, turn_id: str, part_id: str | None) -> list[Event]:
         return [event for event in self.records[turn_id] if event.part_id == part_id]
@@ -237,7 +241,7 @@ def _any_near(event: Event, others: Iterable[Event], scope: Scope) -> bool:
     return any(scope(other.source) == scope(event.source) for other in others)
 
 
-@lru_cache(maxsize=8)
+@lru_cache(maxsize=2 * _MOST_COMPARED)
 def _call(event: Event) -> Call:
     fields = msgspec.json.decode(event.body)
     asked, said = first_present(fields, _ASKED), first_present(fields, _SAID)
