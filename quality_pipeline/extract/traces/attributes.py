@@ -3,10 +3,12 @@
 from typing import Any
 
 from quality_pipeline.extract.traces.payloads import decoded
-from quality_pipeline.extract.values import as_name
+from quality_pipeline.extract.values import as_list, as_name, as_object, parse_json
 from quality_pipeline.records import Json
 
 MAX_NAME_PARTS = 4
+
+_MLFLOW_CONTENT = ("mlflow.spanInputs", "mlflow.spanOutputs")
 
 
 def dotted(attributes: Json, depth: int = MAX_NAME_PARTS) -> Json:
@@ -18,6 +20,20 @@ def dotted(attributes: Json, depth: int = MAX_NAME_PARTS) -> Json:
         if value is not None and value != "":
             flat[key] = value
     return flat
+
+
+def unpacked(attributes: Json) -> Json:
+    """With the labels and counts that an SDK wrote as JSON text as what they stand for."""
+    is_mlflow = "mlflow.spanType" in attributes or "mlflow.traceRequestId" in attributes
+    plain = dict(attributes)
+    for key, value in attributes.items():
+        is_packed = is_mlflow or key == "metadata" or key.startswith("langfuse.trace.metadata")
+        if is_packed and isinstance(value, str) and key not in _MLFLOW_CONTENT:
+            parsed = parse_json(value)
+            plain[key] = value if parsed is None and value != "null" else parsed
+    if prompts := as_list(plain.get("mlflow.linkedPrompts")):
+        plain["mlflow.linkedPrompts"] = as_object(prompts[-1])
+    return plain
 
 
 def indexed(attributes: Json, prefix: str) -> list[Json]:

@@ -21,8 +21,9 @@ _OUTPUTS = (
     *("mlflow.spanOutputs", "gcp.vertex.agent.llm_response", "gcp.vertex.agent.tool_response"),
     "output",
 )
-_MESSAGE_EVENTS = {
-    f"gen_ai.{role}.message": role for role in ("system", "user", "assistant", "tool")
+CHOICE_EVENT = "gen_ai.choice"
+MESSAGE_EVENTS = {
+    f"gen_ai.{role}.message": role for role in ("system", "developer", "user", "assistant", "tool")
 }
 
 
@@ -33,9 +34,9 @@ def input_of(attributes: Json, events: list[Json]) -> Any:
         or _indexed_text(attributes, "llm.prompts", "prompt.text")
         or _first_logged(attributes, events, _INPUTS)
         or [
-            {"role": _MESSAGE_EVENTS[name]} | fields
+            {"role": MESSAGE_EVENTS[name]} | fields
             for name, fields in _named_events(attributes, events)
-            if name in _MESSAGE_EVENTS
+            if name in MESSAGE_EVENTS
         ]
         or None
     )
@@ -51,7 +52,7 @@ def output_of(attributes: Json, events: list[Json]) -> Any:
     )
     if found is not None:
         return found
-    choices = (got for name, got in _named_events(attributes, events) if name == "gen_ai.choice")
+    choices = (got for name, got in _named_events(attributes, events) if name == CHOICE_EVENT)
     return next(choices, None)
 
 

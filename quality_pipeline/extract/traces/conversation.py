@@ -6,6 +6,7 @@ from quality_pipeline.extract.model_call import ModelCall
 from quality_pipeline.extract.prompts import PromptReader
 from quality_pipeline.extract.traces.dialogue import final_text, plain_answer, plain_question
 from quality_pipeline.extract.traces.payloads import decoded
+from quality_pipeline.extract.traces.side_calls import side_calls
 from quality_pipeline.extract.traces.span import Span
 from quality_pipeline.extract.traces.tree import Tree
 from quality_pipeline.extract.values import as_object
@@ -40,9 +41,11 @@ class Conversation:
         aside = tree.below(
             [s for s in tree.of_kind("tool", "check", "retriever") if tree.parents[s]]
         )
-        self.calls = [span for span in calls if span not in aside]
-        self.calls.sort(key=lambda span: span.start)
-        marked = [span for span in self.calls if self._has_marker(span)]
+        direct = sorted((span for span in calls if span not in aside), key=lambda span: span.start)
+        marked = [span for span in direct if self._has_marker(span)]
+        side = side_calls(tree, direct, answering=set(marked))
+        self.calls = [span for span in direct if span not in side]
+        self.speakers = [span for span in self.speakers if span not in side]
         self.last = (marked or self.calls)[-1] if self.calls else None
         agents = [span for span in tree.of_kind("agent") if span not in aside]
         around = tree.lineage(self.last)[:-1] if self.last else agents
@@ -59,6 +62,8 @@ class Conversation:
             or (span.kind == "model" and span not in leaves)
         ]
         self.answer = self._answer()
+        is_logged = any(_output_text(span) == self.answer for span in self.wrappers)
+        self.is_answer_in_doubt = not all(side.values()) and not marked and not is_logged
 
     def _has_marker(self, span: Span) -> bool:
         marker = self._prompts.markers.synthesis
@@ -87,6 +92,16 @@ class Conversation:
                 if final_text(span.reply) == self.answer:
                     return span
         return self.last
+
+    def is_planning_call(self) -> bool:
+        """True if the whole trace is one call that asks for tools.
+
+        An application with no span of its own sends a trace for each step of a turn.
+        """
+        if not self._tree.roots or len(self.calls) != 1:
+            return False
+        is_bare = all(span.kind == "model" and not span.error for span in self._tree.spans)
+        return is_bare and any(said.calls for said in self.calls[0].reply)
 
     def prompt(self, call: Span | None) -> list[Message]:
         """The call's messages, or the nearest that were logged."""

@@ -7,24 +7,42 @@ from quality_pipeline.extract.loose_values import as_label
 from quality_pipeline.extract.signals import THROTTLED, is_throttling, named_signals
 from quality_pipeline.extract.traces.attributes import first_name
 from quality_pipeline.extract.traces.payloads import decoded
+from quality_pipeline.extract.traces.span import Span
 from quality_pipeline.extract.traces.tree import Tree
 from quality_pipeline.extract.values import as_amount, as_list, as_name, as_number, as_object
 from quality_pipeline.records import Turn
 
-_OWN_FIELDS = ("traceloop.association.properties.", "ai.telemetry.metadata.", "metadata.")
+# Where each SDK puts the fields that an application names itself.
+_OWN_FIELDS = (
+    *("traceloop.association.properties.", "ai.telemetry.metadata.", "ai.settings.context."),
+    *("ai.settings.runtimeContext.", "langfuse.trace.metadata.", "langsmith.metadata."),
+    *("mlflow.traceTag.", "metadata."),
+)
+
+
+def _own(*names: str) -> tuple[str, ...]:
+    return tuple(prefix + name for prefix in _OWN_FIELDS for name in names)
+
+
 _USERS = (
-    *("langfuse.user.id", "user.id", "enduser.id", "gen_ai.user.id"),
-    *(prefix + name for prefix in _OWN_FIELDS for name in ("user_id", "userId")),
+    *("langfuse.user.id", "user.id", "enduser.id", "gen_ai.user.id", "mlflow.trace.user"),
+    *_own("user_id", "userId", "user.id"),
 )
 _SESSIONS = (
-    *("langfuse.session.id", "session.id", "gen_ai.conversation.id"),
-    *(prefix + name for prefix in _OWN_FIELDS for name in ("session_id", "sessionId")),
+    *("langfuse.session.id", "session.id", "gen_ai.conversation.id", "mlflow.trace.session"),
+    *_own("session_id", "sessionId", "session.id", "conversation_id", "conversationId"),
 )
 _PROMPT_VERSIONS = (
     *("langfuse.observation.prompt.version", "llm.prompt_template.version"),
-    *("gen_ai.prompt.version", "traceloop.prompt.version"),
+    *("gen_ai.prompt.version", "traceloop.prompt.version", "mlflow.linkedPrompts.version"),
+    *_own("prompt_version", "promptVersion"),
 )
-_TAGS = ("langfuse.trace.tags", "tag.tags", "ai.telemetry.metadata.tags")
+_TAGS = (
+    "langfuse.trace.tags",
+    "tag.tags",
+    "ai.telemetry.metadata.tags",
+    "ai.settings.context.tags",
+)
 _APP_NAMES = ("app.name", "ai.telemetry.functionId", "traceloop.workflow.name", "gen_ai.agent.name")
 _UUID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}")
 _FEEDBACK = re.compile(
@@ -32,7 +50,9 @@ _FEEDBACK = re.compile(
 )
 
 
-def labelled_turn(tree: Tree) -> Turn:
+def labelled_turn(tree: Tree, answering: Span | None = None) -> Turn:
+    """`answering` is the call that wrote the answer, whose prompt's version is the turn's."""
+
     def first(keys: tuple[str, ...]) -> str | None:
         return next(filter(None, (first_name(span.attributes, keys) for span in tree.spans)), None)
 
@@ -51,19 +71,23 @@ def labelled_turn(tree: Tree) -> Turn:
         app=as_label(_UUID.sub("", name or "").strip(" ._-:")),
         user_id=first(_USERS),
         session_id=first(_SESSIONS),
-        prompt_version=first(_PROMPT_VERSIONS),
+        prompt_version=(answering and first_name(answering.attributes, _PROMPT_VERSIONS))
+        or first(_PROMPT_VERSIONS)
+        or first(("langfuse.version",)),
         tags=list(dict.fromkeys(filter(None, tags))),
-        latency_ms=_latency_ms(tree),
+        latency_ms=_latency_ms(tree, answering),
         rating=rating,
         rating_reason=reason,
         signals=_signals(tree),
     )
 
 
-def _latency_ms(tree: Tree) -> float | None:
+def _latency_ms(tree: Tree, answering: Span | None) -> float | None:
+    answered = answering.end if answering else 0  # a stream outlasts the root that returned it
     for spans in (tree.roots, tree.spans):
         if timed := [span for span in spans if 0 < span.start < span.end]:
-            return (max(span.end for span in timed) - min(span.start for span in timed)) / 1e6
+            end = max(answered, *(span.end for span in timed))
+            return (end - min(span.start for span in timed)) / 1e6
     seconds = (as_amount(span.attributes.get("langfuse.trace.latency")) for span in tree.roots)
     return next((as_amount(1000 * amount) for amount in seconds if amount), None)
 

@@ -13,6 +13,7 @@ _ATTRIBUTES = {
     "langfuse.observation.output": ("output",),
     "langfuse.observation.model.name": ("model", "providedmodelname"),
     "langfuse.observation.prompt.version": ("promptversion",),
+    "langfuse.version": ("version",),
     "langfuse.trace.name": ("tracename",),
     "langfuse.trace.tags": ("tags", "tracetags"),
     "langfuse.user.id": ("userid",),

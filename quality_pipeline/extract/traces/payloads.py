@@ -20,6 +20,7 @@ _UNREADABLE = re.compile(
     # A printed field is followed by another, and a sentence that opens like one by words.
     rf"""|\w{{1,60}}=\[*+(?:(?!{_STRING} \w++ )['"]|[A-Z]\w{{0,60}}\()"""
     r"|<[\w.<> ]{1,200} at 0x|<[\w.]{1,200}[._][\w.]{1,200}>$|<(?:async_)?generator|\[object "
+    r"|(?:[A-Z][a-z]++){2,8}\(\)$"  # an object that prints none of its fields
     r"|(?:__REDACTED__|\[REDACTED\]|<not serializable>|None|null|undefined)$"
 )
 

@@ -1,11 +1,12 @@
 """A stored span in no convention's terms: what kind of step it is, and what went in and out."""
 
+import re
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Literal
 
 from quality_pipeline.extract.traces import content
-from quality_pipeline.extract.traces.attributes import dotted, first_name
+from quality_pipeline.extract.traces.attributes import dotted, first_name, unpacked
 from quality_pipeline.extract.traces.clock import nanoseconds
 from quality_pipeline.extract.traces.dialogue import said_in
 from quality_pipeline.extract.traces.langfuse_rows import as_otel
@@ -30,7 +31,7 @@ _KIND_WORDS: dict[Kind, str] = {
     "trace": "trace",
     "score": "score",
     "model": "llm generation chat completion text_completion generate_content dogenerate dostream "
-    "generatetext streamtext generateobject streamobject",
+    "generatetext streamtext generateobject streamobject chat_model",
     "tool": "tool execute_tool toolcall",
     "retriever": "retriever retrieval retrieve",
     "reranker": "reranker rerank dorerank",
@@ -43,12 +44,15 @@ _KINDS = {word: kind for kind, words in _KIND_WORDS.items() for word in words.sp
 _KIND_KEYS = (
     *("openinference.span.kind", "ai.operationId", "gen_ai.operation.name", "llm.request.type"),
     *("traceloop.span.kind", "langsmith.span.kind", "langfuse.observation.type", "span_kind"),
+    "mlflow.spanType",
 )
 _MODEL_KEYS = (
     *("langfuse.observation.model.name", "gen_ai.response.model", "ai.response.model"),
     *("llm.response.model_name", "llm.model_name", "gen_ai.request.model", "ai.model.id"),
+    "mlflow.llm.model",
 )
 _TOOL_KEYS = ("gen_ai.tool.name", "tool.name", "ai.toolCall.name")
+_HELPER_NAME = re.compile(r"\.(?:_prepare_chat_with_tools|a?write_response_to_history)$")
 _ERROR_CODES = ("2", "ERROR", "STATUS_CODE_ERROR", "STATUSCODE.ERROR")
 
 
@@ -97,13 +101,13 @@ class Span:
 
 def read_span(stored: Json) -> Span:
     fields = stored if stored["schema"] == "otel" else as_otel(stored)
-    attributes = dotted(fields["attributes"])
+    attributes = dotted(unpacked(fields["attributes"]))
     if span_kind := fields.get("other", {}).get("span_kind"):  # Phoenix moves it to a column
         attributes["span_kind"] = span_kind
     events = fields.get("events", [])
     start = nanoseconds(fields["start"]) or 0
     service = as_name(dotted(fields.get("resource", {})).get("service.name"))
-    return Span(
+    span = Span(
         id=fields["span_id"],
         parent_id=fields.get("parent_id"),
         name=as_name(fields.get("name")) or "",
@@ -116,6 +120,22 @@ def read_span(stored: Json) -> Span:
         attributes=attributes,
         events=events,
     )
+    if span.kind == "model" and _is_bookkeeping(span):
+        span.kind = "step"
+    return span
+
+
+def _is_bookkeeping(span: Span) -> bool:
+    """True for a span that is typed as a model's but calls none.
+
+    OpenInference gives that type to LlamaIndex's helpers, such as the thread that saves a reply.
+    """
+    if span.attributes.get("openinference.span.kind") != "LLM":
+        return False
+    if _HELPER_NAME.search(span.name):
+        return True
+    shows_a_call = span.model or span.error or any("token_count" in key for key in span.attributes)
+    return not (shows_a_call or span.request or span.output)
 
 
 def _kind(attributes: Json) -> Kind:

@@ -1,6 +1,6 @@
 """A trace's tool calls, each once, though messages repeat them and spans describe them again."""
 
-from collections import Counter, defaultdict, deque
+from collections import defaultdict, deque
 from dataclasses import dataclass
 from typing import Any
 
@@ -25,7 +25,7 @@ class _Use:
     id: str | None = None
     result: Any = None
     error: str | bool = False
-    is_earlier: bool = False  # seen only in the history, before the question
+    is_earlier: bool = False  # first seen in the history, before the question
     has_span: bool = False
 
     def as_call(self) -> ToolCall:
@@ -47,47 +47,56 @@ def read_tool_calls(tree: Tree, speakers: list[Span]) -> tuple[list[ToolCall], l
 
 
 class _Uses:
+    """Ids repeat, within a turn too, so a call is known by its name, arguments and place."""
+
     def __init__(self) -> None:
         self.all: list[_Use] = []
-        self._by_id: dict[str | None, _Use] = {}
+        self._by_id: dict[str, _Use] = {}  # the latest with each id
         self._alike: dict[tuple[str, bytes], list[_Use]] = defaultdict(list)
 
     def add_dialogue(self, span: Span) -> None:
-        said = span.request + span.reply
+        said, sent = span.request + span.reply, len(span.request)
         asked = max((i for i, m in enumerate(said) if m.role == "user" and m.text), default=0)
-        seen: Counter[tuple[str, bytes]] = Counter()
+        taken: set[_Use] = set()
+        uses: dict[int, list[_Use]] = {}
+        # What follows the question in a request is surely this turn's, so it is matched first.
+        for at in (*range(asked, sent), *range(asked), *range(max(asked, sent), len(said))):
+            uses[at] = [self._use_of(call, taken, is_earlier=at < asked) for call in said[at].calls]
         waiting: list[_Use] = []
         for position, message in enumerate(said):
             if message.calls and position and not said[position - 1].calls:
                 waiting = []
-            for called in message.calls:
-                waiting.append(self._add_call(called, seen, is_earlier=position < asked))
+            waiting += uses[position]
+            self._by_id |= {use.id: use for use in uses[position] if use.id}
             for returned in message.results:
                 self._add_result(returned, waiting)
 
-    def _add_call(
-        self, called: Called, seen: Counter[tuple[str, bytes]], *, is_earlier: bool
-    ) -> _Use:
+    def _use_of(self, called: Called, taken: set[_Use], *, is_earlier: bool) -> _Use:
+        """The nth such call of one dialogue is the nth of the next, unless their ids differ."""
         name = called.name or UNNAMED_TOOL
-        signature = _signature(name, called.arguments)
-        alike = self._alike[signature]
-        # The nth such call of one dialogue is the nth of the next, unless their ids differ.
-        use = alike[seen[signature]] if seen[signature] < len(alike) else None
-        seen[signature] += 1
-        if use and use.id and called.id and use.id != called.id:
-            use = self._by_id.get(called.id)
-        if use is None or use.name != name:
-            use = _Use(name, called.arguments, called.id, is_earlier=is_earlier)
+        alike = self._alike[_signature(name, called.arguments)]
+        fitting = [
+            use
+            for use in alike
+            if use not in taken
+            and (is_earlier or not use.is_earlier)
+            and (not use.id or not called.id or use.id == called.id)
+        ]
+        # An agent may add a user's message of its own, which puts its calls before the question.
+        use = min(fitting, key=lambda use: not use.is_earlier, default=None)
+        if use is None:
+            use = _Use(name, called.arguments, is_earlier=is_earlier)
             alike.append(use)
             self.all.append(use)
-        if called.id:
-            self._by_id[called.id] = use
+        use.id = use.id or called.id
+        taken.add(use)
         return use
 
     def _add_result(self, returned: Returned, waiting: list[_Use]) -> None:
-        use = self._by_id.get(returned.id)
-        use = use or next((u for u in waiting if returned.name in (None, u.name)), None)
-        if use is None:
+        named = [use for use in waiting if returned.name in (None, use.name)]
+        with_its_id = (use for use in named + waiting if returned.id and use.id == returned.id)
+        use = next(with_its_id, None) or self._by_id.get(returned.id or "")
+        if (use := use or next(iter(named), None)) is None:
             return
         if use in waiting:
             waiting.remove(use)
@@ -95,12 +104,14 @@ class _Uses:
             use.result, use.error = returned.result, returned.failed
 
     def add_spans(self, tree: Tree) -> None:
+        """A span shows that its tool ran in this turn, so it never describes an earlier call."""
         free: dict[object, deque[_Use]] = defaultdict(deque)
-        for signature, uses in self._alike.items():
-            for use in uses:
-                if not use.is_earlier:
-                    free[signature].append(use)
-                    free[use.name].append(use)
+        own = [use for use in self.all if not use.is_earlier]
+        for use in own:
+            for key in _keys(use.id, use.name, use.arguments):
+                free[key].append(use)
+        latest = {(use.id, use.name): use for use in own if use.id}
+        described: dict[Span | None, _Use] = {}
         for span in tree.of_kind("tool", "step"):
             name, parent = span.tool_name, tree.parents[span]
             # Older Langfuse has no type for tools: there a span is named after the one it runs.
@@ -108,20 +119,32 @@ class _Uses:
                 continue
             if parent and parent.kind == "tool" and parent.tool_name == name:
                 continue
-            found = (
-                self._by_id.get(first_name(span.attributes, _CALL_IDS))
-                or _next_free(free[_signature(name, span.input)])
-                or _next_free(free[name])
-            )
+            call_id = first_name(span.attributes, _CALL_IDS)
+            queues = [free[key] for key in _keys(call_id, name, span.input) if key in free]
+            found = next(filter(None, map(_next_free, queues)), None)
+            # A retry, or a second instrumentation's span of a call that has one.
+            if call_id and (call_id, name) in latest and not _next_free(free[call_id, name]):
+                found = latest[call_id, name]
+            if (outer := described.pop(parent, None)) and outer.name == name:
+                found = outer  # a step that wraps the tool of its name
             if found is None and span.kind == "tool":
                 self.all.append(found := _Use(name or UNNAMED_TOOL))
             if found:
                 _add_span(found, span)
+                if span.kind == "step":
+                    described[span] = found
+
+
+def _keys(call_id: str | None, name: str, arguments: Any) -> list[object]:
+    """What a span and its call may have in common, the most telling first."""
+    signature = _signature(name, arguments)
+    by_id: list[object] = [(call_id, *signature), (call_id, name), (call_id,)] if call_id else []
+    return [*by_id, signature, name]
 
 
 def _add_span(use: _Use, span: Span) -> None:
     """The result that the model was shown comes before the one that the span logged."""
-    use.has_span, use.is_earlier = True, False
+    use.has_span = True
     use.arguments = span.input if use.arguments is None else use.arguments
     use.result = span.output if use.result is None else use.result
     use.error = span.error or use.error

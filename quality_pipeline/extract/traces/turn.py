@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from quality_pipeline.extract.call_turn import fill_from_call
+from quality_pipeline.extract.call_turn import fill_from_call, unrepeated_tool_calls
 from quality_pipeline.extract.model_call import ModelCall
 from quality_pipeline.extract.prompts import PromptReader
 from quality_pipeline.extract.replies import describe_provider_error
@@ -11,6 +11,7 @@ from quality_pipeline.extract.traces.clock import moment
 from quality_pipeline.extract.traces.conversation import Asked, Conversation
 from quality_pipeline.extract.traces.dialogue import final_text
 from quality_pipeline.extract.traces.labels import labelled_turn
+from quality_pipeline.extract.traces.log_records import with_log_records
 from quality_pipeline.extract.traces.outcomes import bad_ending, finish_reason, provider_documents
 from quality_pipeline.extract.traces.retrieved import (
     joined,
@@ -22,33 +23,44 @@ from quality_pipeline.extract.traces.retrieved import (
 from quality_pipeline.extract.traces.span import read_span
 from quality_pipeline.extract.traces.tool_calls import read_tool_calls
 from quality_pipeline.extract.traces.tree import Tree
-from quality_pipeline.extract.traces.usage import fill_usage
-from quality_pipeline.records import OWN_CALL_TAG, Json, ToolCall, Turn
+from quality_pipeline.extract.traces.usage import fill_usage, output_tokens
+from quality_pipeline.records import OWN_CALL_TAG, Context, Json, ToolCall, Turn
 
-NO_CONTENT = "the spans hold no messages; turn on content capture in the instrumentation"
+NO_CONTENT = (
+    "the spans hold no messages; turn on content capture in the instrumentation, and if it sends "
+    "them as log records, export the logs too (to /v1/logs, or in a file)"
+)
+ANSWER_IN_DOUBT = (
+    "a later call commented on the reply, and either may be the answer; set [markers] synthesis "
+    "to a phrase in the answering call's prompt"
+)
 
 
 def read_trace(spans: Sequence[Json], prompts: PromptReader) -> Turn:
     """The same turn whatever the order of the spans."""
-    tree = Tree(map(read_span, spans))
+    tree = Tree(map(read_span, with_log_records(spans)))
     conversation = Conversation(tree, prompts)
-    turn = labelled_turn(tree)
+    turn = labelled_turn(tree, conversation.answering_call())
     turn.trace_id = spans[0]["trace_id"]
 
     speakers = [span for span in conversation.speakers if span.request or span.reply]
     earlier, own = read_tool_calls(tree, speakers or conversation.wrappers)
     call = _as_one_call(conversation, earlier, own)
     fill_from_call(turn, call, prompts)
-    turn.tool_calls = earlier + own
+    turn.earlier_tool_calls, turn.tool_calls = earlier, own
+    if call.asks_for_tools:
+        turn.unrepeated_tool_calls = unrepeated_tool_calls(turn, call)
     fill_usage(turn, tree)
     if OWN_CALL_TAG not in turn.tags:
         turn.question, turn.history = conversation.asked(Asked(turn.question, turn.history))
-        _fill_contexts(turn, tree, conversation, own, prompts)
+        _fill_contexts(turn, tree, conversation, call, prompts)
 
     has_failed = any(root.error for root in tree.roots)
     if not has_failed and _is_answer_hidden(turn, tree, conversation):
         turn.failure, turn.parse_ok, turn.parse_error = None, False, NO_CONTENT
-    if not (tree.roots and (turn.answer or has_failed)):
+    elif turn.parse_ok and turn.answer and conversation.is_answer_in_doubt:
+        turn.parse_ok, turn.parse_error = False, ANSWER_IN_DOUBT
+    if not (tree.roots and (turn.answer or has_failed or call.asks_for_tools)):
         turn.open_since = moment(max((span.end for span in tree.spans), default=0))
     return turn
 
@@ -57,10 +69,12 @@ def _is_answer_hidden(turn: Turn, tree: Tree, conversation: Conversation) -> boo
     """The model replied, but no reply was logged: that is no failed generation."""
     if turn.answer or turn.provider_error:
         return False
-    spans = conversation.speakers or tree.spans
+    last = conversation.last
+    spans = [s for s in tree.lineage(last) if s.kind == "model"] if last else tree.spans
     if any(span.reply or span.output not in (None, "__REDACTED__") for span in spans):
         return False
-    return bool(turn.output_tokens or any(map(finish_reason, spans)))
+    metered = tree.lineage(last) if last else spans
+    return any(map(output_tokens, metered)) or any(map(finish_reason, spans))
 
 
 def _as_one_call(
@@ -77,7 +91,9 @@ def _as_one_call(
         model=(answering and answering.model) or next(filter(None, named), None),
     )
     ending = bad_ending(answering) if answering else None
-    if call.answer is None:
+    if call.answer is None and conversation.is_planning_call() and not ending:
+        call.asks_for_tools = True
+    elif call.answer is None:
         call.failure = "no_final_answer"
         if answering and (error := answering.error or ending):
             call.failure = "provider_error"
@@ -88,7 +104,7 @@ def _as_one_call(
 
 
 def _fill_contexts(
-    turn: Turn, tree: Tree, conversation: Conversation, tools: list[ToolCall], prompts: PromptReader
+    turn: Turn, tree: Tree, conversation: Conversation, call: ModelCall, prompts: PromptReader
 ) -> None:
     """Listed documents come before those cut from a prompt, unless markers say where to look."""
     if prompts.markers.context_start and turn.contexts is not None:
@@ -101,7 +117,22 @@ def _fill_contexts(
     if documents is None or (turn.contexts and not documents):
         return
     searches = {span.tool_name for span in tree.above(found) | found.keys()}
-    others = [with_documents_listed(tool) for tool in tools if tool.name not in searches]
+    earlier = call.tool_calls[: call.earlier_tool_calls]
+    others = [tool for tool in call.tool_calls[len(earlier) :] if tool.name not in searches]
     turn.contexts = merged(documents, prompts.tool_contexts(others))
+    if turn.contexts:  # an earlier turn's results must not hide a search that found nothing
+        turn.contexts += _unseen(prompts.tool_contexts(earlier) or [], turn.contexts)
     if turn.parse_error:  # the marked block was missing, but its documents are here
         turn.parse_ok, turn.parse_error = True, None
+
+
+def _unseen(results: list[Context], known: list[Context]) -> list[Context]:
+    """The results that say more than the known passages. A search's often joins several of them."""
+    seen = {part.strip() for context in known for part in context.text.split("\n\n")}
+    unseen = []
+    for result in results:
+        parts = {part.strip() for part in result.text.split("\n\n")}
+        if not parts <= seen:
+            unseen.append(result)
+            seen |= parts
+    return unseen

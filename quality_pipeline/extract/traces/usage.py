@@ -12,21 +12,27 @@ from quality_pipeline.records import Json, Turn, Usage
 _INPUT = (
     *("gen_ai.usage.input_tokens", "gen_ai.usage.prompt_tokens", "llm.token_count.prompt"),
     *("ai.usage.inputTokens", "ai.usage.promptTokens", "llm.usage.prompt_tokens"),
+    "mlflow.chat.tokenUsage.input_tokens",
 )
 _OUTPUT = (
     *("gen_ai.usage.output_tokens", "gen_ai.usage.completion_tokens", "llm.token_count.completion"),
     *("ai.usage.outputTokens", "ai.usage.completionTokens", "llm.usage.completion_tokens"),
+    "mlflow.chat.tokenUsage.output_tokens",
 )
 _CACHE_READ = (
     *("gen_ai.usage.cache_read.input_tokens", "gen_ai.usage.cache_read_input_tokens"),
     *("gen_ai.usage.details.cache_read_tokens", "llm.token_count.prompt_details.cache_read"),
-    "ai.usage.cachedInputTokens",
+    *("ai.usage.cachedInputTokens", "ai.usage.inputTokenDetails.cacheReadTokens"),
+    "mlflow.chat.tokenUsage.cache_read_input_tokens",
 )
 _CACHE_WRITE = (
     *("gen_ai.usage.cache_creation.input_tokens", "gen_ai.usage.cache_creation_input_tokens"),
     *("gen_ai.usage.details.cache_write_tokens", "llm.token_count.prompt_details.cache_write"),
+    *("gen_ai.usage.cache_write.input_tokens", "gen_ai.usage.cache_write_input_tokens"),
+    "ai.usage.inputTokenDetails.cacheWriteTokens",
+    "mlflow.chat.tokenUsage.cache_creation_input_tokens",
 )
-_COST = ("gen_ai.usage.cost", "llm.cost.total", "operation.cost")
+_COST = ("gen_ai.usage.cost", "llm.cost.total", "operation.cost", "mlflow.llm.cost.total_cost")
 _RESPONSE_IDS = ("gen_ai.response.id", "ai.response.id")
 
 
@@ -38,20 +44,44 @@ class _Tokens(NamedTuple):
 
 
 def fill_usage(turn: Turn, tree: Tree) -> None:
+    """A total with an unknown part stays null, since a part must not pass for the whole."""
     counts = {span: _tokens(span.attributes) for span in tree.of_kind("model", "agent", "step")}
     metered = [span for span, tokens in counts.items() if tokens.input or tokens.output]
     # An agent's usage repeats that of its calls, so it counts only when they logged none.
     calls = tree.innermost([span for span in metered if span.kind == "model"] or metered)
-    calls = _without_twins(calls, counts)
+    calls = _without_twins(calls, counts) + _unmetered(tree, calls)
     turn.input_tokens = _total([counts[span].input for span in calls])
     turn.output_tokens = _total([counts[span].output for span in calls])
-    for span in calls:
+    is_known = turn.input_tokens is not None and turn.output_tokens is not None
+    for span in calls if is_known else ():
         given, made, read, written = counts[span]
         fresh = max((given or 0) - read - written, 0)
         turn.usage.append(Usage(span.model or turn.model, fresh, made or 0, read, written))
     costs = [_cost(span.attributes) for span in calls]
-    if costs and None not in costs:  # a part of the cost must not pass for the whole
+    if costs and None not in costs:
         turn.cost_usd = as_amount(sum(filter(None, costs)))
+
+
+def output_tokens(span: Span) -> int | None:
+    return _tokens(span.attributes).output
+
+
+def _unmetered(tree: Tree, metered: list[Span]) -> list[Span]:
+    """The calls whose tokens no span counts, such as a stream's. One that failed has none."""
+    covered = {*metered} | tree.below(metered)
+    scopes = {span.scope for span in metered}
+    return [
+        span
+        for span in tree.innermost(tree.of_kind("model"))
+        if span not in covered
+        and (span.reply or not span.error)
+        and not (scopes - {span.scope} and any(_is_beside(span, other) for other in metered))
+    ]
+
+
+def _is_beside(span: Span, other: Span) -> bool:
+    """True if another instrumentation may have described the same call."""
+    return span.scope != other.scope and span.start < other.end and other.start < span.end
 
 
 def _without_twins(calls: list[Span], counts: dict[Span, _Tokens]) -> list[Span]:
@@ -71,8 +101,7 @@ def _without_twins(calls: list[Span], counts: dict[Span, _Tokens]) -> list[Span]
 
 
 def _total(counts: list[int | None]) -> int | None:
-    known = [count for count in counts if count is not None]
-    return as_count(sum(known)) if known else None
+    return as_count(sum(filter(None, counts))) if counts and None not in counts else None
 
 
 def _tokens(attributes: Json) -> _Tokens:

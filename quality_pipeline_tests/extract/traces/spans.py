@@ -1,5 +1,6 @@
 """Spans for tests, and the way from logged values to turns."""
 
+import gzip
 import json
 from collections import defaultdict
 
@@ -83,3 +84,11 @@ def chat(messages, *reply):
 def retrieval(*texts):
     documents = {f"retrieval.documents.{n}.document.content": t for n, t in enumerate(texts)}
     return {"openinference.span.kind": "RETRIEVER", "input.value": QUESTION} | documents
+
+
+def case(name):
+    """The turns of a recorded conversation, in order."""
+    with gzip.open(shared(f"cases/traces/{name}.jsonl.gz")) as lines:
+        values = [*map(json.loads, lines)]
+    kept = {record.record_id for record in records(values) if record.makes_turn}
+    return [turn for key, turn in turns_of(values).items() if key in kept]

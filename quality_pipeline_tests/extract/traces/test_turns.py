@@ -83,7 +83,9 @@ def test_framework_objects_become_plain_text(given, made):
     assert (turn.question, turn.answer) == (QUESTION, ANSWER)
 
 
-@pytest.mark.parametrize("junk", ["<app.Stream object at 0x7f>", '{"messages": [{"con', {"ok": 1}])
+@pytest.mark.parametrize(
+    "junk", ["<app.Stream object at 0x7f>", "StartEvent()", '{"messages": [{"con', {"ok": 1}]
+)
 def test_the_model_stands_in_for_an_unreadable_root(junk):
     root = span(1, 0, {"input.value": junk, "output.value": junk})
     earlier = [said("user", "Hi"), said("assistant", "Hello")]

@@ -1,4 +1,4 @@
-"""One span as one object: the console exporter, OpenInference's examples, Phoenix's rows."""
+"""One span as one object: the console exporter, OpenInference, Phoenix's rows and MLflow."""
 
 from collections.abc import Iterator
 from typing import Any
@@ -12,6 +12,7 @@ from quality_pipeline.records import Json
 _COLUMN = "attributes."
 _STARTS = ("start_time", "startTime", "startTimeUnixNano", "start_time_unix_nano")
 _ENDS = ("end_time", "endTime", "endTimeUnixNano", "end_time_unix_nano")
+_MLFLOW_LABELS = ("mlflow.trace.user", "mlflow.trace.session", "mlflow.linkedPrompts")
 _PARENTS = ("parent_id", "parent_span_id", "parentSpanId", "parentId")
 
 
@@ -27,18 +28,27 @@ def _is_span(row: Json) -> bool:
 def _rows(value: Json) -> list[Json]:
     if _is_span(value):
         return [value]
-    listed = value.get("spans") or value.get("data")
+    listed = value.get("spans") or as_object(value.get("data")).get("spans") or value.get("data")
     if not isinstance(listed, list):
         return []
     return [row for row in objects(listed) if _is_span(row)]
 
 
+def _mlflow_labels(trace: Json) -> Json:
+    """What an MLflow trace says of its user, session and prompt, beside its spans."""
+    info = as_object(trace.get("info"))
+    known = as_object(info.get("trace_metadata")) | as_object(info.get("tags"))
+    return {key: known[key] for key in _MLFLOW_LABELS if key in known}
+
+
 def _spans(value: Json) -> Iterator[Json]:
+    labels = _mlflow_labels(value)
     # Data frames write NaN or nothing where a span lacks a column.
     for row in _rows(value):
-        yield _span(
+        span = _span(
             {key: cell for key, cell in row.items() if cell == cell and cell not in (None, "")}
         )
+        yield span | {"attributes": labels | span["attributes"]}
 
 
 def _span(rest: Json) -> Json:

@@ -20,20 +20,21 @@ def key_values(logged: object, depth: int = 0) -> Json:
     if isinstance(logged, dict):
         return logged
     return {
-        pair["key"]: _plain(pair.get("value"), depth)
+        pair["key"]: any_value(pair.get("value"), depth)
         for pair in objects(logged)
         if isinstance(pair.get("key"), str)
     }
 
 
-def _plain(value: Any, depth: int) -> Any:
+def any_value(value: Any, depth: int = 0) -> Any:
+    """OTLP's tagged value as the plain one."""
     if not isinstance(value, dict) or depth > _MAX_VALUE_DEPTH:
         return value
     for kind, held in value.items():
         if held is None:
             continue
         if kind in ("arrayValue", "array_value"):
-            return [_plain(item, depth + 1) for item in objects(as_object(held).get("values"))]
+            return [any_value(item, depth + 1) for item in objects(as_object(held).get("values"))]
         if kind in ("kvlistValue", "kvlist_value"):
             return key_values(as_object(held).get("values"), depth + 1)
         if kind in ("intValue", "int_value") and isinstance(held, str):

@@ -2,7 +2,8 @@
 
 Every span has `schema`, `trace_id`, `span_id` and `start`. Schema `otel` adds `parent_id`, `name`,
 `end`, `status`, `attributes`, `events`, `resource`, `scope` and `other`, which holds the rest.
-The `langfuse.*` schemas add `row`, as it was exported.
+The `langfuse.*` schemas add `row`, as it was exported. Schema `otel.log` is a log record that
+holds a span's messages. It adds `name`, `observed`, `rank`, `body`, `attributes` and `resource`.
 """
 
 import base64
@@ -16,6 +17,7 @@ from quality_pipeline.errors import RecordError
 from quality_pipeline.extract.record import CheckedRecord, LogFormat
 from quality_pipeline.extract.traces.clock import nanoseconds
 from quality_pipeline.extract.traces.dialogue import said_in
+from quality_pipeline.extract.traces.log_records import LOG_SCHEMA, NO_SPAN, with_log_records
 from quality_pipeline.extract.traces.span import Span, read_span
 from quality_pipeline.extract.values import as_list, as_name, without_surrogates
 from quality_pipeline.records import Json
@@ -33,7 +35,7 @@ def span_format(
         except RecursionError:
             raise RecordError("a span is nested too deeply") from None
         if found and not any(record.record_id for record in found):
-            raise RecordError(f"this looks like {name}, but no span in it has a trace id")
+            raise RecordError(f"this looks like {name}, but nothing in it has a trace id")
         return found
 
     return LogFormat(name, recognises, records)
@@ -61,8 +63,9 @@ def _record(fields: Json, format_name: str) -> CheckedRecord:
         msgspec.json.encode(fields)
     except UnicodeEncodeError:
         fields = without_surrogates(fields)
-    fields["span_id"] = fields["span_id"] or digest(fields)
-    span = read_span(fields)
+    is_log = fields["schema"] == LOG_SCHEMA
+    fields["span_id"] = fields["span_id"] or (NO_SPAN if is_log else digest(fields))
+    span = read_span(*with_log_records([fields]))
     return CheckedRecord(
         kind="span",
         fields=fields,
@@ -70,9 +73,14 @@ def _record(fields: Json, format_name: str) -> CheckedRecord:
         app=span.service,
         time=nanoseconds(fields["start"]),
         format=format_name,
-        part_id=span.id,
-        makes_turn=bool(fields["trace_id"]) and _makes_turn(span),
+        part_id=f"log:{digest(fields)}" if is_log else span.id,
+        makes_turn=bool(fields["trace_id"])
+        and (_holds_text(span) if is_log else _makes_turn(span)),
     )
+
+
+def _holds_text(span: Span) -> bool:
+    return any(said.text for said in span.request + span.reply)
 
 
 def _makes_turn(span: Span) -> bool:
