@@ -1,7 +1,8 @@
-"""OTLP as protobuf, and the collector's files in which each batch follows its length."""
+"""OTLP traces or logs as protobuf, and the collector's files, where a batch follows its length."""
 
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from io import BufferedIOBase
 from itertools import count
 
@@ -45,7 +46,7 @@ def read_frames(stream: BufferedIOBase) -> Iterator[Entry]:
         if data is None or len(data) > entries.MAX_RECORD_BYTES:
             yield oversized(number)
         else:
-            yield json_entry(number, data) if data.startswith(b"{") else _traces(number, data)
+            yield json_entry(number, data) if data.startswith(b"{") else _batch(number, data)
 
 
 def read_message(stream: BufferedIOBase) -> Iterator[Entry]:
@@ -61,7 +62,7 @@ def read_message(stream: BufferedIOBase) -> Iterator[Entry]:
             if byte[0] < 0x80:
                 break
         data = _take(stream, length)
-        yield oversized(number) if data is None else _traces(number, header + data)
+        yield oversized(number) if data is None else _batch(number, header + data)
 
 
 def _take(stream: BufferedIOBase, length: int) -> bytes | None:
@@ -71,16 +72,24 @@ def _take(stream: BufferedIOBase, length: int) -> bytes | None:
             length -= len(skipped)
         return None
     if len(data := stream.read(length)) < length:
-        raise RecordError("the file ends inside a batch of spans")
+        raise RecordError("the file ends inside a batch")
     return data
 
 
-def _traces(number: int, data: bytes) -> Entry:
+def _batch(number: int, data: bytes) -> Entry:
+    """Nothing in the bytes says which signal they hold, but only spans begin with a trace id."""
     from google.protobuf.json_format import MessageToDict  # slow to import, and seldom needed
     from google.protobuf.message import DecodeError
+    from opentelemetry.proto.logs.v1.logs_pb2 import LogsData
     from opentelemetry.proto.trace.v1.trace_pb2 import TracesData
 
+    with suppress(DecodeError):
+        traces = TracesData.FromString(data)
+        scopes = (scope for resource in traces.resource_spans for scope in resource.scope_spans)
+        spans = [span for scope in scopes for span in scope.spans]
+        if not spans or any(span.trace_id or span.start_time_unix_nano for span in spans):
+            return Entry(number, MessageToDict(traces))
     try:
-        return Entry(number, MessageToDict(TracesData.FromString(data)))
+        return Entry(number, MessageToDict(LogsData.FromString(data)))
     except DecodeError:
-        return Entry(number, RecordError("not OTLP traces in protobuf"))
+        return Entry(number, RecordError("not OTLP traces or logs in protobuf"))
