@@ -40,7 +40,7 @@ def with_log_records(parts: Sequence[Json]) -> Iterator[Json]:
             yield part
     for records in logs.values():
         # It has a parent, so that it is not taken for the root, which may still come.
-        stand_in = {"schema": "otel", "name": None, "parent_id": NO_SPAN, "attributes": {}}
+        stand_in: Json = {"schema": "otel", "name": None, "parent_id": NO_SPAN, "attributes": {}}
         yield _joined(records[0] | stand_in | {"end": records[-1]["start"]}, records)
 
 
