@@ -1,9 +1,14 @@
+import os
+from pathlib import Path
 from types import SimpleNamespace
 
 import dagster as dg
 import pytest
 
+from quality_pipeline.defs.build import build_definitions
 from quality_pipeline.defs.cluster import WatchedExecutor
+from quality_pipeline.defs.executors import spreading_executor
+from quality_pipeline.defs.instance import open_instance
 from quality_pipeline.defs.steps import check_worker
 from quality_pipeline.errors import UsageError
 
@@ -20,3 +25,16 @@ def test_a_worker_with_other_settings_refuses_a_sensors_run(bench, monkeypatch):
     context = SimpleNamespace(instance=instance, run_id=run.run_id)
     with pytest.raises(UsageError, match="other settings"):
         next(WatchedExecutor(bench.project.settings).execute(context, None))
+
+
+def test_a_job_that_reads_this_hosts_files_stays_in_its_process(bench):
+    with open_instance(bench.project) as instance:
+        job = dg.build_reconstructable_job(__name__, "spread_watch_job", (str(bench.directory),))
+        result = dg.execute_job(job, instance)
+    assert result.success
+    assert f"in process (pid: {os.getpid()})" in str([e.message for e in result.all_events])
+
+
+def spread_watch_job(directory):
+    job = build_definitions(Path(directory)).resolve_job_def("watch")
+    return job.with_executor_def(spreading_executor(Path(directory)))
