@@ -1,5 +1,6 @@
 """The report and the status, for people."""
 
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 
 from quality_pipeline.cli.console import counted
@@ -17,6 +18,7 @@ from quality_pipeline.cli.tables import (
     shown,
 )
 from quality_pipeline.monitor.firings import subject_name
+from quality_pipeline.operations.crowding import crowded_labels, crowding_hints, largest
 from quality_pipeline.operations.report import Report
 from quality_pipeline.records import Json
 
@@ -40,13 +42,15 @@ def print_report(report: Report) -> None:
         "Brackets hold 95% intervals."
     )
     if pending := sum(row["pending"] for row in parts["coverage"]):
-        print_text(f"PARTIAL: {pending:,} still wait for the judge; `quality status` says why.")
+        print_text(f"PARTIAL: {pending:,} still waiting for the judge; `quality status` says why.")
     for row in parts["disputes"]:
         print_text(
             f"Disputed: {row['disputed_claims']:,} of {counted(row['claims'], 'claim')}, in "
             f"{counted(row['disputed_turns'], 'turn')}, where {row['judge_version']} goes against "
             "the words of the contexts."
         )
+    for hint in crowding_hints(crowded_labels([*parts["coverage"], *parts["versions"]])):
+        print_text(hint)
     _print_warnings(parts["warnings"], report.rules_are_on)
     metrics = [
         _FAITHFULNESS,
@@ -54,10 +58,11 @@ def print_report(report: Report) -> None:
         estimate("answer relevancy", "answer_relevancy"),
     ]
     scored = [row for row in parts["coverage"] if row["graded"]]
-    print_table(scored, [_SUBJECT, *judge, number("graded"), *metrics], "Scores")
+    _print_largest(scored, "graded", [_SUBJECT, *judge, number("graded"), *metrics], "Scores")
     outcomes = [number(name) for name in ("turns", "graded", "skipped", "errors", "pending")]
-    print_table(
+    _print_largest(
         parts["coverage"],
+        "turns",
         [_SUBJECT, *judge, *outcomes, number("answers graded", "coverage", ".0%"), _REFUSED],
         "Coverage",
     )
@@ -68,14 +73,11 @@ def print_report(report: Report) -> None:
         [plain("day"), *judge, *counts, _FAITHFULNESS, Field("", _bar), _UNGROUNDED, _REFUSED],
         "Day by day",
     )
-    for row in parts["judge_changes"]:
-        print_text(
-            f"A break in the series: from {row['day']}, {subject_name(row['app'], None)} is judged "
-            f"by {row['value']}, whose figures do not compare with those before."
-        )
+    _print_judge_changes(parts["judge_changes"])
     version = [plain("app"), plain("model"), plain("prompt", "prompt_version"), *judge]
-    print_table(
+    _print_largest(
         [r for r in parts["versions"] if r["graded"] and (r["model"] or r["prompt_version"])],
+        "graded",
         [*version, number("graded"), _FAITHFULNESS],
         "By model and prompt version",
     )
@@ -89,8 +91,9 @@ def print_report(report: Report) -> None:
 
 
 def print_context_quality(report: Report) -> None:
-    print_table(
+    _print_largest(
         report.sections["context_quality"],
+        "samples",
         [plain("app"), plain("planner", "planner_version"), *CONTEXT_FIGURES],
         "Context quality (`quality context` has more)",
     )
@@ -101,10 +104,10 @@ def print_status(status: Mapping[str, Sequence[Json]]) -> None:
     span = f"{shown(summary['first_turn'])} to {shown(summary['last_turn'])}"
     lines = {
         "Turns": "{turns:,} seen, {selected:,} selected for judging",
-        "Outcomes": "{graded:,} graded, {skipped:,} skipped, {errors:,} errors, "
-        "{pending:,} pending",
-        "Records": "{duplicates:,} duplicates dropped, {revisions:,} revisions, "
-        "{rejected:,} set aside",
+        "Outcomes": f"{{graded:,}} graded, {{skipped:,}} skipped, "
+        f"{counted(summary['errors'], 'error')}, {{pending:,}} pending",
+        "Records": f"{counted(summary['duplicates'], 'duplicate')} dropped, "
+        f"{counted(summary['revisions'], 'revision')}, {{rejected:,}} set aside",
         "Waiting": f"{counted(summary['unread_files'], 'unread file')} in incoming/, "
         f"{counted(summary['days_behind'], 'day')} behind",
         "Judge": "{judge_version}" if summary["judge_enabled"] else "off ([judge] enabled = false)",
@@ -134,6 +137,25 @@ def print_status(status: Mapping[str, Sequence[Json]]) -> None:
     if summary["unread_files"] or summary["days_behind"]:
         print_text(
             "\nWork is waiting. `quality run` does it, or Dagster's daemon if it is running."
+        )
+
+
+def _print_largest(rows: Sequence[Json], by: str, fields: Sequence[Field], title: str) -> None:
+    listed = largest(rows, by)
+    print_table(listed, fields, title)
+    if len(listed) < len(rows):
+        print_text(f"These are the {len(listed)} largest of {len(rows):,}; --format csv has all.")
+
+
+def _print_judge_changes(changes: Sequence[Json]) -> None:
+    apps = defaultdict(list)
+    for row in changes:
+        apps[row["day"], row["value"]].append(subject_name(row["app"], None))
+    for (day, judge), names in apps.items():
+        judged = f"{names[0]} is" if len(names) == 1 else f"{len(names):,} apps are"
+        print_text(
+            f"A break in the series: from {day}, {judged} judged by {judge}, "
+            "whose figures do not compare with those before."
         )
 
 

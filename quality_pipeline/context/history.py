@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from datetime import date
 
 import msgspec
+import polars as pl
 
 from quality_pipeline.context.summary import Tally
 from quality_pipeline.records import Json
@@ -15,9 +16,9 @@ from quality_pipeline.warehouse.project import Project
 def stored_days(
     project: Project, first: date | None, last: date | None, app: str | None, latest: int
 ) -> list[Json]:
-    """With no first day, the `latest` days that have samples."""
+    """With no first day, the `latest` days that have samples. The app "" is no app."""
     rows = project.open(CONTEXT_QUALITY).scan()
-    rows = rows if app is None else rows.filter(app=app)
+    rows = rows if app is None else rows.filter(pl.col("app").fill_null("") == app)
     order = ("day", "app", "planner_version", "corpus_version", "profile_version")
     stored = rows.drop("batch").sort(order).collect().to_dicts()
     stored = [row for row in stored if (first or row["day"]) <= row["day"] <= (last or row["day"])]

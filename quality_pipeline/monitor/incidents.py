@@ -85,10 +85,10 @@ def list_incidents(project: Project, *, with_resolved: bool = False) -> list[Jso
     ]
 
 
-def acknowledge(project: Project, incident_id: int, actor: str) -> None:
+def acknowledge(project: Project, incident_id: int, actor: str, *, undo: bool = False) -> None:
     with project.state.transaction() as connection:
         incident = _unresolved(connection, incident_id)
-        _change(connection, incident, status="acknowledged", changed_by=actor)
+        _change(connection, incident, status="open" if undo else "acknowledged", changed_by=actor)
 
 
 def resolve(project: Project, incident_id: int, actor: str) -> None:

@@ -31,6 +31,16 @@ class Trouble(NamedTuple):
         onsets: list[datetime] = [incident["began_at"] for incident in self.incidents]
         return min(onsets)
 
+    @property
+    def is_acknowledged(self) -> bool:
+        return all(incident["status"] == "acknowledged" for incident in self.incidents)
+
+    @property
+    def silenced_until(self) -> datetime | None:
+        """When the first of its incidents can notify again."""
+        ends = [incident["silenced_until"] for incident in self.incidents]
+        return min(ends) if all(ends) else None
+
 
 def troubles_of(incidents: Iterable[Json]) -> list[Trouble]:
     """Of unresolved incidents. Critical ones come first, and then those that name a cause."""
@@ -44,13 +54,10 @@ def troubles_of(incidents: Iterable[Json]) -> list[Trouble]:
     return sorted((trouble for _, trouble in found), key=lambda trouble: trouble.severity)
 
 
-def concerns(incident: Json, app: str | None) -> bool:
-    """Whether it is about this app, or about no one app. None is any app, and "" no app."""
-    return app is None or firing_of(incident).scope.get("app", app) == app
-
-
-def _rank(incident: Json) -> int:
-    return _CAUSES.index(incident["rule"]) if incident["rule"] in _CAUSES else len(_CAUSES)
+def _rank(incident: Json) -> tuple[int, bool]:
+    """A cause in one app goes before one across apps, so it gets that app's other incidents."""
+    rule = incident["rule"]
+    return _CAUSES.index(rule) if rule in _CAUSES else len(_CAUSES), incident["app"] is None
 
 
 def _explains(cause: Firing, effect: Firing) -> bool:

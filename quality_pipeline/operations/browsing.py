@@ -1,11 +1,10 @@
-"""Figures over time and lists of turns, under one set of filters."""
+"""Filters, the days and labels that they choose among, and lists of turns."""
 
 from datetime import UTC, date, datetime
 from typing import Literal, NamedTuple
 
 import polars as pl
 
-from quality_pipeline.operations.changes import changes
 from quality_pipeline.operations.report import DEFAULT_DAYS
 from quality_pipeline.operations.search import phrase_pattern
 from quality_pipeline.records import Json, without_nulls
@@ -46,14 +45,6 @@ class Extent(NamedTuple):
     choices: dict[str, list[str]]  # each label's commonest values
 
 
-class Overview(NamedTuple):
-    totals: Json  # its means are those of the newest judge
-    days: list[Json]
-    scores: list[Json]  # for each day and judge
-    versions: list[Json]
-    changes: list[Json]
-
-
 def extent(project: Project, filters: Filters) -> Extent:
     rows = project.open(DAILY_AGGREGATES).scan().select("day", "turns", *LABELS).collect()
     rows = rows.with_columns(pl.col(LABELS).fill_null(NO_VALUE))
@@ -74,21 +65,6 @@ def _commonest(rows: pl.DataFrame, label: str) -> list[str]:
     counted = rows.group_by(label).agg(pl.sum("turns"))
     values = counted.top_k(MOST_CHOICES, by=["turns", label], reverse=[False, True])[label]
     return [] if values.to_list() == [NO_VALUE] else values.sort().to_list()
-
-
-def overview(project: Project, filters: Filters, days: list[date]) -> Overview:
-    with Queries(project, days) as queries:
-        rollup = queries.rows("reports/rollup", **filters.labels)
-        *traffic, whole = queries.rows("dashboard/traffic", **filters.labels)
-    parts = {
-        name: [row for row in rollup if row["section"] == name and row["graded"]]
-        for name in ("trend", "versions", "judge")
-    }
-    newest = max(parts["judge"], key=lambda row: (row["last_day"], row["graded"]), default={})
-    means = {key: value for key, value in newest.items() if key not in whole}
-    totals = means | whole | {"judges": len(parts["judge"]), "scored": newest.get("graded", 0)}
-    marks = changes(project, days, filters.app)
-    return Overview(totals, traffic, parts["trend"], parts["versions"], marks)
 
 
 def list_turns(

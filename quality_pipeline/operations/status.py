@@ -10,7 +10,7 @@ from quality_pipeline.judge.providers import judge_version
 from quality_pipeline.monitor.notifiers import unsent
 from quality_pipeline.operations.backlog import days_behind
 from quality_pipeline.operations.report import DEFAULT_DAYS, reasons
-from quality_pipeline.records import Json
+from quality_pipeline.records import Json, without_nulls
 from quality_pipeline.warehouse import tombstones
 from quality_pipeline.warehouse.project import Project
 from quality_pipeline.warehouse.query import Queries
@@ -36,7 +36,7 @@ def build_status(project: Project) -> dict[str, list[Json]]:
     summary = totals | {
         "duplicates": _figure(project, sa.func.sum(INGESTS.c.duplicates)),
         "revisions": _figure(project, sa.func.sum(INGESTS.c.revisions)),
-        "rejected": _figure(project, sa.func.count(REJECTED_RECORDS.c.line)),
+        "rejected": count_rejections(project),
         "unread_files": len(survey(project, folder_files(project.incoming)).changed),
         "days_behind": len(days_behind(project)),
         "judge_enabled": judge.enabled,
@@ -49,7 +49,7 @@ def build_status(project: Project) -> dict[str, list[Json]]:
         "has_unfinished_erasure": bool(tombstones.unfinished(project.state)),
         **unsent(project),
     }
-    return {"summary": [summary], "reasons": why, "rejected": _latest_rejections(project)}
+    return {"summary": [summary], "reasons": why, "rejected": rejections(project)}
 
 
 def sources_and_spend(project: Project) -> dict[str, list[Json]]:
@@ -66,15 +66,23 @@ def sources_and_spend(project: Project) -> dict[str, list[Json]]:
     }
 
 
-def _figure(project: Project, aggregate: sa.ColumnElement[int]) -> int:
-    return sum(int(value or 0) for (value,) in project.state.read(sa.select(aggregate)))
-
-
-def _latest_rejections(project: Project) -> list[Json]:
+def rejections(
+    project: Project, source: str | None = None, size: int = LISTED_REJECTIONS, skip: int = 0
+) -> list[Json]:
+    """Records that were set aside, the latest first, without their text."""
     rejected = REJECTED_RECORDS.c
     query = (
         sa.select(rejected.source, rejected.line, rejected.reason)
+        .filter_by(**without_nulls({"source": source}))
         .order_by(rejected.time.desc(), rejected.source, rejected.line)
-        .limit(LISTED_REJECTIONS)
     )
-    return [row._asdict() for row in project.state.read(query)]
+    return [row._asdict() for row in project.state.read(query.limit(size).offset(skip))]
+
+
+def count_rejections(project: Project, source: str | None = None) -> int:
+    chosen = (REJECTED_RECORDS.c.source == source) if source else sa.true()
+    return _figure(project, sa.func.count(REJECTED_RECORDS.c.line).filter(chosen))
+
+
+def _figure(project: Project, aggregate: sa.ColumnElement[int]) -> int:
+    return sum(int(value or 0) for (value,) in project.state.read(sa.select(aggregate)))

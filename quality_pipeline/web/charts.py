@@ -1,6 +1,7 @@
 """What a chart shows. `static/charts.js` draws it, and its template lists it as a table."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from datetime import timedelta
 from typing import Literal, NamedTuple
 
 from quality_pipeline.records import Json
@@ -22,14 +23,14 @@ def series(
     x: str = "day",
     count: str | None = None,
 ) -> Series:
-    """A row with no value is a gap, never a zero."""
+    """A row with no value is a gap, never a zero, and so is a day with no row."""
     return Series(
         name,
         [
             {"x": f"{row[x]:%Y-%m-%d}" if x == "day" else f"{row[x]:%Y-%m-%d %H:%M:%S}"}
-            | {"y": row[key], "url": url(row), "n": row[count] if count else None}
+            | {"y": row.get(key), "url": url(row), "n": row.get(count) if count else None}
             | {end: row.get(f"{key}_{end}") for end in ("low", "high")}
-            for row in rows
+            for row in (_with_gaps(rows) if x == "day" else rows)
         ],
     )
 
@@ -52,3 +53,13 @@ def chart(
         "marks": marks,
         "note": note,
     }
+
+
+def _with_gaps(rows: Iterable[Json]) -> Iterator[Json]:
+    """The rows in order of day, with a bare one wherever days are missing."""
+    expected = None
+    for row in sorted(rows, key=lambda row: row["day"]):
+        if expected and expected < row["day"]:
+            yield {"day": expected}
+        expected = row["day"] + timedelta(1)
+        yield row

@@ -2,7 +2,6 @@
 
 import secrets
 from collections.abc import Mapping
-from datetime import datetime, timedelta
 from typing import Any
 
 import jinja2
@@ -15,6 +14,7 @@ from quality_pipeline.judge.selection import REASONS
 from quality_pipeline.monitor.firings import subject_name
 from quality_pipeline.operations.browsing import NO_VALUE, Filters
 from quality_pipeline.web.actions import take_toast
+from quality_pipeline.web.evidence import evidence_link
 from quality_pipeline.web.links import (
     SECTIONS,
     filtered_link,
@@ -80,6 +80,6 @@ _TEMPLATES.globals |= {
     "plural": plural,
     "subject_name": subject_name,
     "meanings": REASONS,
-    "day_before": lambda time: datetime.fromisoformat(time).date() - timedelta(1),
+    "evidence_link": evidence_link,
 }
 _TEMPLATES.filters |= FILTERS

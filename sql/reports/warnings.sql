@@ -13,7 +13,7 @@ select
     next_step,
     coalesce((evidence ->> 'within_noise')::boolean, false) as within_noise
 from warnings
-where $app is null or app = $app
+where $app is null or app = $app or (evidence ->> '$.scope.app') is null
 window firings as (partition by rule, subject)
 qualify
     row_number() over (

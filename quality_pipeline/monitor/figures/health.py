@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator
 from datetime import UTC, date, datetime, time, timedelta
+from functools import cache
 from typing import NamedTuple
 
 import polars as pl
@@ -48,23 +49,29 @@ def feeds(project: Project, now: datetime) -> Iterator[Feed]:
     delay = timedelta(minutes=project.settings.rules.feed_silent.delay_minutes)
     app = pl.col("app").fill_null("")
     lasts = project.open(DAILY_AGGREGATES).scan().group_by(app).agg(pl.max("last_turn_time"))
-    for name, last in lasts.collect().sort("app").iter_rows():
-        if now - last <= delay:
-            continue
-        ingested = project.open(RAW_EVENTS).scan([last.date()]).filter(pl.col("time") >= last)
-        was_live = (
-            not ingested.filter(pl.col("ingested_at") <= last + delay + _LIVE_LAG)
-            .select("time")
-            .head(1)
-            .collect()
-            .is_empty()
-        )
-        if not was_live and now - last > FORGOTTEN_AFTER:
-            continue
-        days = [last.date() - timedelta(back) for back in range(HABIT_DAYS + 1)]
-        turns = project.open(EXTRACTED_TURNS).scan(days).filter(app == name)
-        hours = turns.group_by(pl.col("time").dt.truncate("1h")).len().collect()
-        yield Feed(name, now, last, dict(hours.iter_rows()), was_live)
+
+    @cache
+    def arrivals(day: date) -> pl.DataFrame:
+        return project.open(RAW_EVENTS).scan([day]).select("time", "ingested_at").collect()
+
+    def was_live(last: datetime) -> bool:
+        read = arrivals(last.date())
+        return ((read["time"] >= last) & (read["ingested_at"] <= last + delay + _LIVE_LAG)).any()
+
+    rows = lasts.collect().sort("app").iter_rows()
+    quiet = [Feed(name, now, last, {}, was_live(last)) for name, last in rows if now - last > delay]
+    found = {f.app: f for f in quiet if f.was_live or now - f.last <= FORGOTTEN_AFTER}
+    if not found:
+        return
+    # One read for all the apps, of which there may be thousands.
+    ends = {feed.last.date() for feed in found.values()}
+    days = {end - timedelta(back) for end in ends for back in range(HABIT_DAYS + 1)}
+    turns = project.open(EXTRACTED_TURNS).scan(days).filter(app.is_in([*found]))
+    hours = turns.group_by(app, pl.col("time").dt.truncate("1h")).len().collect()
+    for name, hour, count in hours.iter_rows():
+        if (found[name].last.date() - hour.date()).days <= HABIT_DAYS:
+            found[name].hours[hour] = count
+    yield from found.values()
 
 
 def backlogs(project: Project, now: datetime) -> Iterator[Backlog]:

@@ -64,6 +64,7 @@ class Incident(BaseModel):
     severity: Severity
     detail: str
     next_step: str
+    began_at: datetime = Field(description="The first of its unbroken run of firings.")
     opened_at: datetime
     silenced_until: datetime | None
 
@@ -73,6 +74,7 @@ class Summary(BaseModel):
     scores: Scores | None = Field(description="Those of the newest judge.")
     days: list[Day]
     incidents: list[Incident]
+    hints: list[str] = Field(description="About labels that have too many values.")
 
 
 class ListedTurn(BaseModel):

@@ -12,6 +12,7 @@ from pydantic import BaseModel
 from quality_pipeline.errors import QualityError
 from quality_pipeline.monitor.incidents import list_incidents
 from quality_pipeline.operations.browsing import Filters, extent
+from quality_pipeline.operations.crowding import MOST_VALUES, largest
 from quality_pipeline.operations.status import build_status
 from quality_pipeline.records import Json
 from quality_pipeline.warehouse.project import Project
@@ -22,7 +23,8 @@ from quality_pipeline.web.requests import CurrentProject
 router = APIRouter(tags=["monitoring"])
 
 # A gauge's name and meaning, then each sample's value and labels.
-Family = tuple[str, str, Sequence[tuple[float | None, Json]]]
+Samples = Sequence[tuple[float | None, Json]]
+Family = tuple[str, str, Samples]
 
 _STATUSES = {"ok": "graded", "skipped": "skipped", "error": "errors", "pending": "pending"}
 _FIGURES = {
@@ -86,7 +88,10 @@ def _pipeline(project: Project) -> Iterator[Family]:
 def _scores(project: Project) -> Iterator[Family]:
     with Queries(project, extent(project, Filters()).days[-1:]) as queries:
         rollup = queries.rows("reports/rollup", **Filters().labels)
-    slices = [scores_of(row) for row in rollup if row["section"] == "versions"]
+    versions = [row for row in rollup if row["section"] == "versions" and row["graded"]]
+    slices = [*map(scores_of, largest(versions, "graded", MOST_VALUES))]
+    left_out: Samples = [(len(versions) - len(slices), {})]
+    yield "score_slices_left_out", "The smallest slices, which have no score here.", left_out
     keys = ("app", "model", "prompt_version", "judge_version")
     estimates = [
         (row[metric], {"metric": metric} | {key: row[key] or "" for key in keys})

@@ -5,8 +5,9 @@ from typing import Annotated
 from fastapi import APIRouter
 
 from quality_pipeline.evals.store import latest_runs
-from quality_pipeline.monitor.incidents import list_incidents
-from quality_pipeline.operations.browsing import Order, Status, extent, list_turns, overview
+from quality_pipeline.operations.browsing import Order, Status, extent, list_turns
+from quality_pipeline.operations.crowding import crowding_hints
+from quality_pipeline.operations.overview import incidents_in, overview
 from quality_pipeline.records import Json
 from quality_pipeline.warehouse.query import Queries
 from quality_pipeline.web.api.models import (
@@ -44,11 +45,8 @@ def summary(project: CurrentProject, filters: CurrentFilters) -> Json:
             day | {"scores": [scores_of(row) for row in found.scores if row["day"] == day["day"]]}
             for day in found.days
         ],
-        "incidents": [
-            incident
-            for incident in list_incidents(project)
-            if filters.app in (None, incident["app"] or filters.app)
-        ],
+        "incidents": incidents_in(project, filters.app),
+        "hints": crowding_hints(found.crowded),
     }
 
 

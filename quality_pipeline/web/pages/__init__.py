@@ -13,6 +13,7 @@ from quality_pipeline.web.pages import (
     fixtures,
     health,
     inbox,
+    incident_actions,
     overview,
     replays,
     turn,
@@ -29,6 +30,7 @@ ROUTERS = [
     fixtures.router,
     exams.router,
     warnings.router,
+    incident_actions.router,
     context.router,
     health.router,
 ]

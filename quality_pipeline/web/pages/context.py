@@ -1,23 +1,28 @@
 """Context quality."""
 
-from fastapi import APIRouter, Request, Response
+import polars as pl
+from fastapi import Request, Response
 
 from quality_pipeline.context.history import pooled, stored_days
+from quality_pipeline.operations.browsing import NO_VALUE
+from quality_pipeline.operations.crowding import MOST_VALUES, largest
 from quality_pipeline.operations.report import DEFAULT_DAYS
 from quality_pipeline.records import Json
+from quality_pipeline.warehouse.catalogue import CONTEXT_QUALITY
+from quality_pipeline.warehouse.project import Project
 from quality_pipeline.web.charts import chart, series
-from quality_pipeline.web.rendering import link, render
-from quality_pipeline.web.requests import (
-    CurrentFilters,
-    CurrentProject,
-)
+from quality_pipeline.web.links import link
+from quality_pipeline.web.rendering import render
+from quality_pipeline.web.requests import CurrentFilters, CurrentProject
+from quality_pipeline.web.routing import page_router
 
-router = APIRouter()
+router = page_router()
 
 
 @router.get("/context")
 def show(request: Request, project: CurrentProject, filters: CurrentFilters) -> Response:
-    stored = stored_days(project, filters.first, filters.last, filters.app, DEFAULT_DAYS)
+    app = "" if filters.app == NO_VALUE else filters.app
+    stored = stored_days(project, filters.first, filters.last, app, DEFAULT_DAYS)
     # An unlabelled day scores 0 by definition, which on a chart would read as a collapse.
     days = [
         d | {"score": d["score"] if d["labelled_samples"] else None} for d in pooled(stored, "day")
@@ -44,11 +49,31 @@ def show(request: Request, project: CurrentProject, filters: CurrentFilters) -> 
             note="Of the labelled samples",
         ),
     ]
+    planners = pooled(stored, "app", "planner_version")
     return render(
         request,
         "context",
         summary=next(iter(pooled(stored)), None),
-        planners=pooled(stored, "app", "planner_version"),
+        planners=largest(planners, "samples"),
+        planner_count=len(planners),
+        held=_held(project),
         charts=charts,
         field=project.settings.context.field,
     )
+
+
+def _held(project: Project) -> Json | None:
+    """The first and last day with samples, and the largest apps, whatever the filters."""
+    apps = (
+        project.open(CONTEXT_QUALITY)
+        .scan()
+        .group_by(pl.col("app").fill_null(NO_VALUE))
+        .agg(pl.sum("samples"), first=pl.min("day"), last=pl.max("day"))
+        .sort("app")
+        .collect()
+    )
+    if apps.is_empty():
+        return None
+    names = [row["app"] for row in largest(apps.to_dicts(), "samples", MOST_VALUES)]
+    choices = {"app": [] if names == [NO_VALUE] else names}
+    return {"first": apps["first"].min(), "last": apps["last"].max(), "choices": choices}

@@ -1,21 +1,27 @@
 """Open incidents, then each figure over time."""
 
-from collections.abc import Callable
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
+from itertools import groupby
 
-from fastapi import APIRouter, Request, Response
+from fastapi import Request, Response
 
-from quality_pipeline.monitor.incidents import list_incidents
-from quality_pipeline.operations.browsing import Filters, Overview, extent, overview
+from quality_pipeline.monitor.firings import subject_name
+from quality_pipeline.monitor.notifiers import unsent
+from quality_pipeline.monitor.troubles import troubles_of
+from quality_pipeline.operations.browsing import Filters, extent
+from quality_pipeline.operations.crowding import crowding_hints, largest
+from quality_pipeline.operations.overview import Overview, incidents_in, overview
 from quality_pipeline.records import Json
 from quality_pipeline.web.charts import chart, series
-from quality_pipeline.web.rendering import link, render
-from quality_pipeline.web.requests import (
-    CurrentFilters,
-    CurrentProject,
-)
+from quality_pipeline.web.links import filtered_link
+from quality_pipeline.web.rendering import render
+from quality_pipeline.web.requests import CurrentFilters, CurrentProject
+from quality_pipeline.web.routing import page_router
 
-router = APIRouter()
+router = page_router()
 
+_MARKS_A_DAY = 3
 _METRICS = {
     "faithfulness": "Claims that the contexts support",
     "answer_relevancy": "How far answers address the question",
@@ -29,23 +35,47 @@ _CHANGES = {"prompt_version": "prompt", "model": "model", "judge_version": "judg
 def show(request: Request, project: CurrentProject, filters: CurrentFilters) -> Response:
     span = extent(project, filters)
     found = overview(project, filters, span.days)
-    incidents = [
-        i for i in list_incidents(project) if filters.app in (None, i["app"] or filters.app)
-    ]
-    charts = _charts(found, filters)
-    return render(request, "overview", span=span, found=found, incidents=incidents, charts=charts)
+    marks = [*_marks(found.changes, filters)]
+    return render(
+        request,
+        "overview",
+        span=span,
+        found=found,
+        versions=largest(found.versions, "graded"),
+        hints=crowding_hints(found.crowded),
+        troubles=troubles_of(incidents_in(project, filters.app)),
+        notices=unsent(project),
+        marks=marks,
+        charts=_charts(found, filters, marks),
+    )
 
 
-def _charts(found: Overview, filters: Filters) -> list[Json]:
+def _marks(changes: Sequence[Json], filters: Filters) -> Iterator[Json]:
+    """Each day's largest changes, with where they were made unless the filter says so."""
+    for day, rows in groupby(changes, lambda row: row["day"]):
+        places = defaultdict(list)
+        for row in rows:
+            places[f"{_CHANGES[row['kind']]} {row['value']}"].append(row)
+        labels = [what + _where(where, filters) for what, where in places.items()]
+        if more := labels[_MARKS_A_DAY + 1 :]:
+            labels[_MARKS_A_DAY:] = [f"and {len(more) + 1:,} more"]
+        yield from ({"x": str(day), "label": label} for label in labels)
+
+
+def _where(rows: Sequence[Json], filters: Filters) -> str:
+    if len(rows) > _MARKS_A_DAY:
+        return f" in {len(rows):,} apps"
+    if filters.app and not rows[0]["surface"]:
+        return ""
+    return " in " + " and ".join(subject_name(row["app"], row["surface"]) for row in rows)
+
+
+def _charts(found: Overview, filters: Filters, marks: Sequence[Json]) -> list[Json]:
     def turns(**chosen: str) -> Callable[[Json], str]:
-        return lambda row: link(
-            "/turns", {"from": row["day"], "to": row["day"]}, filters.labels, chosen
+        return lambda row: filtered_link(
+            "/turns", filters._replace(first=row["day"], last=row["day"]), **chosen
         )
 
-    marks = [
-        {"x": str(row["day"]), "label": f"{_CHANGES[row['kind']]} {row['value']}"}
-        for row in found.changes
-    ]
     judges = dict.fromkeys(row["judge_version"] for row in found.scores)
     scores = [
         chart(

@@ -4,9 +4,14 @@ const DAY = 86400000;
 const DASHES = ["solid", "dash", "dot", "dashdot"];
 const SYMBOLS = ["circle", "square", "diamond", "triangle-up"];
 const PATTERNS = ["", "/", "x", "."];
+const FONT_SIZE = 11;
+const LANES = 2;
+const LANE_HEIGHT = 18;
+const LONGEST_LABEL = 36;
+const MOST_MARGINS = 90; // of the pixels beside a plot
 const AXES = {
   score: { tickformat: ".2f" },
-  percent: { tickformat: ".0%", rangemode: "tozero" },
+  percent: { tickformat: ".0%" },
   number: { tickformat: ",d", rangemode: "tozero" },
   usd: { tickformat: "$,.3~r", rangemode: "tozero" },
   duration: { tickformat: ",d", ticksuffix: " ms", rangemode: "tozero" },
@@ -23,15 +28,22 @@ function hoverText(line, point) {
   return `${interval}${count}<br>${asText(line.name)}, ${point.x}`;
 }
 
-function band(line, ink) {
-  const points = line.points.filter((point) => point.low !== null);
-  const back = [...points].reverse();
-  return {
-    x: [...points, ...back].map((point) => point.x),
-    y: [...points.map((point) => point.high), ...back.map((point) => point.low)],
-    mode: "lines", fill: "toself", fillcolor: `${ink}2e`, line: { width: points.length > 1 ? 0 : 6, color: `${ink}55` },
-    hoverinfo: "skip", showlegend: false,
-  };
+// One shape for each run of points that have an interval, so that none spans a gap.
+function bands(line, ink) {
+  const runs = [[]];
+  for (const point of line.points) {
+    if (point.low === null) runs.push([]);
+    else runs.at(-1).push(point);
+  }
+  return runs.filter((points) => points.length).map((points) => {
+    const back = [...points].reverse();
+    return {
+      x: [...points, ...back].map((point) => point.x),
+      y: [...points.map((point) => point.high), ...back.map((point) => point.low)],
+      mode: "lines", fill: "toself", fillcolor: `${ink}2e`, line: { width: points.length > 1 ? 0 : 6, color: `${ink}55` },
+      hoverinfo: "skip", showlegend: false,
+    };
+  });
 }
 
 function traces(chart, line, number) {
@@ -50,13 +62,22 @@ function traces(chart, line, number) {
     return [{ ...shared, type: "bar", marker: { color: ink, pattern } }];
   }
   const marker = { size: line.points.length > 60 ? 3 : 7, symbol: SYMBOLS[style] };
-  return [band(line, ink), { ...shared, mode: "lines+markers", line: { color: ink, width: 2, dash: DASHES[style] }, marker }];
+  return [...bands(line, ink), { ...shared, mode: "lines+markers", line: { color: ink, width: 2, dash: DASHES[style] }, marker }];
 }
 
-// A nearly flat score would otherwise fill the chart with its noise, under ticks that all read alike.
-function leastSpan(chart) {
-  const top = Math.max(0.1, ...chart.series.flatMap((line) => line.points.map((point) => point.y)));
-  return chart.unit === "score" ? { autorangeoptions: { include: [top - 0.1, top] } } : {};
+// Left to itself, Plotly takes a flat score to 2.00, and counts one turn in fifths.
+function valueRange(chart) {
+  const values = chart.series.flatMap((line) => line.points.flatMap((point) => [point.y, point.low, point.high])).filter((y) => y !== null);
+  const [least, most] = [Math.min(...values), Math.max(...values)];
+  if (chart.unit === "score" || chart.unit === "percent") {
+    // A nearly flat score would fill the chart with its noise, under ticks that all read alike.
+    const top = Math.max(0.1, most);
+    const bottom = Math.min(least, chart.unit === "score" ? top - 0.1 : 0);
+    const room = (top - bottom) * 0.04;
+    return { range: [bottom - room, top + room] };
+  }
+  if (most === 0) return { range: [0, 1], dtick: 1 };
+  return chart.unit !== "usd" && most < 5 ? { dtick: chart.series.length > 1 && most > 2 ? 2 : 1 } : {};
 }
 
 function timeAxis(chart, width) {
@@ -74,32 +95,54 @@ function timeAxis(chart, width) {
   };
 }
 
+// Labels for the marks, newest first, each in the lowest lane with room. A mark that finds none keeps its line.
+function markLabels(marks, axis, width, family) {
+  const pen = Object.assign(document.createElement("canvas").getContext("2d"), { font: `${FONT_SIZE}px ${family}` });
+  const [first, last] = axis.range.map(instant);
+  const plotWidth = width - MOST_MARGINS;
+  const freeUntil = Array(LANES).fill(Infinity);
+  return marks.toReversed().flatMap(([x, listed]) => {
+    const labels = listed.map((mark) => mark.label).join(", ");
+    const text = labels.length > LONGEST_LABEL ? `${labels.slice(0, LONGEST_LABEL - 1)}…` : labels;
+    const half = pen.measureText(text).width / 2 + 6;
+    const place = (plotWidth * (instant(x) - first)) / (last - first);
+    const centre = Math.min(Math.max(place, half), plotWidth - half);
+    const lane = freeUntil.findIndex((edge) => centre + half <= edge);
+    if (lane < 0) return [];
+    freeUntil[lane] = centre - half;
+    const shifts = { xshift: centre - place, yshift: lane * LANE_HEIGHT };
+    return { x, yref: "paper", y: 1, xanchor: "center", yanchor: "bottom", ...shifts, showarrow: false, text: asText(text), hovertext: asText(labels) };
+  });
+}
+
 function layout(chart, width) {
   const muted = colour("--muted");
-  const marks = Object.entries(Object.groupBy(chart.marks, (mark) => mark.x));
+  const family = getComputedStyle(document.body).fontFamily;
+  const xaxis = timeAxis(chart, width);
+  const [first, last] = xaxis.range.map(instant);
+  const shown = chart.marks.filter((mark) => first < instant(mark.x) && instant(mark.x) < last);
+  const marks = Object.entries(Object.groupBy(shown, (mark) => mark.x));
+  const annotations = markLabels(marks, xaxis, width, family);
   return {
-    margin: { l: 8, r: 8, t: 26, b: 24 },
+    width,
+    margin: { l: 8, r: 8, t: 26 + Math.max(0, ...annotations.map((label) => label.yshift)), b: 24 },
     paper_bgcolor: "transparent", plot_bgcolor: "transparent",
-    font: { color: muted, size: 11, family: getComputedStyle(document.body).fontFamily },
-    xaxis: timeAxis(chart, width),
-    yaxis: { ...AXES[chart.unit], ...leastSpan(chart), gridcolor: colour("--line"), zeroline: false, fixedrange: true, automargin: true, nticks: 6 },
+    font: { color: muted, size: FONT_SIZE, family },
+    xaxis,
+    yaxis: { ...AXES[chart.unit], ...valueRange(chart), gridcolor: colour("--line"), zeroline: false, fixedrange: true, automargin: true, nticks: 6 },
     barmode: "stack", bargap: 0.3, dragmode: false, hovermode: "closest", hoverdistance: 40,
     hoverlabel: { bgcolor: colour("--card"), bordercolor: muted, font: { color: colour("--ink") } },
     showlegend: chart.series.length > 1,
     legend: { orientation: "h", x: 0, y: -0.16, yanchor: "top", traceorder: "normal" },
     shapes: marks.map(([x]) => ({ type: "line", x0: x, x1: x, yref: "paper", y0: 0, y1: 1, line: { color: muted, width: 1, dash: "dot" } })),
-    annotations: marks.map(([x, listed]) => {
-      const labels = listed.map((mark) => mark.label).join(", ");
-      const text = asText(labels.length > 28 ? `${labels.slice(0, 27)}…` : labels);
-      return { x, yref: "paper", y: 1, yanchor: "bottom", showarrow: false, text, hovertext: asText(labels) };
-    }),
+    annotations,
   };
 }
 
 function draw(element) {
   const chart = JSON.parse(element.dataset.chart);
   const data = chart.series.flatMap((line, number) => traces(chart, line, number));
-  return Plotly.react(element, data, layout(chart, element.clientWidth), { displayModeBar: false, responsive: true });
+  return Plotly.react(element, data, layout(chart, element.clientWidth), { displayModeBar: false });
 }
 
 for (const element of document.querySelectorAll("[data-chart]")) {
@@ -110,4 +153,5 @@ for (const element of document.querySelectorAll("[data-chart]")) {
     element.on("plotly_unhover", point(""));
   });
   matchMedia("(prefers-color-scheme: dark)").addEventListener("change", () => draw(element));
+  addEventListener("resize", () => draw(element));
 }

@@ -29,7 +29,7 @@ def test_charts_keep_labels_as_text_and_a_point_leads_to_its_turns(bench, page):
 
     page.goto("/")
     chart = page.locator(".plot").first
-    expect(chart.locator(".annotation-text")).to_have_text(f"prompt {label}")
+    expect(chart.locator(".annotation-text")).to_have_text(f"prompt {label} in shop")
     assert page.locator(".plot a, main img").count() == 0
     # The chart's own layer lies over its points, and takes the mouse.
     chart.locator(".point").last.hover(force=True)

@@ -13,7 +13,7 @@ EMPTY = {
     "/": "No turns yet",
     "/turns": "No turns yet",
     "/inbox": "Nothing here",
-    "/warnings": "No open incidents",
+    "/warnings": "Nothing has been checked yet",
     "/eval-runs": "No runs yet",
     "/context": "No samples",
     "/health": "Nothing has been read",
@@ -40,11 +40,13 @@ def test_incidents_come_first_and_can_be_handled(bench, site):
     watch(bench.project, Progress(), datetime(2026, 3, 2, 11, tzinfo=UTC))
     text = site.get("/").text
     assert text.index("rag_low_faithfulness") < text.index("Answers graded")
-    incident = bench.value("select id from incidents where rule = 'rag_low_faithfulness'")
+    incident = bench.value("select string_agg(id, ',') from incidents")
     assert "acknowledged" in site.submit("incident", incident=incident, change="acknowledge").text
     assert "silenced until" in site.submit("incident", incident=incident, change="silence").text
     site.submit("incident", incident=incident, change="resolve")
     assert "rag_low_faithfulness" not in site.get("/").text
+    site.submit("incident", 400, incident="", change="resolve")
+    site.submit("silences", 400, silences='[{"rule": 7}]')
 
 
 def test_eval_runs_their_cases_and_a_comparison(bench, site):

@@ -1,0 +1,37 @@
+"""Where the evidence for a warning can be seen."""
+
+from urllib.parse import quote
+
+import msgspec
+
+from quality_pipeline.monitor.firings import Firing
+from quality_pipeline.operations.browsing import LABELS, NO_VALUE, Filters
+from quality_pipeline.records import Json
+from quality_pipeline.web.links import filtered_link, link
+
+_SLICE_KEYS = (*LABELS, "source", "tool", "tag")
+# How the list puts the turns that show a metric first.
+_LISTED_BY = {
+    "faithfulness": {"order": "faithfulness"},
+    "ungrounded_share": {"order": "faithfulness"},
+    "answer_relevancy": {"order": "answer_relevancy"},
+    "context_precision": {"order": "context_precision"},
+    "refusal_rate": {"status": "refused"},
+    "no_context_rate": {"status": "no_context"},
+    "answered_without_context_rate": {"status": "no_context"},
+    "judge_errors": {"status": "error"},
+}
+
+
+def evidence_link(evidence: Json) -> tuple[str, str] | None:
+    """The words and the URL of a link to the run, the ratings or the turns that a firing read."""
+    firing = msgspec.convert(evidence, Firing)
+    chosen: Json = {k: value or NO_VALUE for k, value in firing.scope.items() if k in _SLICE_KEYS}
+    if "run_id" in firing.facts:
+        return "See the run", f"/eval-runs/{quote(firing.facts['run_id'], safe='')}"
+    if firing.rule == "wrong_data_reports":  # its window holds the ratings, not their turns
+        return "See the turns rated down", link("/inbox", chosen, why="rated_down")
+    if not firing.turn_ids or firing.rule == "judge_drift":
+        return None
+    filters = Filters(**chosen, since=firing.window_start, until=firing.window_end)
+    return "See its turns", filtered_link("/turns", filters, **_LISTED_BY.get(firing.metric, {}))
