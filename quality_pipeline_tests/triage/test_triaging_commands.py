@@ -1,5 +1,9 @@
 import pytest
 
+from quality_pipeline.operations.calibration.corrected import corrected_turns
+from quality_pipeline.progress import Progress
+from quality_pipeline.triage.corrections import correct
+from quality_pipeline.triage.turns import find_turn
 from quality_pipeline_tests.evals.suites import section
 from quality_pipeline_tests.support import write_jsonl
 from quality_pipeline_tests.workbench import GROUNDED, INVENTED, turn
@@ -105,3 +109,13 @@ def test_corrections_are_labels_for_calibration(bench):
     assert counts(path) == (2, 1, 0, [])
     assert counts(path, "--corrections") == (4, 2, 1, wrong)
     assert bench.value("select count(*) from body_access where purpose = 'calibration'") == 8
+
+
+def test_a_claim_on_which_reviewers_disagree_gives_no_label(bench):
+    bench.run([turn(name, INVENTED) for name in ("agreed", "contested")])
+    for name, second in (("agreed", "contradicted"), ("contested", "supported")):
+        place = find_turn(bench.project, name, None)
+        correct(bench.project, place, 0, "unsupported", "first")
+        correct(bench.project, place, 0, second, "second")
+    labels = corrected_turns(bench.project, Progress()).select("turn_id", "hallucinated")
+    assert dict(labels.iter_rows()) == {"agreed": True, "contested": None}

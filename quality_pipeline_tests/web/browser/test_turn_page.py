@@ -64,7 +64,7 @@ def test_disputed_failed_and_pending_turns_are_shown_as_such(bench, server, page
     page.get_by_role("link", name="open?").click()
     expect(page.locator("#claim-1")).to_contain_text("a context says this almost word for word")
     # The judge quoted nothing, so the page finds the passage.
-    expect(page.locator("#claim-1")).to_contain_text("Closest passage, which does not support it")
+    expect(page.locator("#claim-1")).to_contain_text("Closest passage, not counted as support")
     expect(page.locator("#claim-1 blockquote")).to_contain_text(GROUNDED)
     for turn_id, said in (("failed", "error"), ("pending", "waits for the judge")):
         page.goto(f"/turns/{turn_id}")
