@@ -16,6 +16,7 @@ from quality_pipeline.ingest.reading import read_batches
 from quality_pipeline.ingest.recorded_samples import read_recorded_samples
 from quality_pipeline.ingest.repair import repair_stored_keys
 from quality_pipeline.ingest.shared_ids import with_own_ids
+from quality_pipeline.ingest.stored_traces import recheck_stored_traces
 from quality_pipeline.progress import Progress
 from quality_pipeline.warehouse.catalogue import RAW_EVENTS
 from quality_pipeline.warehouse.delta import ConflictError, contended_attempts
@@ -33,6 +34,7 @@ from quality_pipeline.warehouse.state_tables import (
 def ingest(project: Project, paths: Sequence[Path], progress: Progress) -> None:
     """Store what is new in `incoming/`, the paths and the SQL sources."""
     repair_stored_keys(project, lambda batch: store_batches(project, [batch], progress), progress)
+    recheck_stored_traces(project)
     store_batches(project, unread_batches(project, paths, progress), progress)
 
 

@@ -3,6 +3,7 @@
 import gzip
 import json
 import random
+from datetime import date
 from pathlib import Path
 
 import pytest
@@ -11,6 +12,8 @@ from google.protobuf.json_format import MessageToDict
 from opentelemetry.proto.logs.v1.logs_pb2 import LogsData
 from opentelemetry.proto.trace.v1.trace_pb2 import TracesData
 
+from quality_pipeline.operations.upkeep.expiry import expire
+from quality_pipeline.progress import Progress
 from quality_pipeline.web.app import create_app
 from quality_pipeline_tests.extract.traces.spans import (
     ANSWER,
@@ -160,3 +163,12 @@ def test_erasure_reaches_the_signal_that_comes_after_it(bench, client, signals):
     assert bench.quality("run").status == 0
     assert bench.value("select count(*) from raw_events") == 0
     assert bench.value("select count(*) from extracted_turns") == 0
+
+
+def test_retention_takes_the_text_of_records_whose_span_never_came(bench):
+    bench.configure("[retention]\ntext_days = 1")
+    bench.run([logs(log("gen_ai.user.message", {"content": QUESTION}))])
+    assert bench.value("select question from extracted_turns") == QUESTION
+    expire(bench.project, date(2026, 4, 1), Progress())
+    assert bench.values("select question from extracted_turns") == [(None,)]
+    assert bench.values("select body from raw_events") == [(None,)]

@@ -74,16 +74,20 @@ def _record(fields: Json, format_name: str) -> CheckedRecord:
         time=nanoseconds(fields["start"]),
         format=format_name,
         part_id=f"log:{digest(fields)}" if is_log else span.id,
-        makes_turn=bool(fields["trace_id"])
-        and (_holds_text(span) if is_log else _makes_turn(span)),
+        makes_turn=_makes_turn(fields, span),
     )
 
 
-def _holds_text(span: Span) -> bool:
-    return any(said.text for said in span.request + span.reply)
+def makes_turn(fields: Json) -> bool:
+    """Whether a stored span or log record is enough to make its trace a turn."""
+    return _makes_turn(fields, read_span(*with_log_records([fields])))
 
 
-def _makes_turn(span: Span) -> bool:
+def _makes_turn(fields: Json, span: Span) -> bool:
+    if not fields["trace_id"]:
+        return False
+    if fields["schema"] == LOG_SCHEMA:
+        return any(said.text for said in span.request + span.reply)
     if span.kind in ("trace", "step"):
         return bool(said_in(span.input, "user"))
     return span.kind in ("model", "agent", "retriever", "reranker")
