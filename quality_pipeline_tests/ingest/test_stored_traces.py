@@ -11,7 +11,7 @@ def test_a_stored_trace_that_called_no_model_stops_being_a_failed_turn(bench):
         patch.setattr("quality_pipeline.extract.traces.span._is_bookkeeping", lambda _: False)
         patch.setattr("quality_pipeline.ingest.stage.recheck_stored_traces", lambda _: None)
         bench.run([otlp(call, helper)])
-    failed = "select failed_generation_rate from daily_aggregates"
+    failed = "select sum(failed_generation_rate * turns) / sum(turns) from daily_aggregates"
     assert bench.value(failed) == 0.5
     bench.run()
     assert (bench.values("select answer from extracted_turns"), bench.value(failed)) == (
