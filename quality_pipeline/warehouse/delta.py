@@ -15,7 +15,7 @@ from itertools import chain
 import msgspec
 import polars as pl
 from deltalake import CommitProperties, DeltaTable, WriterProperties, write_deltalake
-from deltalake.exceptions import CommitFailedError, DeltaError
+from deltalake.exceptions import CommitFailedError, DeltaError, TableNotFoundError
 
 from quality_pipeline.errors import QualityError, UsageError
 from quality_pipeline.warehouse.catalogue import Table
@@ -38,7 +38,7 @@ PROPERTIES = {
     # The newest commit of ours holds the day marks, however old it is.
     "delta.enableExpiredLogCleanup": "false",
     # Whoever opens the table reads every commit since the last checkpoint.
-    "delta.checkpointInterval": "10",
+    "delta.checkpointInterval": "5",
     # A checkpoint lists the replaced files for this long, which must outlast their grace.
     "delta.deletedFileRetentionDuration": "interval 1 days",
 }
@@ -225,9 +225,10 @@ class StoredTable:
     def _load(self) -> _CommitRecord:
         """Opens the newest version, and gives the record that goes with it."""
         try:
-            exists = DeltaTable.is_deltatable(self._path)
-            self._delta = DeltaTable(self._path) if exists else None
-            found = self._newest_record(self._delta) if self._delta else None
+            self._delta = DeltaTable(self._path)
+            found = self._newest_record(self._delta)
+        except TableNotFoundError:
+            self._delta = found = None
         except (DeltaError, OSError) as error:
             raise StorageError(f"cannot read {self._path}", file_cause(error)) from None
         return found or _CommitRecord(FORMAT_VERSION, {})

@@ -11,7 +11,9 @@ from quality_pipeline.warehouse.delta import BATCH_BYTES, LOG_COMMITS, ConflictE
 from quality_pipeline.warehouse.overlap import yielding_to_erasure
 from quality_pipeline.warehouse.project import Project
 
-FILES_A_MERGE = 5
+FILES_A_MERGE = 4
+# A higher ratio leaves fewer files to read, and rewrites more bytes.
+_SIZE_RATIO = 3
 
 
 def tidy(project: Project, stored: StoredTable, progress: Progress) -> None:
@@ -32,12 +34,12 @@ def tidy(project: Project, stored: StoredTable, progress: Progress) -> None:
 def files_to_merge(sizes: Sequence[int]) -> Sequence[int]:
     """Of a day's file sizes, newest first, those of the files that are due to become one.
 
-    A file joins in only when the newer ones together are as large. So a row is rewritten about
-    once for each doubling of its day, and the day has about as many files as doublings.
+    A file joins in only when the newer ones together have reached a share of its size. So a day's
+    files, and the times that a row is rewritten, grow with the logarithm of the day's size.
     """
     newer = count = 0
     for position, size in enumerate(takewhile(lambda size: size <= BATCH_BYTES // 2, sizes), 1):
-        if size <= newer:
+        if size <= _SIZE_RATIO * newer:
             count = position
         newer += size
     return sizes[:count] if count >= FILES_A_MERGE else []

@@ -91,7 +91,7 @@ def test_files_and_rewriting_grow_with_the_logarithm_of_the_runs(spread):
             sizes[: len(due)] = [sum(due)]
             rewritten += sizes[0]
         assert len(sizes) <= math.log2(runs) + FILES_A_MERGE
-    assert rewritten / added <= math.log2(runs)
+    assert rewritten / added <= 2 * math.log2(runs)
 
 
 def test_a_large_file_is_not_rewritten_for_a_few_small_ones(bench):
@@ -148,9 +148,9 @@ def test_a_table_of_an_earlier_release_is_tidied_by_its_next_run(bench, short_lo
 @pytest.mark.parametrize(
     ("other", "left"),
     [
-        (lambda p: tidy(p, p.open(WARNINGS), Progress()), "01234"),
-        (lambda p: add(p.open(WARNINGS), "5"), "012345"),
-        (lambda p: p.open(WARNINGS).commit(WARNINGS.empty(), replace="rule = '1'"), "0234"),
+        (lambda p: tidy(p, p.open(WARNINGS), Progress()), "0123"),
+        (lambda p: add(p.open(WARNINGS), "4"), "01234"),
+        (lambda p: p.open(WARNINGS).commit(WARNINGS.empty(), replace="rule = '1'"), "023"),
     ],
     ids=["merge", "append", "delete"],
 )
@@ -164,12 +164,12 @@ def test_a_merge_beside_another_writer_loses_and_repeats_nothing(bench, monkeypa
 
 def test_a_merge_that_an_erasure_overtakes_leaves_no_copy(bench, monkeypatch):
     project = bench.project
-    for key in "abcde":
+    for key in "abcd":
         project.open(RAW_EVENTS).commit(pl.DataFrame({"day": [DAY], "turn_key": [key]}))
     before_the_merge_commits(monkeypatch, lambda: erase_rows(project, RAW_EVENTS, ["b"]))
     tidy(project, project.open(RAW_EVENTS), Progress())
     on_disk = pl.read_parquet([*Path(project.warehouse).glob("raw_events/day=*/*")])
-    assert sorted(on_disk["turn_key"]) == [*"acde"]
+    assert sorted(on_disk["turn_key"]) == [*"acd"]
 
 
 def test_a_merge_that_fails_stops_nothing_and_is_tried_again(bench, monkeypatch):
@@ -187,7 +187,7 @@ def test_a_merge_that_fails_stops_nothing_and_is_tried_again(bench, monkeypatch)
 
 def test_runs_delete_replaced_files_once_no_reader_needs_them(bench, short_log, monkeypatch):
     project, progress = bench.project, Progress()
-    add_many(project, 3)
+    add_many(project, 2)
     reader, folder = project.open(WARNINGS), Path(project.warehouse, f"warnings/day={DAY}")
     for leftover in ("orphan.parquet", "killed.parquet#1"):
         (folder / leftover).touch()
@@ -198,7 +198,7 @@ def test_runs_delete_replaced_files_once_no_reader_needs_them(bench, short_log, 
     upkeep.sweep_if_due(project, progress)  # the first starts the clock
 
     upkeep.sweep_if_due(project, progress)
-    assert (names(reader), [*folder.glob("[ok]*")]) == ([*"012"], [])
+    assert (names(reader), [*folder.glob("[ok]*")]) == ([*"01"], [])
 
     monkeypatch.setattr(upkeep, "GRACE", timedelta(seconds=-60))
     upkeep.sweep_if_due(project, progress)
