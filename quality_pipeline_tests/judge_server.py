@@ -4,9 +4,12 @@ import json
 import re
 import threading
 import time
+from collections import Counter
 from contextlib import suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from typing import NamedTuple
+
+from quality_pipeline.judge.llm.probe import PROBE_QUESTION
 
 USAGE = {"prompt_tokens": 100, "completion_tokens": 50}
 
@@ -40,6 +43,10 @@ class Seen(NamedTuple):
     def text(self):
         return self.body["messages"][1]["content"]
 
+    @property
+    def is_probe(self):
+        return PROBE_QUESTION in self.text
+
     def fair(self):
         """A claim is supported when a context holds it word for word."""
         data = self.data
@@ -71,6 +78,8 @@ class JudgeServer(ThreadingHTTPServer):
         self.seen, self.in_flight, self.most_in_flight = [], 0, 0
         self.files, self.batches = {}, []
         self.on_batch = lambda batch: None
+        self.file_names, self.polls_until_ready, self.polls = {}, 0, Counter()
+        self.intercept = lambda method, path: None  # a reply here replaces the route's
         self._lock = threading.Lock()
         threading.Thread(target=self.serve_forever, args=(0.01,), daemon=True).start()
 
@@ -96,7 +105,8 @@ class JudgeServer(ThreadingHTTPServer):
         lines = []
         for request in map(json.loads, self.files[batch["input_file_id"]].splitlines()):
             reply = self.chat(request["body"])
-            response = {"status_code": reply.status, "body": reply.body}
+            body = reply.body.decode() if isinstance(reply.body, bytes) else reply.body
+            response = {"status_code": reply.status, "body": body}
             lines.append({"custom_id": request["custom_id"], "response": response, "error": None})
         lines = edit(lines)
         for field, is_good in (("output_file_id", True), ("error_file_id", False)):
@@ -104,27 +114,56 @@ class JudgeServer(ThreadingHTTPServer):
             batch[field] = self._store("\n".join(map(json.dumps, part)).encode()) if part else None
         batch["status"] = status
 
+    def fail_batch(self, batch, code, message="no", line=None):
+        error = {"code": code, "message": message, "line": line}
+        batch |= {"status": "failed", "errors": {"object": "list", "data": [error]}}
+
     def route(self, method, path, content, headers):
-        match method, path.partition("?")[0].split("/")[2:]:
+        path = path.partition("?")[0].split("/")[2:]
+        return self.intercept(method, "/".join(path)) or self._route(method, path, content, headers)
+
+    def _route(self, method, path, content, headers):
+        match method, path:
             case "POST", ["chat", "completions"]:
                 return self.chat(json.loads(content), headers)
             case "POST", ["files"]:
-                lines = re.findall(rb'\{"custom_id".*', content)
-                return Reply(200, {"id": self._store(b"\n".join(lines))})
+                file_id = self._store(b"\n".join(re.findall(rb'\{"custom_id".*', content)))
+                self.file_names[file_id] = re.search(rb'filename="(.*?)"', content)[1].decode()
+                return Reply(200, self._file(file_id))
+            case "GET", ["files"]:
+                kept = [self._file(file_id) for file_id, data in self.files.items() if data]
+                return Reply(200, {"object": "list", "data": kept, "has_more": False})
+            case _, ["files", file_id, *_] if self.files.get(file_id) is None:
+                return failure(404, f"No such File object: {file_id}")
+            case "GET", ["files", file_id]:
+                self.polls[file_id] += 1
+                return Reply(200, self._file(file_id))
             case "GET", ["files", file_id, "content"]:
                 return Reply(200, self.files[file_id])
             case "DELETE", ["files", file_id]:
                 self.files[file_id] = None
                 return Reply(200, {"id": file_id, "deleted": True})
             case "POST", ["batches"]:
-                made = {"id": f"batch_{len(self.batches)}", "created_at": int(time.time())}
-                self.batches.append(batch := json.loads(content) | made | {"status": "in_progress"})
-                return self.on_batch(batch) or Reply(200, batch)
+                return self._create_batch(json.loads(content))
             case "GET", ["batches"]:
                 return Reply(200, {"object": "list", "data": self.batches[::-1], "has_more": False})
             case "GET", ["batches", batch_id]:
                 return Reply(200, self.batches[int(batch_id.removeprefix("batch_"))])
         return failure(404)
+
+    def _create_batch(self, request):
+        if self._file(request["input_file_id"])["status"] != "processed":
+            return failure(400, "The file is not ready.")
+        made = {"id": f"batch_{len(self.batches)}", "created_at": int(time.time())}
+        self.batches.append(batch := request | made | {"status": "in_progress"})
+        reply = self.on_batch(batch) or Reply(200, batch)
+        if 400 <= reply.status < 500:
+            self.batches.pop()
+        return reply
+
+    def _file(self, file_id):
+        status = "pending" if self.polls[file_id] < self.polls_until_ready else "processed"
+        return {"id": file_id, "filename": self.file_names.get(file_id, ""), "status": status}
 
     def _store(self, content):
         self.files[file_id := f"file_{len(self.files)}"] = content

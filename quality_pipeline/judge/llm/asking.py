@@ -10,11 +10,12 @@ from msgspec.structs import replace
 from quality_pipeline.digests import digest
 from quality_pipeline.judge.judges import NEVER, Failure, Pending
 from quality_pipeline.judge.llm import ledger
-from quality_pipeline.judge.llm.batch_ledger import open_keys
+from quality_pipeline.judge.llm.batch_ledger import any_rows, leftovers, open_keys
 from quality_pipeline.judge.llm.budget import Budget
 from quality_pipeline.judge.llm.calls import Call, Job
+from quality_pipeline.judge.llm.cut_prompts import check_prompt_was_read
 from quality_pipeline.judge.llm.lanes import holding_lanes, lanes
-from quality_pipeline.judge.llm.replies import BadReplyError, read_answer
+from quality_pipeline.judge.llm.replies import Answer, BadReplyError, read_answer
 from quality_pipeline.judge.llm.session import Session, later
 from quality_pipeline.progress import Progress
 from quality_pipeline.records import Json
@@ -50,9 +51,9 @@ class Asker:
         if not questions:
             return []
         pending: dict[str, Pending] = {}
-        if self._unanswered(questions):
+        lane = self._session.progress.lane
+        if self._unanswered(questions) or (lane is None and leftovers(self._session.state)):
             # Runs take turns, and the second then finds the first one's replies.
-            lane = self._session.progress.lane
             with holding_lanes(self._project, lane, TURN_WAIT_SECONDS) as is_ours:
                 if is_ours:
                     pending = asyncio.run(self._call(questions, advance))
@@ -71,6 +72,12 @@ class Asker:
                     self._session.halt or pending.get(key) or later("it is to be retried")
                 )
         return results
+
+    def tidy(self) -> None:
+        """Collects ended batches and deletes their files, unless another run is at it."""
+        with holding_lanes(self._project, None, wait_seconds=0) as is_ours:
+            if is_ours:
+                asyncio.run(self._call([], lambda: None))
 
     def unpaid(self, questions: Sequence[Question]) -> list[Job]:
         """The calls that have no saved reply and are in no open batch."""
@@ -93,9 +100,10 @@ class Asker:
         self, questions: Sequence[Question], advance: Callable[[], None]
     ) -> dict[str, Pending]:
         # The SDK takes most of a second to import, and saved replies need none of it.
-        from quality_pipeline.judge.llm.batches import RECHECK_SECONDS, Batches
+        from quality_pipeline.judge.llm.batches import Batches
         from quality_pipeline.judge.llm.client import MissingSecretError, open_client
         from quality_pipeline.judge.llm.live import LiveCalls
+        from quality_pipeline.judge.llm.outages import LiveRun
 
         session, pending = self._session, dict[str, Pending]()
         try:
@@ -104,33 +112,19 @@ class Asker:
             session.stop(later(str(error)))
             return pending
 
-        def done(job: Job, result: object) -> None:
-            advance()
-            if isinstance(result, Pending):
-                pending[job.key] = result
-
-        def unsent() -> list[Job]:
-            return [job for job in self.unpaid(questions) if job.key not in batches.deferred]
-
         async with client:
             batches = Batches(session, client)
+
+            def unsent() -> list[Job]:
+                return [job for job in self.unpaid(questions) if job.key not in batches.deferred]
+
             if session.progress.lane is None:  # two shards would settle one batch twice
                 await batches.collect()
-            if not session.settings.batch:
-                await LiveCalls(session, client).run(unsent(), done)
-            # A batch that ends in time frees budget, or shows a parameter to leave out.
-            while session.settings.batch and not session.halt and (jobs := unsent()):
-                calls = session.progress.counts["calls"]
-                await batches.submit(jobs)
-                await batches.collect(session.settings.batch_wait_seconds)
-                if session.progress.counts["calls"] == calls or open_keys(session.state):
-                    break
-        waiting = later("they are in a batch, whose results a later run collects", RECHECK_SECONDS)
-        in_batches = dict.fromkeys(open_keys(session.state), waiting)
-        if in_batches:
-            held = later("open batches hold the rest of the budget until they end", RECHECK_SECONDS)
-            pending |= dict.fromkeys(batches.unaffordable, held)
-        return batches.unaffordable | pending | in_batches | batches.deferred
+            if session.settings.batch:
+                await batches.send(unsent)
+            else:
+                pending = await LiveRun(session, LiveCalls(session, client)).run(unsent(), advance)
+        return pending | batches.pending()
 
     def _linked_replies(self, questions: Sequence[Question]) -> dict[str, ledger.SavedReply]:
         """A turn that borrows its twin's reply is linked to it too, so that either can find it."""
@@ -148,7 +142,7 @@ class Asker:
         try:
             if reply.problem:
                 return Failure(reply.problem)
-            answer = read_answer(reply.reply, question.call.schema)
+            answer = _answer(reply, question.call)
         except BadReplyError as bad:
             return Failure(str(bad))
         self._session.progress.counts["wrapped_replies"] += answer.was_wrapped
@@ -158,10 +152,22 @@ class Asker:
         return digest(self._version, question.call, question.repeat)
 
 
+def tidy_batches(project: Project, progress: Progress) -> None:
+    """Deletes what batches have left at the provider, for when no turn is due to bring that on."""
+    if project.settings.judge.provider == "openai" and any_rows(project.state):
+        Asker(project, "", progress).tidy()
+
+
+def _answer(reply: ledger.SavedReply, call: Call) -> Answer:
+    """A batch's reply is saved without its call at hand, so it is first checked in full here."""
+    check_prompt_was_read(reply.reply, call)
+    return read_answer(reply.reply, call.schema)
+
+
 def _holds(reply: ledger.SavedReply, question: Question) -> bool:
     if not question.retry_failed_before or reply.time >= question.retry_failed_before:
         return True
     try:
-        return not reply.problem and bool(read_answer(reply.reply, question.call.schema))
+        return not reply.problem and bool(_answer(reply, question.call))
     except BadReplyError:
         return False

@@ -10,6 +10,7 @@ from quality_pipeline.config import JudgeSettings
 from quality_pipeline.records import Json
 
 CHARACTERS_A_TOKEN = 4
+_WARMER_A_TRY = 0.2
 _TEMPLATE_TOKENS = 200  # generous for any server's chat template
 
 
@@ -64,3 +65,18 @@ def request_body(call: Call, settings: JudgeSettings, refused: Collection[str]) 
             {"role": "user", "content": call.data},
         ],
     } | {name: value for name, value in optional.items() if name not in left_out}
+
+
+def is_greedy(body: Json) -> bool:
+    """Whether the same request is bound to get the same reply."""
+    return body.get("temperature") == 0
+
+
+def varied(body: Json, bad_replies: int) -> Json:
+    """The request for a further try, changed just enough that its reply can differ."""
+    changes: Json = {}
+    if bad_replies and is_greedy(body):
+        changes["temperature"] = min(round(_WARMER_A_TRY * bad_replies, 1), 1.0)
+    if isinstance(seed := body.get("seed"), int):
+        changes["seed"] = seed + bad_replies
+    return body | changes

@@ -1,13 +1,13 @@
-"""Calls to the judge, with retries, each reply saved as it arrives."""
+"""One live call: its tries, within the concurrency and the budget, and its saved reply."""
 
 import asyncio
 import random
 import time
-from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
+from dataclasses import dataclass, field
 from functools import partial
 from itertools import count
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
 
 import httpx2
 import openai
@@ -16,11 +16,11 @@ from quality_pipeline.digests import digest
 from quality_pipeline.judge.judges import Pending
 from quality_pipeline.judge.llm import ledger
 from quality_pipeline.judge.llm.budget import Reservation
-from quality_pipeline.judge.llm.calls import Job
+from quality_pipeline.judge.llm.calls import Job, is_greedy, varied
 from quality_pipeline.judge.llm.client import failed_response
 from quality_pipeline.judge.llm.failures import Fault, Kind, Response, classify
 from quality_pipeline.judge.llm.replies import usage_of
-from quality_pipeline.judge.llm.session import Session, later
+from quality_pipeline.judge.llm.session import Session
 from quality_pipeline.judge.llm.throttle import Throttle
 from quality_pipeline.records import Json
 from quality_pipeline.warehouse.outages import StorageError
@@ -28,11 +28,47 @@ from quality_pipeline.warehouse.outages import StorageError
 FIRST_PAUSE_SECONDS = 0.5
 LONGEST_PAUSE_SECONDS = 120
 BAD_REPLY_RETRIES = 2  # fewer than for other faults, since each is paid for
-LOST_CALLS_IN_AN_OUTAGE = 8
 DATABASE_WAIT_SECONDS = 60
 
-Result = ledger.SavedReply | Pending
+_WORTH_A_PAUSE = (Kind.THROTTLED, Kind.UNREACHABLE, Kind.SERVER_ERROR)
 _Written = TypeVar("_Written")
+
+
+@dataclass
+class _Tries:
+    """What has happened to one call so far."""
+
+    rounds: int = 0  # how often it has been taken up again after failing
+    retries: int = 0  # in this round
+    bad_replies: int = 0
+    # Only a good reply without a parameter shows that the server, and not the turn, refuses it.
+    left_out: list[str] = field(default_factory=list)
+
+
+class Answered(NamedTuple):
+    """A call whose good reply is saved."""
+
+    sent_at: float
+
+
+class Failed(NamedTuple):
+    """A call that has used up its tries. Nothing is saved until its turn proves to be at fault."""
+
+    job: Job
+    fault: Fault
+    reply: str
+    tries: _Tries
+    ended_at: float
+
+    @property
+    def is_alarming(self) -> bool:
+        """Whether it sounds as if every other call will fail too."""
+        is_long_wait = (self.fault.retry_after or 0) > LONGEST_PAUSE_SECONDS
+        return is_long_wait or self.fault.kind in (Kind.FATAL, Kind.UNPAID)
+
+    @property
+    def was_paid_again(self) -> bool:
+        return self.fault.is_paid and self.tries.rounds > 0
 
 
 class LiveCalls:
@@ -42,76 +78,77 @@ class LiveCalls:
         self._throttle = Throttle(self._settings.concurrency)
         self._reserved = 0
         self._settled = asyncio.Condition()
-        self._lost_in_a_row = 0
         self._writing = asyncio.Lock()
         self._outage: StorageError | None = None
 
-    async def run(self, jobs: Sequence[Job], done: Callable[[Job, Result], None]) -> None:
-        waiting = [*reversed(jobs)]
+    async def ask(self, job: Job, earlier: Failed | None = None) -> Answered | Failed | Pending:
+        """Tries the call for as long as a further try can help. It may have failed `earlier`."""
+        tries = (
+            _Tries(earlier.tries.rounds + 1, 0, earlier.tries.bad_replies) if earlier else _Tries()
+        )
+        while isinstance(result := await self._attempt(job, tries), Failed):
+            fault = result.fault
+            if fault.kind is Kind.REFUSED_PARAMETER:
+                tries.left_out.append(fault.reason)
+                continue
+            tries.bad_replies += fault.kind in (Kind.BAD_REPLY, Kind.UNFINISHED)
+            if not self._is_worth_retrying(result):
+                break
+            if fault.kind in _WORTH_A_PAUSE:
+                backoff = min(FIRST_PAUSE_SECONDS * 2**tries.retries, 30)
+                await asyncio.sleep(max(fault.retry_after or 0, backoff * random.uniform(0.5, 1)))
+            tries.retries += 1
+        for parameter in tries.left_out if isinstance(result, Answered) else ():
+            self._session.drop(parameter)
+        return result
 
-        async def work() -> None:
-            while waiting:
-                # After a lost call, any turn: a run of hopeless ones must not look like an outage.
-                job = waiting.pop(random.randrange(len(waiting)) if self._lost_in_a_row else -1)
-                done(job, await self._finish(job))
+    async def save_error(self, failed: Failed) -> None:
+        job = failed.job
+        reply = ledger.new_reply(failed.reply, failed.fault.turns_reason, job.failed_rounds)
 
-        await asyncio.gather(*(work() for _ in range(self._settings.concurrency)))
+        def save() -> None:
+            with self._session.state.transaction() as connection:
+                ledger.save(connection, job.key, job.turn_keys, reply)
 
-    async def _finish(self, job: Job) -> Result:
-        faults: Counter[Kind] = Counter()
-        while True:
-            result = await self._attempt(job, faults)
-            if not isinstance(result, Fault):
-                return result
-            faults[result.kind] += 1
-            if result.kind is Kind.FATAL:
-                return self._session.stop(later(result.reason))
-            if result.kind is Kind.REFUSED_PARAMETER:
-                self._session.drop(result.reason)
-            elif _retries(faults) > self._settings.max_retries:
-                return self._give_up(result)
-            elif result.kind is not Kind.BAD_REPLY:
-                backoff = min(FIRST_PAUSE_SECONDS * 2 ** (_retries(faults) - 1), 30)
-                if (result.retry_after or 0) > LONGEST_PAUSE_SECONDS:
-                    return self._session.stop(later(result.reason, result.retry_after or 0))
-                await asyncio.sleep(max(result.retry_after or 0, backoff * random.uniform(0.5, 1)))
+        await self._patiently(save)
 
-    async def _attempt(self, job: Job, faults: Counter[Kind]) -> Result | Fault:
-        """One paid try. A Fault comes back when it has not settled the call."""
+    def _is_worth_retrying(self, failed: Failed) -> bool:
+        kind, tries = failed.fault.kind, failed.tries
+        if failed.is_alarming or tries.retries >= self._settings.max_retries:
+            return False
+        if tries.rounds:  # it has had its retries, and needs only to be heard once more
+            return kind in (Kind.THROTTLED, Kind.UNREACHABLE)
+        if kind is Kind.UNFINISHED and is_greedy(
+            self._session.body(failed.job.call, tries.left_out)
+        ):
+            return False
+        if kind in (Kind.BAD_REPLY, Kind.UNFINISHED):
+            return tries.bad_replies <= BAD_REPLY_RETRIES
+        return kind in _WORTH_A_PAUSE
+
+    async def _attempt(self, job: Job, tries: _Tries) -> Answered | Failed | Pending:
+        """One paid try."""
         async with self._throttle.slot() as ticket:
             held = await self._reserve(job)
             if isinstance(held, Pending):
                 return held
-            body = self._session.body(job.call)
+            body = varied(self._session.body(job.call, tries.left_out), tries.bad_replies)
             # The same across retries, unless a gateway would replay a reply that we turned down.
-            idempotency_key = digest(job.key, body, job.failed_rounds, faults[Kind.BAD_REPLY])
+            turned_down = tries.bad_replies + tries.rounds
+            idempotency_key = digest(job.key, body, job.failed_rounds, turned_down)
+            sent_at = time.monotonic()
             response, was_sent = await self._send(body, idempotency_key)
-            found = classify(response, job.call.schema, body)
-            result: Result | Fault
-            if found is None:
+            fault = classify(response, job.call.schema, body, job.call)
+            if fault is None:
                 self._throttle.speed_up()
-                result = ledger.new_reply(response.body, None, job.failed_rounds)
-            elif self._is_final(found, faults):
-                result = ledger.new_reply(response.body, found.reason, job.failed_rounds)
-            else:
-                result = found
-                if found.kind is Kind.THROTTLED:
-                    self._throttle.slow_down(ticket)
-            await self._settle(job, held, response, result, was_sent=was_sent)
-            return result
-
-    def _is_final(self, fault: Fault, earlier: Counter[Kind]) -> bool:
-        is_last = _retries(earlier) >= self._settings.max_retries
-        if fault.kind is Kind.BAD_REPLY:
-            return is_last or earlier[Kind.BAD_REPLY] >= BAD_REPLY_RETRIES
-        is_lasting = earlier[Kind.SERVER_ERROR] >= self._settings.max_retries
-        return fault.kind is Kind.REJECTED or (fault.kind is Kind.SERVER_ERROR and is_lasting)
-
-    def _give_up(self, fault: Fault) -> Pending:
-        pending = later(f"the judge's server gave no reply ({fault.reason})")
-        self._lost_in_a_row += 1
-        is_down = self._lost_in_a_row >= max(LOST_CALLS_IN_AN_OUTAGE, self._settings.concurrency)
-        return self._session.stop(pending) if is_down else pending
+            elif fault.kind is Kind.THROTTLED:
+                self._throttle.slow_down(ticket)
+            reply = None if fault else ledger.new_reply(response.body, None, job.failed_rounds)
+            await self._settle(job, held, response, reply, was_sent=was_sent)
+        if fault is None:
+            return Answered(sent_at)
+        fault = self._session.within_budget(fault)
+        return Failed(job, fault, response.body, tries, time.monotonic())
 
     async def _reserve(self, job: Job) -> Reservation | Pending:
         """Calls in flight hold more than they will cost, so wait for them before giving up."""
@@ -150,7 +187,7 @@ class LiveCalls:
         job: Job,
         held: Reservation,
         response: Response,
-        result: Result | Fault,
+        result: ledger.SavedReply | None,
         was_sent: bool,
     ) -> None:
         # Behind a lost connection or a gateway's timeout, the model may have done the work.
@@ -166,9 +203,8 @@ class LiveCalls:
                 return
             with state.transaction() as connection:
                 self._session.budget.settle(connection, held, usage, billable=billable)
-                if isinstance(result, ledger.SavedReply):
+                if result:
                     ledger.save(connection, job.key, job.turn_keys, result)
-                    self._lost_in_a_row = 0
 
         await self._patiently(save)
         async with self._settled:
@@ -186,7 +222,3 @@ class LiveCalls:
                     self._outage = error if time.monotonic() >= deadline else None
                     await asyncio.sleep(FIRST_PAUSE_SECONDS)
             raise self._outage
-
-
-def _retries(faults: Counter[Kind]) -> int:
-    return faults.total() - faults[Kind.REFUSED_PARAMETER]

@@ -10,6 +10,11 @@ import msgspec
 from quality_pipeline.judge.llm.schema import mismatch
 from quality_pipeline.records import Json
 
+CUT_OFF = (
+    "truncated: the reply was cut off; raise [judge] max_output_tokens, "
+    "then use `quality rejudge --errors`"
+)
+
 _THINK_END = re.compile(r"</(?:think|thinking|reasoning)>")
 _THINK_START = re.compile(r"<(?:think|thinking|reasoning)>")
 _FENCE_START = re.compile(r"```[a-zA-Z]{0,8}")
@@ -18,6 +23,14 @@ _THINK_BLOCKS_TRIED = 8
 
 class BadReplyError(ValueError):
     """Its message is the reason that is stored: a code, then the detail."""
+
+
+class UnfinishedError(BadReplyError):
+    """The reply was cut off, or the model or its filter declined."""
+
+
+class NoCompletionError(BadReplyError):
+    """The response is not the model's."""
 
 
 class _Message(msgspec.Struct):
@@ -86,14 +99,11 @@ def _completion_text(body: str) -> str:
     try:
         (first, *_) = msgspec.json.decode(body, type=_Completion).choices
     except (ValueError, RecursionError):
-        raise BadReplyError("invalid_reply: the response is not a chat completion") from None
+        raise NoCompletionError("invalid_reply: the response is not a chat completion") from None
     if first.finish_reason == "length":
-        raise BadReplyError(
-            "truncated: the reply was cut off; raise [judge] max_output_tokens, "
-            "then use `quality rejudge --errors`"
-        )
+        raise UnfinishedError(CUT_OFF)
     if first.finish_reason == "content_filter" or first.message.refusal:
-        raise BadReplyError("judge_declined: the model or its filter would not judge this turn")
+        raise UnfinishedError("judge_declined: the model or its filter would not judge this turn")
     content = first.message.content or ""
     if isinstance(content, str):
         return content

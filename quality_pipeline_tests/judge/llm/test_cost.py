@@ -174,7 +174,7 @@ def test_a_failed_rejudging_takes_no_score_away(bench, server):
     bench.configure("")
     bench.run(distinct(3))
     bench.configure(server.settings())
-    server.script = lambda seen: failure(422)
+    server.script = lambda seen: not seen.is_probe and failure(422)
     assert "3 turns keep their old score" in bench.quality("rejudge", "--to", "2026-12-01").err
     assert tally(bench) == (3, 0, 0, 0)
 

@@ -109,7 +109,7 @@ def test_a_cut_off_reply_names_the_setting_and_errors_are_paid_again_only_on_req
     bench.configure(server.settings("max_output_tokens = 4000"))
     assert bench.run().counts["calls"] == 0
     assert bench.quality("rejudge", "--errors").status == 0
-    assert (tally(bench), len(server.seen)) == ((1, 0, 0, 0), 4)
+    assert (tally(bench), len(server.seen)) == ((1, 0, 0, 0), 2)
 
 
 def test_throttled_calls_wait_as_told_under_one_key(bench, server):
@@ -177,25 +177,27 @@ def test_a_turn_too_long_for_the_model_is_one_error_and_is_never_cut(bench, serv
         len(seen.text) > 20_000 and failure(400, code="context_length_exceeded")
     )
     bench.run([*distinct(9), turn("long", contexts=["filler " * 30_000 + "The end."])])
-    assert (tally(bench), len(server.seen)) == ((9, 0, 1, 0), 10)
+    assert tally(bench) == (9, 0, 1, 0)
+    assert all(("The end." in seen.text) == ("filler" in seen.text) for seen in server.seen)
     assert bench.value(REASON).startswith("too_long")
 
 
 @pytest.mark.parametrize(
     ("reply", "calls", "expected"),
     [
-        (failure(500), 5, (0, 0, 1, 0)),
-        (Reply(502, b"<html>Bad gateway</html>"), 5, (0, 0, 1, 0)),
+        (failure(500), 6, (0, 0, 1, 0)),
+        (Reply(502, b"<html>Bad gateway</html>"), 6, (0, 0, 1, 0)),
         (failure(503), 5, (0, 0, 0, 1)),
-        (failure(422), 1, (0, 0, 1, 0)),
+        (failure(422), 2, (0, 0, 1, 0)),
+        (failure(402), 1, (0, 0, 0, 1)),
         (failure(429, headers={"Retry-After": "3600"}), 1, (0, 0, 0, 1)),
-        (Reply(200, b"<html>Sign in</html>"), 3, (0, 0, 1, 0)),
+        (Reply(200, b"<html>Sign in</html>"), 6, (0, 0, 1, 0)),
     ],
 )
-def test_what_a_lasting_failure_becomes(bench, server, reply, calls, expected):
-    server.script = lambda seen: reply
+def test_what_one_turns_lasting_failure_becomes(bench, server, reply, calls, expected):
+    server.script = lambda seen: not seen.is_probe and reply
     bench.run([turn("a")])
-    assert (len(server.seen), tally(bench)) == (calls, expected)
+    assert (sum(not seen.is_probe for seen in server.seen), tally(bench)) == (calls, expected)
 
 
 @pytest.mark.parametrize(
@@ -240,7 +242,7 @@ def test_a_fatal_fault_stops_the_run_with_one_message(bench, server, monkeypatch
     printed = bench.quality("run")
     assert (printed.status, printed.err.count(said)) == (3, 1)
     assert "sk-secret" not in printed.err
-    assert len(server.seen) <= 16
+    assert len(server.seen) <= 16 + 1  # those in flight, and a probe
     assert tally(bench) == (0, 0, 0, 100)
 
 
@@ -272,7 +274,7 @@ def test_turns_that_always_fail_do_not_starve_the_rest(bench, server):
     server.script = lambda seen: seen.data["question"].startswith("Q") and failure(503)
     healthy = [turn(f"h{n}", question=f"H{n}?", day="2026-03-01") for n in range(90)]
     bench.run(distinct(12) + healthy)
-    assert tally(bench)[0] > 0
+    assert tally(bench) == (90, 0, 0, 12)
 
 
 def test_one_server_error_after_throttling_leaves_the_turn_pending(bench, server):
