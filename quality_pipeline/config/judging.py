@@ -35,11 +35,11 @@ class JudgeSettings(Section, frozen=True):
     concurrency: Annotated[int, Meta(gt=0, le=1000)] = 16
     """Calls in flight, at most."""
     max_retries: Annotated[int, Meta(ge=0, le=20)] = 4
-    """Retries of one call."""
+    """Retries of one call. A failed turn may be [sent again](llm-judge.md#failures) after that."""
     timeout_seconds: Annotated[float, Meta(gt=0, le=86_400)] = 120
     """The limit on one try."""
     temperature: Annotated[float, Meta(ge=0, le=2)] = 0.0
-    """Sent with each request."""
+    """Sent with each request. A retry after an invalid reply raises 0 a little."""
     parameters: dict[str, Any] = {}
     """Other fields of the request, such as `{ reasoning_effort = "low" }`."""
     omit_parameters: tuple[Text, ...] = ()

@@ -10,16 +10,21 @@ from quality_pipeline.records import Json
 
 _SMALLEST_WINDOW = 500  # a lower count is a placeholder, or leaves out a cache
 _USUAL_BYTES_A_TOKEN = 6  # up to here a count is believed without a look at the text
-_TOKENS_A_PIECE = 0.8  # a margin, since a tokeniser may join a few pieces
+_TOKENS_A_PIECE = 0.9  # a margin, since a tokeniser may join a few pieces
 
-_CJK = "\u3040-\u30ff\u3400-\u9fff"
-_THAI_TO_KHMER = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff"
-_LETTER = (
-    rf"(?:[^\W_{_CJK}{_THAI_TO_KHMER}]|[\u0300-\u036f\u0591-\u05c7\u064b-\u065f\u0900-\u0dff])"
-)
-# A piece is about the most that one token holds. Spaces and punctuation count for nothing.
+_HAN = "\u3400-\u9fff"
+_UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff"  # Thai to Khmer, and kana
+_MARKS = "\u0300-\u036f\u0591-\u05c7\u064b-\u065f\u0900-\u0dff"  # and India's scripts, rich in them
+# A piece is about the most that one token holds. Spaces, rules and symbols count for nothing.
 _PIECE = re.compile(
-    rf"([{_CJK}]{{1,4}}?)\1{{2,15}}|[{_CJK}]{{1,4}}|[{_THAI_TO_KHMER}]{{1,8}}|{_LETTER}{{1,20}}"
+    rf"""
+    ([{_HAN}]{{1,4}}?)\1{{2,15}}
+    | [{_HAN}]{{1,4}}
+    | [{_UNSPACED}]{{1,8}}
+    | (?:[^\W_{_HAN}{_UNSPACED}]|[{_MARKS}]|(?<=\w)['’](?=\w)){{1,20}}
+    | (?<=\w)[,.:;!?"]+(?=[\s"{{\[]|$)  # the punctuation that ends a phrase or a JSON string
+    """,
+    re.VERBOSE,
 )
 _ESCAPE = re.compile(r"\\(?:u[0-9a-f]{4}|.)")
 
