@@ -57,7 +57,7 @@ def _unjudged_events(
     stored = project.open(RAW_EVENTS)
     new = new_events(unread_batches(project, paths, progress), progress, stored.scan())
     sealed = {day for day, mark in stored.marks.items() if mark.sealed}
-    erased = stored_lookup(project.state)(new["turn_key"])
+    erased = stored_lookup(project.state)(new["turn_key"]) if project.state.exists else {}
     new = new.filter(~pl.col("day").is_in([*sealed]), ~pl.col("turn_key").is_in([*erased]))
     is_new = pl.col("turn_key").is_in(new["turn_key"].implode())
     yield from in_whole_turns(

@@ -22,8 +22,12 @@ class StateDatabase:
     def __init__(self, path: Path, storage: StorageSettings) -> None:
         self._path, self._storage = path, storage
 
+    @property
+    def exists(self) -> bool:
+        return bool(self._storage.database_url_env) or self._path.exists()
+
     def read(self, query: sa.Executable) -> Sequence[sa.Row[Any]]:
-        if not self._storage.database_url_env and not self._path.exists():
+        if not self.exists:
             return []
         with self.transaction() as connection:
             return connection.execute(query).all()
