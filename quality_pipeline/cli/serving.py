@@ -69,6 +69,8 @@ def serve(
         say(f"Dashboard: {url}\n{note}")
         if app.state.tokens:
             say(f"Listening on {settings.host}, without TLS. Requests need a token.")
+        elif app.state.ignores_tokens:
+            say("Tokens are set, but loopback asks for none unless [serve] require_tokens is true.")
         for unread in filter(Path.is_file, {Path.cwd() / ".env", opened.directory / ".env"}):
             say(f"{unread} is not read. Export the variables that `quality` should have.")
         say("Ctrl-C stops it.")

@@ -62,7 +62,8 @@ def rate(
         refuse_if_erased(connection, turn_reference(app, turn_id))
         own = connection.execute(_given(turn_id, app).filter_by(rater=rater)).all() if rater else []
         earlier = own[-1]._asdict() if own else None
-        require_version(seen, rating_version(earlier), "your rating", earlier and _said(earlier))
+        said = _said(earlier) if earlier else None
+        require_version(seen, rating_version(earlier), "your rating", said)
         if earlier and earlier["rating"] == rating and not seen:
             reason = reason or earlier["reason"]
         row = {"turn_id": turn_id, "app": app, "rating": rating, "reason": reason, "rater": rater}

@@ -43,7 +43,9 @@ matching as (
         and ($source is null or list_contains(turns.sources, $source))
         and (
             $tool is null
-            or list_contains(list_transform(turns.tool_outcomes, lambda used: used.name), $tool)
+            or list_contains(
+                list_transform(turns.tool_outcomes, lambda used: used.name), $tool  -- noqa: RF01
+            )
         )
         and coalesce(turns.time >= $since::timestamptz, true)
         and coalesce(turns.time < $until::timestamptz, true)
