@@ -183,7 +183,7 @@ class _Index:
             for index in range(first, min(first + 2 * _MOST_TOKENS, len(tokens))):
                 begin, end, token = tokens[index]
                 key += token
-                if begin - done > _LONGEST_GAP or key[:200] not in self._prefixes:
+                if key[:200] not in self._prefixes or _is_wide(text[done:begin]):
                     break
                 done = end
                 if key in self.labels and not (key in self._capitalised and text[start].islower()):
@@ -193,6 +193,11 @@ class _Index:
 def is_same_value(first: str, second: str) -> bool:
     """Whether two texts differ only in spacing, punctuation, case or accents."""
     return _bare(first) == _bare(second)
+
+
+def _is_wide(gap: str) -> bool:
+    """Spaces do not count, since a value may go on in an indented line or a padded column."""
+    return len(gap) - gap.count(" ") - gap.count("\t") > _LONGEST_GAP
 
 
 def _joined(found: Iterable[Span]) -> list[Span]:
