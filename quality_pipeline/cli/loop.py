@@ -1,5 +1,6 @@
 """From a turn to an exam: replay, promote, activate."""
 
+import shlex
 from enum import StrEnum
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -13,6 +14,7 @@ from quality_pipeline.errors import QualityError, UsageError
 if TYPE_CHECKING:
     from quality_pipeline.records import Json
     from quality_pipeline.triage.differences import Pieces
+    from quality_pipeline.triage.promotion import Review
 
 TurnId = Annotated[str, typer.Argument(metavar="TURN_ID", help="The turn.")]
 App = Annotated[str | None, typer.Option(help="Its app, if two apps use the id.")]
@@ -71,7 +73,7 @@ def promote(
         str | None, typer.Option("--replay", metavar="ID", help="Not the newest replay.")
     ] = None,
     hide: Annotated[
-        list[str] | None, typer.Option(help="A name to redact too; repeatable.")
+        list[str] | None, typer.Option(help="Names to redact too, split by commas; repeatable.")
     ] = None,
     keep: Annotated[
         list[str] | None, typer.Option(help="A value not to redact; repeatable.")
@@ -87,8 +89,8 @@ def promote(
 ) -> None:
     """Make a replayed turn a redacted fixture, which is inert until it is activated."""
     from quality_pipeline.triage import promotion
-    from quality_pipeline.triage.activation import read_text
-    from quality_pipeline.triage.drafts import draft_fixture
+    from quality_pipeline.triage.fixture_files import read_text
+    from quality_pipeline.triage.saved_drafts import edit_draft, open_draft
     from quality_pipeline.triage.turns import find_turn
     from quality_pipeline.warehouse.project import Project, current_user
 
@@ -96,35 +98,65 @@ def promote(
         raise UsageError("give either --preview or --edited.")
     opened, actor = Project(project), current_user()
     place = find_turn(opened, turn_id, app)
-    if not preview and (earlier := promotion.standing_promotion(opened, place.turn_key, to.value)):
+    earlier = None if preview else promotion.standing_promotion(opened, place.turn_key, to.value)
+    if earlier and not (edited or hide):
         say(f"The turn is {earlier['path']} already. Nothing changed.")
         return
-    draft = draft_fixture(
-        opened, place, to.value, actor, replay_id=replay_id, hide=hide or (), keep=keep or ()
-    )
-    print(printable(text := read_text(edited) if edited else draft.text), end="")
+    saved = open_draft(opened, place, to.value, actor, replay_id)
+    if saved.is_changed and not edited:
+        say("This is the draft that was saved in the dashboard.")
+    text, kept = read_text(edited) if edited else saved.text, [*saved.draft.keep, *(keep or ())]
+    draft, text = final = edit_draft(opened, saved, actor, text, hide=hide or (), keep=kept)
+    print(printable(text), end="")
+    _say_review(promotion.review(final), with_mistake=preview)
     if preview:
         for code_name, value in draft.redactor.originals:
             if code_name in text:
                 say(f"{code_name} stands for {value}")
         say("Nothing was written. Run again without --preview, or save and edit it for --edited.")
         return
-    path = promotion.promote(opened, draft, actor, text)["path"]
-    say(f"Wrote {path}. Replace its contexts with synthetic stand-ins, then run:")
+    own_text = text if final.is_changed or hide else None
+    path = promotion.promote(opened, draft, actor, own_text)["path"]
+    if earlier:
+        say(f"The turn is {path} already. Nothing changed.")
+        return
+    say(f"The turn is now {path}. Replace its contexts with synthetic stand-ins, then run:")
     say(f"  quality activate {Path(path).stem}")
 
 
-def fixtures(form: FormatOption = Format.table, project: ProjectOption = HERE) -> None:
-    """List the fixtures, and whether each is active or waits."""
+def fixtures(
+    remove: Annotated[
+        str | None, typer.Option(metavar="FIXTURE", help="Remove this one, by name, path or turn.")
+    ] = None,
+    restore: Annotated[
+        str | None, typer.Option(metavar="FIXTURE", help="Bring a removed one back.")
+    ] = None,
+    form: FormatOption = Format.table,
+    project: ProjectOption = HERE,
+) -> None:
+    """List the fixtures, and whether each is active or waits. Or remove or restore one."""
     from quality_pipeline.cli.formats import write_rows
     from quality_pipeline.cli.tables import plain, print_table, prose
-    from quality_pipeline.triage.activation import list_fixtures
-    from quality_pipeline.warehouse.project import Project
+    from quality_pipeline.triage.fixture_list import find_fixture, list_fixtures
+    from quality_pipeline.triage.removal import remove_fixture, restore_fixture
+    from quality_pipeline.warehouse.project import Project, current_user
 
-    if not (rows := list_fixtures(Project(project))):
+    opened = Project(project)
+    if remove is not None and restore is not None:
+        raise UsageError("give either --remove or --restore.")
+    if remove is not None:
+        listed = find_fixture(opened, remove)
+        way_back = f"To undo it: quality fixtures --restore {shlex.quote(listed['name'])}"
+        if not remove_fixture(opened, listed, current_user()):
+            way_back = "Its turn has been erased, so no copy is kept."
+        say(f"Removed {listed['path']}. {way_back}")
+    elif restore is not None:
+        say(f"Restored {restore_fixture(opened, restore)}.")
+    elif not (rows := list_fixtures(opened)):
         say("No fixtures yet: `quality replay` a turn, then `quality promote` it.")
     elif form is Format.table:
-        print_table(rows, [*map(plain, ("name", "status", "turn_id")), prose("waits for", "note")])
+        names = map(plain, ("name", "status", "turn_id"))
+        print_table(rows, [*names, prose("question"), prose("waits for", "note")])
     else:
         write_rows(rows, [*rows[0]], form)
 
@@ -135,12 +167,23 @@ def activate(
 ) -> None:
     """Make a rebuilt fixture a gate. Refuses one that holds an original value or document."""
     from quality_pipeline.triage import activation
+    from quality_pipeline.triage.fixture_list import find_fixture
     from quality_pipeline.warehouse.project import Project
 
     opened = Project(project)
-    listed = activation.find_fixture(opened, fixture)
+    listed = find_fixture(opened, fixture)
     activation.activate(opened, listed)
-    say(f"{listed['path']} is active. Try it: quality eval run {listed['name']}")
+    say(f"{listed['path']} is active. Try it: quality eval run {shlex.quote(listed['name'])}")
+
+
+def _say_review(found: "Review", *, with_mistake: bool) -> None:
+    for name, value, original, replayed in found.checks:
+        check = name if value is None else f"{name} {value!r}"
+        say(f"{check}: original {original.status}, replay {replayed.status}")
+    if found.warning:
+        say(f"warning: {found.warning}")
+    if found.mistake and with_mistake:
+        say(f"It would be refused: {found.mistake}")
 
 
 def _print_beside(original: "Json", replayed: "Json") -> None:

@@ -1,92 +1,91 @@
-"""Lets a fixture run, once nothing of the production turn is left in it."""
+"""Saves a fixture's edits, and lets it run once nothing of the production turn is left in it."""
 
 import re
-from pathlib import Path
 
 from msgspec.structs import replace
 
 from quality_pipeline.config import RedactionSettings
-from quality_pipeline.errors import NotFoundError, UsageError
+from quality_pipeline.errors import UsageError
 from quality_pipeline.evals.fixtures import Fixture
-from quality_pipeline.evals.loading import find_suites, read_suite
 from quality_pipeline.evals.targets.base import case_contexts
 from quality_pipeline.records import Json
 from quality_pipeline.redaction import Original, Redactor
-from quality_pipeline.triage.fixture_files import body_of, checked_fixture, file_text, write_file
-from quality_pipeline.triage.promotion import one_writer, promotion_of, send_to_langfuse
+from quality_pipeline.triage.fixture_files import (
+    TURN_KEY,
+    body_of,
+    checked_fixture,
+    file_text,
+    parse_fixture,
+    read_text,
+    refuse_originals,
+    require_file_version,
+    with_body,
+    write_file,
+)
+from quality_pipeline.triage.promotion import as_written, one_writer, promotion_of, send_to_langfuse
+from quality_pipeline.triage.saved_drafts import hidden_names
 from quality_pipeline.warehouse.project import Project
 from quality_pipeline.warehouse.state_tables import PROMOTIONS
+
+__all__ = ["TURN_KEY", "activate", "read_text", "save_fixture"]
 
 RUN_OF_WORDS = 4
 COPIED_SHARE = 0.7
 
 _WORD = re.compile(r"[^\W\u0e00-\u0e7f\u3040-\u9fff]+|\w")
-TURN_KEY = re.compile(r"""^turn_key: *["']?(\w+)""", re.MULTILINE)
 
 
-def list_fixtures(project: Project) -> list[Json]:
-    """Every fixture in `evals/`, also one that was promoted elsewhere or cannot be read."""
-    turns = {row.turn_key: row for row in project.state.read(PROMOTIONS.select())}
-    rows = []
-    for path in find_suites(project.evals, []):
-        if not (key := TURN_KEY.search(read_text(path))):
-            continue
-        row = {"name": path.stem, "promoted_to": None, "turn_key": key[1]}
-        try:
-            if not isinstance(fixture := read_suite(path), Fixture):
-                continue
-            status, note = "waiting" if fixture.waits_for else "active", fixture.waits_for
-            row["promoted_to"] = fixture.promoted_to
-        except UsageError as error:
-            status, note = "error", str(error).removeprefix(str(path)).lstrip(":, ")
-        place = {name: getattr(turns.get(key[1]), name, None) for name in ("turn_id", "app")}
-        inside = path.is_relative_to(project.directory)
-        shown = path.relative_to(project.directory) if inside else path
-        rows.append(row | {"status": status, "note": note, **place, "path": shown.as_posix()})
-    return rows
-
-
-def find_fixture(project: Project, wanted: str) -> Json:
-    """By its name or path, or by its turn's id or key."""
-    found = [
-        row
-        for row in list_fixtures(project)
-        if wanted in (row["name"], row["path"], row["turn_id"], row["turn_key"])
-        or Path(wanted).resolve() == project.directory / row["path"]
-    ]
-    if not found:
-        raise NotFoundError(f"there is no fixture {wanted!r}. `quality fixtures` lists them.")
-    if len(found) > 1:
-        raise UsageError(f"name one of these: {', '.join(row['path'] for row in found)}.")
-    return found[0]
-
-
-def read_text(path: Path) -> str:
-    return path.read_text(encoding="utf-8-sig", errors="replace")
-
-
-def activate(project: Project, listed: Json, edited: str | None = None) -> None:
-    """`listed` is a row of `list_fixtures`. A refusal changes nothing."""
+def save_fixture(
+    project: Project, listed: Json, edited: str, version: str | None = None
+) -> Fixture:
+    """Writes an edit without activating it. It must be readable, and hold no original value."""
     path = project.directory / listed["path"]
     with one_writer(project):
+        require_file_version(standing := read_text(path), version)
+        fixture = parse_fixture(listed["path"], text := with_body(standing, edited))
+        if promotion := promotion_of(project, listed["turn_key"]):
+            refuse_originals(listed["path"], fixture, edited, _redactor(project, promotion))
+        write_file(path, text)
+    return fixture
+
+
+def activate(
+    project: Project, listed: Json, edited: str | None = None, version: str | None = None
+) -> None:
+    """Checks a fixture and seals it. `listed` is a row of `list_fixtures`.
+
+    A refusal changes nothing.
+    """
+    path = project.directory / listed["path"]
+    with one_writer(project):
+        require_file_version(standing := read_text(path), version)
         if not (promotion := promotion_of(project, listed["turn_key"])):
             raise UsageError(
                 f"{listed['path']} was not promoted in this project, or its turn has been erased, "
                 "so it cannot be checked for original values. Activate it where it was promoted."
             )
-        promotion["path"] = listed["path"]
-        body = body_of(read_text(path) if edited is None else edited)
-        originals = [Original(*pair) for pair in promotion["originals"]]
-        keep = RedactionSettings(keep=project.settings.redaction.keep)
-        fixture = checked_fixture(promotion, body, Redactor(keep, originals))
+        redactor, changes = _redactor(project, promotion), {"path": listed["path"]}
+        written = as_written(project, promotion | changes, redactor)
+        body = body_of(standing if edited is None else edited)
+        fixture = checked_fixture(written, body, redactor)
         _check_rebuilt(fixture, promotion["documents"])
-        if (text := file_text(promotion, body, fixture.seal)) == read_text(path):
+        if (text := file_text(written, body, fixture.seal)) == standing:
             return
         if item_id := send_to_langfuse(project, replace(fixture, activated=fixture.seal)):
-            with project.state.transaction() as connection:
-                own = PROMOTIONS.update().filter_by(turn_key=fixture.turn_key)
-                connection.execute(own.values(langfuse_item_id=item_id))
+            changes["langfuse_item_id"] = item_id
+        with project.state.transaction() as connection:
+            own = PROMOTIONS.update().filter_by(turn_key=fixture.turn_key)
+            connection.execute(own.values(changes))
         write_file(path, text)
+
+
+def _redactor(project: Project, promotion: Json) -> Redactor:
+    """Knows the values that the promotion replaced, and the names that people asked to hide."""
+    originals = [Original(*pair) for pair in promotion["originals"]]
+    redactor = Redactor(RedactionSettings(keep=project.settings.redaction.keep), originals)
+    for name in hidden_names(project, promotion["turn_key"]):
+        redactor.demand(name)
+    return redactor
 
 
 def _check_rebuilt(fixture: Fixture, documents: list[str]) -> None:

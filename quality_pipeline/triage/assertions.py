@@ -1,52 +1,71 @@
 """What a fixture asserts: a golden a value, a regression a behaviour."""
 
 from pathlib import Path
+from typing import NamedTuple
 
 from msgspec.structs import asdict, replace
 
 from quality_pipeline.errors import UsageError
 from quality_pipeline.evals.cases import Expect
 from quality_pipeline.evals.checks import run_checks
-from quality_pipeline.evals.checks.fabrication import stated_figures
 from quality_pipeline.evals.checks.phrases import phrases_in
 from quality_pipeline.evals.fixtures import Fixture
+from quality_pipeline.evals.results import CheckResult
 from quality_pipeline.records import Json, Turn
-from quality_pipeline.redaction import CODE_NAME
 
 VALUES = ("response_contains", "fields")
-SUGGESTED_PHRASES = 3
 
 
-def suggested_values(good: Turn, claims: list[Json], other: Turn) -> Json:
-    """The figures of the supported claims, those that both answers give if there are any."""
-    supported = [claim["claim"] for claim in claims if claim["verdict"] == "supported"]
-    stated = CODE_NAME.sub("…", "\n".join(supported) or good.answer or "")
-    figures = [found.text for found in stated_figures(stated)]
-    values = phrases_in(good.answer or "", figures or sorted(supported, key=len)[:1])
-    shared = phrases_in(other.answer or "", values)
-    return {"response_contains": [*dict.fromkeys(shared or values)][:SUGGESTED_PHRASES]}
+class TriedCheck(NamedTuple):
+    name: str
+    value: str | None  # one item of a check that takes a list
+    original: CheckResult
+    replay: CheckResult
 
 
-def suggested_behaviour(bad: Turn, claims: list[Json], fixed: Turn) -> Json:
-    """What the replay does and the original does not."""
-    wrong = [claim["claim"].rstrip(".!") for claim in claims if claim["verdict"] != "supported"]
-    tried: Json = {
-        "citations_resolve": True,
-        "no_placeholders": True,
-        "decision": fixed.decision,
-        "must_call_tools": tuple(dict.fromkeys(call.name for call in fixed.tool_calls)),
-    }
-    expect = {
-        key: wanted
-        for key, wanted in tried.items()
-        if wanted and fails(Expect(**{key: wanted}), bad) and passes(Expect(**{key: wanted}), fixed)
-    }
-    # It catches the same fault in other words, so it is worth having even if the original passes.
-    if fails(Expect(no_fabrication=True), bad) or passes(Expect(no_fabrication=True), fixed):
-        expect["no_fabrication"] = True
-    said = phrases_in(bad.answer or "", wrong)
-    gone = [phrase for phrase in said if not phrases_in(fixed.answer or "", [phrase])]
-    return expect | ({"must_not_say": (gone or said)[:SUGGESTED_PHRASES]} if said else {})
+def try_checks(expect: Expect, original: Turn, replayed: Turn) -> list[TriedCheck]:
+    """How each answer does on each check, and on each item of a list."""
+    tried = []
+    for name, wanted in asdict(expect).items():
+        for value in wanted if isinstance(wanted, tuple) else [None]:
+            one: Json = {name: wanted if value is None else (value,)}
+            results = (run_checks(Expect(**one), turn, Path()) for turn in (original, replayed))
+            tried += [TriedCheck(name, value, *pair) for pair in zip(*results, strict=True)]
+    return tried
+
+
+def unsupported(claims: list[Json]) -> list[str]:
+    return [claim["claim"].rstrip(".!") for claim in claims if claim["verdict"] != "supported"]
+
+
+def inventions(turn: Turn, claims: list[Json]) -> list[str]:
+    """What an answer says without support: its claims or, if it was not judged, its figures."""
+    if claims:
+        return unsupported(claims)
+    results = run_checks(Expect(no_fabrication=True), turn, Path())
+    return [result.reason or "" for result in results if result.status == "failed"]
+
+
+def golden_warning(fixture: Fixture, *answers: tuple[Turn, list[Json]]) -> str | None:
+    """Why a golden may keep an invented answer. Each answer comes with its judged claims."""
+    if fixture.promoted_to != "golden":
+        return None
+    passing = [(turn, claims) for turn, claims in answers if passes(fixture.expect, turn)]
+    faults = [inventions(*answer) for answer in passing]
+    invented = [said for found in faults for said in found] if all(faults) else []
+    for turn, claims in answers:
+        if phrases_in(fixture.reference or "", [turn.answer or "\0"]):
+            invented += inventions(turn, claims)
+        invented += phrases_in(fixture.reference or "", unsupported(claims))
+    if invented:
+        quoted = ", ".join(f"“{said}”" for said in [*dict.fromkeys(invented)][:3])
+        return (
+            f"This golden keeps an answer that its contexts do not support: {quoted}. "
+            "Correct its `reference` and `expect`, or promote the turn to the regressions."
+        )
+    if passing and not any(claims for _, claims in passing):
+        return "The answer that this golden keeps was not judged. Check that it is true."
+    return None
 
 
 def check_kind(fixture: Fixture) -> None:

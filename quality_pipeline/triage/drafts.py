@@ -10,10 +10,11 @@ from msgspec.structs import replace
 from quality_pipeline.evals.fixtures import Shelf
 from quality_pipeline.extract.rows import exchange_of
 from quality_pipeline.records import Context, Json, Message, ToolCall, Turn, without_nulls
-from quality_pipeline.redaction import Redactor
-from quality_pipeline.triage.assertions import suggested_behaviour, suggested_values
+from quality_pipeline.redaction import Original, Redactor, split_names
+from quality_pipeline.triage.assertions import inventions, unsupported
 from quality_pipeline.triage.corrections import corrected_claims
 from quality_pipeline.triage.replay import case_of, find_replay
+from quality_pipeline.triage.suggestions import suggested_behaviour, suggested_values
 from quality_pipeline.triage.turns import Place, read_turn
 from quality_pipeline.warehouse.project import Project
 
@@ -26,6 +27,10 @@ class Draft(NamedTuple):
     redactor: Redactor
     original: Turn  # both redacted
     replayed: Turn
+    original_claims: list[Json]  # with people's corrections
+    replay_claims: list[Json]
+    hide: list[str]
+    keep: list[str]
 
 
 def draft_fixture(
@@ -37,14 +42,17 @@ def draft_fixture(
     replay_id: str | None = None,
     hide: Sequence[str] = (),
     keep: Sequence[str] = (),
+    known: Sequence[Original] = (),
 ) -> Draft:
-    """Writes nothing. Refuses a turn that has no replay."""
+    """Redacts the turn and suggests its checks. Writes nothing, and refuses a turn with no replay.
+
+    The values in `known` keep the code names that an earlier draft gave them.
+    """
     replay = find_replay(project, place, replay_id)
-    turn, score = explanation = read_turn(project, place, actor, "promotion")
+    turn, _ = explanation = read_turn(project, place, actor, "promotion")
     settings = project.settings.redaction
-    redactor = Redactor(
-        replace(settings, names=(*settings.names, *hide), keep=(*settings.keep, *keep))
-    )
+    hide, keep = split_names(*hide), [*filter(None, map(str.strip, keep))]
+    redactor = Redactor(replace(settings, keep=(*settings.keep, *keep, *split_names(*keep))), known)
     claims = [
         claim | {"verdict": (claim["correction"] or claim)["verdict"]}
         for claim in corrected_claims(project, explanation)
@@ -53,6 +61,8 @@ def draft_fixture(
     redactor.learn(*texts_in(answers))
     for name in ("user_id", "session_id", "trace_id", "turn_id"):
         redactor.hide(turn[name] or "")
+    for name in hide:  # last, so that they change no other value's code name
+        redactor.demand(name)
     original, replayed = (msgspec.convert(_redacted(given, redactor), Turn) for given in answers)
     claims, replay_claims = (
         [claim | {"claim": redactor.redact(claim["claim"])} for claim in judged]
@@ -60,10 +70,11 @@ def draft_fixture(
     )
     if shelf == "regressions":
         kept, expect = original, suggested_behaviour(original, claims, replayed)
-    elif (replay["faithfulness"] or 0) > ((score or {}).get("faithfulness") or 0):
-        kept, expect = replayed, suggested_values(replayed, replay_claims, original)
     else:
-        kept, expect = original, suggested_values(original, claims, replayed)
+        sides = [(original, claims), (replayed, replay_claims)]
+        (kept, kept_claims), other = sorted(sides, key=lambda side: _doubt(side[1]))
+        is_good_too = other[0].decision == kept.decision and not inventions(*other)
+        expect = suggested_values(kept, kept_claims, other[0] if is_good_too else None)
     case = _redacted(msgspec.to_builtins(case_of(turn)), redactor)
     contexts = case["contexts"] and [without_nulls(context) for context in case["contexts"]]
     fields = {
@@ -76,7 +87,8 @@ def draft_fixture(
     text = yaml.dump(
         without_nulls(fields), Dumper=_Dumper, sort_keys=False, allow_unicode=True, width=76
     )
-    return Draft(place, shelf, replay["replay_id"], text, redactor, original, replayed)
+    judged = original, replayed, claims, replay_claims
+    return Draft(place, shelf, replay["replay_id"], text, redactor, *judged, hide, keep)
 
 
 def texts_in(value: Any) -> list[str]:
@@ -85,6 +97,11 @@ def texts_in(value: Any) -> list[str]:
     if isinstance(value, list | tuple):
         return [text for item in value for text in texts_in(item)]
     return [value] if isinstance(value, str) else []
+
+
+def _doubt(claims: list[Json]) -> float:
+    """The share of an answer's claims that lack support. All do, if it was not judged."""
+    return len(unsupported(claims)) / len(claims) if claims else 1.0
 
 
 def _as_turn(turn: Json, answered: Json) -> Json:

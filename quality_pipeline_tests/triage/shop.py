@@ -47,3 +47,25 @@ def _build(bench):
 
 def rebuilt(text):
     return re.sub(r"(?ms)^contexts:.*?^(?=\w)", f"contexts:\n- {STAND_IN}\n", text)
+
+
+def add_turn_with_rare_names(bench):
+    """The replayed turn `rare`, with two names that redaction does not know for names."""
+    fields = {
+        "question": "Can Zorba return the lamp that Quillon sold? I'm Priya Raman.",
+        "contexts": [{"source": "notes/zorba.md", "text": f"Zorba asked Quillon. {STAND_IN}"}],
+    }
+    bench.run([turn("rare", BUG, prompt_version="v2", **fields)])
+    assert bench.quality("replay", "rare", "--prompt-version", "v1").status == 0
+
+
+def promote_bad_turn(bench):
+    """The path of its regression."""
+    assert bench.quality("replay", "bad", "--prompt-version", "v1").status == 0
+    assert bench.quality("promote", "bad", "--to", "regressions").status == 0
+    return only_fixture(bench)
+
+
+def only_fixture(bench):
+    (path,) = bench.directory.glob("evals/*/*")
+    return path
