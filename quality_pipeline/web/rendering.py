@@ -24,7 +24,6 @@ from quality_pipeline.web.links import (
     turn_url,
 )
 from quality_pipeline.web.marking import pieces
-from quality_pipeline.web.paging import Paging
 from quality_pipeline.web.spelling import ABSENT, FILTERS, plural
 
 
@@ -71,7 +70,6 @@ _TEMPLATES.globals |= {
     "filters_for": filters_for,
     "turn_url": turn_url,
     "Filters": Filters,
-    "Paging": Paging,
     "NO_VALUE": NO_VALUE,
     "SECTIONS": SECTIONS,
     "form_id": _form_id,
