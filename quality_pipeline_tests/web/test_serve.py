@@ -87,6 +87,7 @@ def assert_one_environment_and_a_quiet_log(bench):
 
 def test_an_exported_trace_is_judged_and_sigterm_stops_everything(bench, dagster_url, monkeypatch):
     monkeypatch.setenv("JUDGE_KEY", "exported")
+    monkeypatch.setenv("QUALITY_READ_TOKENS", "ana:" + "k" * 32)
     (bench.directory / ".env").write_text("JUDGE_KEY=stale\nONLY_IN_FILE=1\n")
     with serving(bench) as (child, url):
         trace_id = send_trace(url)
@@ -110,7 +111,9 @@ def test_an_exported_trace_is_judged_and_sigterm_stops_everything(bench, dagster
             assert child.wait(120) == 0
             eventually(lambda: not descendants(bench), "every process to end", 10)
             assert executing() == []
-        assert ".env is not read" in child.stderr.read()
+        said = child.stderr.read()
+        assert ".env is not read" in said
+        assert "Tokens are set, but loopback asks for none" in said
     bench.run()
     assert bench.value("select count(*) from judged_scores") == 2
 
