@@ -67,6 +67,7 @@ def test_figures_turns_and_warnings_are_read(bench, client):
     assert ([row["faithfulness"] for row in page["items"]], page["has_more"]) == ([0, 1], True)
     assert bench.values(READS) == [("turn list", row["turn_id"]) for row in page["items"]]
     assert len(client.get("/api/worst-turns?status=").json()["items"]) == 41
+    assert client.get("/api/worst-turns?source=unknown.md").json()["items"] == []
 
 
 def test_eval_runs_are_listed(bench, client):

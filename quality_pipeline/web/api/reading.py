@@ -26,6 +26,7 @@ from quality_pipeline.web.requests import (
     Label,
     Limit,
     Offset,
+    TurnFilters,
 )
 
 METRICS = ("faithfulness", "context_precision", "answer_relevancy")
@@ -53,7 +54,7 @@ def summary(project: CurrentProject, filters: CurrentFilters) -> Json:
 @router.get("/worst-turns", response_model=Page[ListedTurn])
 def worst_turns(
     project: CurrentProject,
-    filters: CurrentFilters,
+    filters: TurnFilters,
     actor: Actor,
     status: Annotated[Status | None, BLANK_IS_NONE] = "ok",
     order: Order = "risk",
