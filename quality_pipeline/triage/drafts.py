@@ -85,7 +85,7 @@ def draft_fixture(
         "expect": msgspec.to_builtins(expect),
     }
     text = yaml.dump(
-        without_nulls(fields), Dumper=_Dumper, sort_keys=False, allow_unicode=True, width=76
+        without_nulls(fields), Dumper=_Dumper, sort_keys=False, allow_unicode=True, width=64
     )
     judged = original, replayed, claims, replay_claims
     return Draft(place, shelf, replay["replay_id"], text, redactor, *judged, hide, keep)

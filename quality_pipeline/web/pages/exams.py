@@ -117,8 +117,9 @@ def _drift(runs: list[Json], fixtures: dict[str, Json]) -> list[Json]:
 
 
 def _title(experiment: str, fixtures: dict[str, Json]) -> str:
-    title: str = fixtures.get(experiment, {}).get("question") or experiment
-    return title if len(title) <= _LONGEST_TITLE else f"{title[:_LONGEST_TITLE]}…"
+    if not (question := fixtures.get(experiment, {}).get("question")):
+        return experiment
+    return f"“{question}”" if len(question) <= _LONGEST_TITLE else f"“{question[:_LONGEST_TITLE]}…”"
 
 
 def _url(run: Json) -> str:

@@ -79,6 +79,8 @@ def rebuild_and_activate(page):
     editor = page.get_by_label("Fixture")
     press(page, "Save and activate")
     expect(page.get_by_role("alert")).to_contain_text("still production documents")
+    refusal, toast = (page.locator(part).bounding_box() for part in (".refusal", ".toast"))
+    assert refusal["y"] + refusal["height"] <= toast["y"]
     editor.fill(shop.rebuilt(editor.input_value()).replace("Moon", "Raman"))
     press(page, "Save and activate")
     expect(page.get_by_role("alert")).to_contain_text("original value of PERSON_")
