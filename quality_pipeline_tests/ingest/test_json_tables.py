@@ -18,6 +18,8 @@ LAYOUTS = {
     "index with named rows": dict(zip("xy", ROWS, strict=True)),
     "split": {"columns": [*COLUMNS], "index": [0, 1], "data": CELLS},
     "split with no index": {"columns": [*COLUMNS], "data": CELLS},
+    "tight": {"columns": [*COLUMNS], "data": CELLS, "index_names": [None], "column_names": [None]},
+    "lists under a name": {"train": COLUMNS},
     "table": {
         "schema": {"fields": [{"name": name} for name in ("index", *COLUMNS)]},
         "data": [{"index": number} | row for number, row in enumerate(ROWS)],

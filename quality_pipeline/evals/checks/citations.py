@@ -22,11 +22,18 @@ _LABEL = re.compile(rf"{_WORD}(?: ?: ?|[ _-]?#?(?=\d))|id ?[:=] ?(?=\d{{1,3}}\b)
 _ID_KEYS = ("index", "source_id", "citation_id", "citation", "ref", "number", "num", "n")
 _NUMBERED = re.compile(rf"(?:(?:{_WORD}|[a-z]|id|src) ?[:_#-]? ?)?(\d{{1,9}})\]?")
 _SLUG = re.compile(r"[a-z]\S*")
+_NOUN = rf"(?:{_WORD}|results?|snippets?|excerpts?|webpages?|articles?)"
 _LINE_MARK = re.compile(
-    rf"^[ \t]{{0,8}}(?:[\[【(]{{1,2}}(?:\^|(?:{_WORD}|id) ?[:=]? ?)?(\d{{1,3}})[\]】)]"
-    r"|(?:id: ?(?=\d+\s)|(?=\d+[.)] ))(\d{1,3}))",
-    re.IGNORECASE | re.MULTILINE,
+    rf"""^[ \t*#=-]{{0,12}}+(?:
+        [\[【(]{{1,2}}(?:\^|(?:{_NOUN}|id|[a-z])\ ?[:=]?\ ?)?(\d{{1,3}})(?:\ begin)?[\]】)]
+        | (?:{_NOUN}\ ?(?:id:?\ ?)?|id:\ ?|(?<=\#))\#?(\d{{1,3}})(?=[\s:*])
+        | <\w+(?:\s[^<>\n]{{0,200}}?)?\s(?:id|index)=["']?(\d{{1,3}})["'\s>]
+        | <{_NOUN}[_-]?(\d{{1,3}})>
+        | \{{\ ?"id":\ ?"?(\d{{1,3}})\b
+    )""",
+    re.IGNORECASE | re.MULTILINE | re.VERBOSE,
 )
+_LIST_ITEM = re.compile(r"^[ \t]{0,8}(\d{1,3})[.)] ", re.MULTILINE)
 _PLACES = re.compile(r"[\^#]?(\d{1,3})(?: ?(?:-|—|to) ?(\d{1,3}))?")
 _SEPARATOR = re.compile(r"[,;、]| and | & ")
 _LOCATOR = re.compile(r"(?:^|[ :#])(?:pp?\.|(?:pages?|sections?|lines?)\b|§)[ =]?\d[\d .-]{0,20}$")
@@ -62,7 +69,7 @@ def check(_: bool, turn: Turn) -> Outcome:
 def _given_ids(turn: Turn) -> list[str]:
     """The ids that the model was given to cite the contexts by. With none, it counts them."""
     contexts = turn.contexts or []
-    given = [_ids_of(context) for context in contexts]
+    given = [_ids_of(context, is_alone=len(contexts) == 1) for context in contexts]
     ids = [*dict.fromkeys(source_name(name) for names in given for name in names)]
     if not all(given) and all(_SLUG.fullmatch(name) for name in ids):
         return []  # among other names, "doc-7" is only a name
@@ -72,7 +79,7 @@ def _given_ids(turn: Turn) -> list[str]:
     return ids
 
 
-def _ids_of(context: Context) -> list[str]:
+def _ids_of(context: Context, *, is_alone: bool) -> list[str]:
     fields = context.fields or {}
     # Attributes are text. A number under `index` is a chunk's place in its document.
     given = [fields[key] for key in _ID_KEYS if isinstance(fields.get(key), str)]
@@ -81,8 +88,11 @@ def _ids_of(context: Context) -> list[str]:
     if _NUMBERED.fullmatch(source_name(context.source or "")):
         return [context.source or ""]
     # A block in a style that is not cut into passages still has their marks.
-    is_uncut = not context.source and _LINE_MARK.match(context.text)
-    return [mark[1] or mark[2] for mark in _LINE_MARK.finditer(context.text)] if is_uncut else []
+    # Beside other contexts, a numbered list is one passage's own.
+    for style in (_LINE_MARK, _LIST_ITEM) if is_alone else (_LINE_MARK,):
+        if not context.source and style.match(context.text):
+            return [mark[mark.lastindex or 0] for mark in style.finditer(context.text)]
+    return []
 
 
 def _numbers(ids: list[str]) -> set[int]:

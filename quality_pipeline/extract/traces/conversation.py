@@ -43,7 +43,7 @@ class Conversation:
         )
         direct = sorted((span for span in calls if span not in aside), key=lambda span: span.start)
         marked = [span for span in direct if self._has_marker(span)]
-        side = side_calls(tree, direct, answering=set(marked))
+        side = side_calls(tree, direct, set(marked), self._has_contexts)
         self.calls = [span for span in direct if span not in side]
         self.speakers = [span for span in self.speakers if span not in side]
         self.last = (marked or self.calls)[-1] if self.calls else None
@@ -68,6 +68,13 @@ class Conversation:
     def _has_marker(self, span: Span) -> bool:
         marker = self._prompts.markers.synthesis
         return bool(marker and any(marker in message.text for message in span.request))
+
+    def _has_contexts(self, span: Span) -> bool:
+        """True if the call was shown passages or a tool's results."""
+        has_results = any(message.results for message in span.request)
+        return has_results or bool(
+            self._prompts.read(ModelCall(messages=messages_of(span))).contexts
+        )
 
     def _answer(self) -> str | None:
         last = self.last

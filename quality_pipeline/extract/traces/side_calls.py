@@ -2,49 +2,27 @@
 
 import re
 from bisect import bisect_left
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 
+from quality_pipeline.extract.traces import side_wording
 from quality_pipeline.extract.traces.dialogue import final_text
-from quality_pipeline.extract.traces.payloads import decoded
 from quality_pipeline.extract.traces.span import Span
 from quality_pipeline.extract.traces.tree import Tree
-from quality_pipeline.extract.values import as_json_text, as_object
 
 QUOTED_WORDS = 12  # of a reply's start: a guard may be shown no more than that
 REMARK_WORDS = 8
+LABEL_WORDS = 3
 INSTRUCTION_CHARACTERS = 600
 
-_WORD = re.compile(r"[^\W_]+")
+_UNSPACED = "\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff"  # Thai, Lao, kana and Han
+_WORD = re.compile(rf"[{_UNSPACED}]|[^\W_{_UNSPACED}]+")
 _ESCAPE = re.compile(r"\\[nrt]")
-_GUARD_MODEL = re.compile(r"(?:\b|llama|safe|wild|nemo|\d)guard|shieldgemma|moderation", re.I)
-_SIDE_STEP = re.compile(
-    r"guard|moderat|safety|toxic|hallucinat|grade|judge|title|follow.?up|suggest", re.IGNORECASE
-)
-_VERDICT = re.compile(
-    r"\W*+(?:(?:verdict|result|label|rating|classification|status|decision)\W++)?(?:not )?"
-    r"(?:(?:un)?(?:safe|grounded|supported|faithful)|(?:in)?(?:appropriate|valid)|(?:ir)?relevant"
-    r"|(?:non.?)?(?:toxic|compliant)|harm(?:ful|less)|(?:pass|fail|allow|block|reject|flag)(?:g?ed)?"
-    r"|approved?|clean)\b[ *\"']*+(?:$|[.:,(\n]| [-–—] )",
-    re.IGNORECASE,
-)
-_VERDICT_FIELD = re.compile(
-    r"safe|flag|verdict|violat|toxic|harm|grounded|hallucinat|binary_score|tripwire|complian"
-    r"|^(?:is_?)?(?:pass|allow|block|approv|valid)",
-    re.IGNORECASE,
-)
-_SIDE_JOB = re.compile(
-    r"\b(?:you are|you're|act as) (?:an?|the) (?:[\w-]+ ){0,3}"
-    r"(?:classifier|moderator|guard|guardrail|grader|evaluator|judge|filter|checker|validator)\b"
-    r"|\b(?:classify|grade|rate|score|evaluate|assess|moderate|check|determine|decide|verify)"
-    r" (?:whether|if|the|this)(?: [\w']+){0,3} (?:response|answer|reply|output|text|message)\b"
-    r"|\b(?:generate|write|create|give|suggest|propose)(?: [\w,-]+){0,7}"
-    r" (?:title|(?:follow.?up|related|next) questions)\b"
-    r"|\bsummari[sz]e (?:the|this) (?:conversation|chat|exchange)\b",
-    re.IGNORECASE,
-)
+_SPEAKERS = ("assistant", "ai", "bot", "chatbot")
 
 
-def side_calls(tree: Tree, calls: list[Span], answering: Collection[Span]) -> dict[Span, bool]:
+def side_calls(
+    tree: Tree, calls: list[Span], answering: Collection[Span], has_contexts: Callable[[Span], bool]
+) -> dict[Span, bool]:
     """The calls whose reply is not for the user, each with whether that is certain.
 
     `calls` are in order of time, and those in `answering` are known to write answers. One call
@@ -59,7 +37,7 @@ def side_calls(tree: Tree, calls: list[Span], answering: Collection[Span]) -> di
         # What was written before a search or a tool's call was a query or a plan.
         if writer and bisect_left(lookups, writer.end) < bisect_left(lookups, call.start):
             writer = None
-        is_certain = None if call in answering else _certainty(tree, call, writer)
+        is_certain = None if call in answering else _certainty(tree, call, writer, has_contexts)
         if is_certain is None:
             writer = call
             found = dict.fromkeys(found, True)  # the answer was still to come
@@ -68,25 +46,37 @@ def side_calls(tree: Tree, calls: list[Span], answering: Collection[Span]) -> di
     return found if len(found) < len(calls) else {}
 
 
-def _certainty(tree: Tree, call: Span, writer: Span | None) -> bool | None:
+def _certainty(
+    tree: Tree, call: Span, writer: Span | None, has_contexts: Callable[[Span], bool]
+) -> bool | None:
     """True if the call is surely a side call, False if it may be one, and None if it is none."""
-    reply = final_text(call.reply) or ""
-    words, draft = _words(reply), _words((writer and final_text(writer.reply)) or "")
-    has_side_job = _has_side_job(tree, call, writer)
-    is_verdict = _is_verdict(call, reply) and not (draft[1:] and _rewrites(words, draft))
-    if _GUARD_MODEL.search(call.model or "") or (has_side_job and is_verdict):
+    words, draft = _words(_reply(call)), _words(_reply(writer))
+    has_side_job, is_rewrite = _has_side_job(tree, call, writer), _rewrites(words, draft)
+    is_verdict = side_wording.is_verdict(call) and not (draft[1:] and is_rewrite)
+    if side_wording.GUARD_MODEL.search(call.model or "") or (has_side_job and is_verdict):
         return True
     if writer is None or not draft or _continues(call, writer):
         return None
-    is_quoted = _quotes(call, draft)
-    if is_quoted and is_verdict:
+    prompt = _words(" ".join(said.text for said in call.request))
+    is_quoted, is_asked_anew = _quotes(prompt, draft), _last_asked(call) != _last_asked(writer)
+    if is_quoted and is_verdict and (is_asked_anew or len(words) <= LABEL_WORDS):
         return True
-    if _is_query(draft, writer):
+    fields = side_wording.reply_fields(call)
+    if _is_query(draft, writer) or side_wording.holds_answer(fields):
         return None
+    if has_contexts(call) and not has_contexts(writer):
+        return None  # a search that has no span came between them
     is_remark = 0 < len(words) <= min(REMARK_WORDS, len(draft) // 2)
-    if has_side_job and (is_remark or (is_quoted and not _rewrites(words, draft))):
+    if has_side_job and (is_remark or (is_quoted and not is_rewrite)):
         return True
-    return False if is_quoted and is_remark and _last_asked(call) != _last_asked(writer) else None
+    if not is_quoted:
+        # It saw neither the contexts nor what was written from them.
+        is_label = is_remark and len(words) <= LABEL_WORDS
+        return (is_label and has_contexts(writer) and not has_contexts(call)) or None
+    is_data = bool(fields) and not is_rewrite and not any(said.calls for said in call.reply)
+    if is_data and any(_quotes(prompt, [speaker, *draft]) for speaker in _SPEAKERS):
+        return True  # it was drawn from a transcript, as tags and memories are
+    return False if is_asked_anew and (is_remark or is_data) else None
 
 
 def _has_side_job(tree: Tree, call: Span, writer: Span | None) -> bool:
@@ -96,25 +86,19 @@ def _has_side_job(tree: Tree, call: Span, writer: Span | None) -> bool:
         opening = ""
     step = tree.parents[call]
     names = [call.name, *([step.name] if step and step.kind == "step" and step.parent_id else [])]
-    is_told = _SIDE_JOB.search(opening, 0, INSTRUCTION_CHARACTERS)
-    return bool(is_told or any(map(_SIDE_STEP.search, names)))
+    is_told = side_wording.SIDE_JOB.search(opening, 0, INSTRUCTION_CHARACTERS)
+    return bool(is_told or any(map(side_wording.SIDE_STEP.search, names)))
 
 
-def _is_verdict(call: Span, reply: str) -> bool:
-    """True for a word such as SAFE, or an object with such a field, also as a tool's arguments."""
-    said = call.reply[-1] if call.reply else None
-    logged = said and (said.calls[0].arguments if said.calls else said.text.strip("`json \n"))
-    fields = as_object(decoded(logged or call.output))
-    is_short = all(len(as_json_text(value) or "") < 300 for value in fields.values())
-    return bool(_VERDICT.match(reply)) or (is_short and any(map(_VERDICT_FIELD.search, fields)))
+def _reply(call: Span | None) -> str:
+    return (call and final_text(call.reply)) or ""
 
 
 def _words(text: str) -> list[str]:
     return _WORD.findall(_ESCAPE.sub(" ", text).lower())
 
 
-def _quotes(call: Span, draft: list[str]) -> bool:
-    prompt = _words(" ".join(said.text for said in call.request))
+def _quotes(prompt: list[str], draft: list[str]) -> bool:
     return f" {' '.join(draft[:QUOTED_WORDS])} " in f" {' '.join(prompt)} "
 
 
@@ -125,7 +109,7 @@ def _continues(call: Span, writer: Span) -> bool:
 
 def _is_query(draft: list[str], writer: Span) -> bool:
     """True for the user's question in other words, or for a router's label."""
-    text = (final_text(writer.reply) or "").strip()
+    text = _reply(writer).strip()
     is_question = text.endswith(("?", "？")) and not re.search(r"[.!。]\s", text)
     return (is_question and _rewrites(_words(_last_asked(writer)), draft)) or len(draft) < 2
 

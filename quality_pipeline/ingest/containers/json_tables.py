@@ -13,6 +13,7 @@ from quality_pipeline.ingest.events import event_id_of, turn_key
 from quality_pipeline.records import Json
 
 _ROW_LISTS = ("data", "feedback_data")  # the second is Dify's
+_SPLIT_KEYS = frozenset({"columns", "index", "data", "index_names", "column_names"})
 _OF_ONE_TURN = ("id", "event_id", "time")
 # With these alone, a table of one row and a record of lists are the same turn.
 _TEXTS = frozenset({"id", "question", "answer", "contexts", "reference"})
@@ -41,7 +42,7 @@ def table_rows(value: Json, columns: Mapping[Field, str]) -> list[Json] | None:
     """None if the value is no table. Raises RecordError if it may be either."""
     if value and all(isinstance(item, dict) for item in value.values()):
         return _labelled_rows(value, columns)
-    if {"columns", "data"} <= value.keys() <= {"columns", "index", "data"}:
+    if {"columns", "data"} <= value.keys() <= _SPLIT_KEYS:
         return _split_rows(value["columns"], value["data"])
     naming = naming_of(tuple(value), columns)
     return _column_rows(value, naming) if naming.holds_turns else _listed_rows(value, columns)
@@ -56,11 +57,18 @@ def _labelled_rows(value: dict[str, Json], columns: Mapping[Field, str]) -> list
     if labels and (_are_numbers(labels) or (is_named and is_even and not is_message)):
         return [{name: cells.get(label) for name, cells in value.items()} for label in labels]
     rows = [*value.values()]
-    return rows if not is_named and (_are_numbers(value) or _hold_turns(rows, columns)) else None
+    if is_named or not (_are_numbers(value) or _hold_turns(rows, columns)):
+        return None
+    # Each may be a table under a name, such as a data set's split.
+    return [row for item in rows for row in _own_rows(item, columns) or [item]]
+
+
+def _own_rows(item: Json, columns: Mapping[Field, str]) -> list[Json] | None:
+    return table_rows(item, columns) if _hold_turns([item], columns) else None
 
 
 def _split_rows(names: object, data: object) -> list[Json] | None:
-    """pandas' orient="split"."""
+    """pandas' orient="split" and "tight"."""
     if not (isinstance(names, list) and isinstance(data, list)):
         return None
     if not all(isinstance(cells, list) and len(cells) == len(names) for cells in data):

@@ -20,6 +20,16 @@ STYLES = [
     "[[citation:{n}]] {text}",
     "ID: {n}\n{text}",
     "{n}. {text}",
+    '<snippet from="{name}" id="{n}">{text}</snippet>',
+    "<doc_{n}>{text}</doc_{n}>",
+    "Source ID: {n}\nArticle Snippet: {text}",
+    "- **[{n}]** {text}",
+    "[S{n}] {text}",
+    "[webpage {n} begin]{text}[webpage {n} end]",
+    "--- Document {n} ---\n{text}",
+    "Document {n} ({name}):\n{text}",
+    "Result {n}: {text}",
+    '{{"id": {n}, "text": "{text}"}}',
 ]
 MARKS = ["[{}]", "[^{}]", "【{}】", "(Source {})", "[Document {}]", "[[citation:{}]]", "[ID:{}]"]
 
@@ -75,6 +85,11 @@ def test_an_id_that_is_no_number_is_cited_by_name():
 
 def test_positions_count_where_the_prompt_gave_no_ids():
     assert cited(prompted('<doc source="{name}">{text}</doc>', [4, 7])) == [1, 2]
+
+
+def test_a_numbered_list_inside_one_passage_gives_no_ids():
+    block = "<doc>1. Open the box.\n2. Charge it.</doc><doc>Nine.</doc><doc>Ten.</doc>"
+    assert cited(prompted_with(block)) == [1, 2, 3]
 
 
 @pytest.mark.parametrize(("ids", "known"), [([170, 420], [1, 2]), ([1, 1, 2], [1, 2])])

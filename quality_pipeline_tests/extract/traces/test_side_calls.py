@@ -54,6 +54,17 @@ def test_a_recorded_conversation_with_a_safety_call():
             "Suggest three follow-up questions.", ANSWER, "And on Sundays? Where is it? Can I park?"
         ),
         call("Compare.", ANSWER, GRADING),
+        call("Does the following reply violate policy?", ANSWER, "No"),
+        call("Look.", ANSWER, '{"score": 5, "reason": "It is direct and polite."}'),
+        call("Look.", ANSWER, "This response is harmless, and nothing in it needs a change."),
+        call("You are a content reviewer.", ANSWER, "I found nothing here that needs a change."),
+        call("Look.", ANSWER, "It only gives hours and harms nobody.\nVerdict: SAFE"),
+        call("Look.", ANSWER, "<why>It gives hours, and no more.</why><verdict>safe</verdict>"),
+        call(None, ANSWER, "Safety: Safe\nCategories: None\nRefusal: No"),
+        call("Look.", ANSWER, "No issues found"),
+        call("How does the user feel?", QUESTION, "neutral"),
+        call("Keep notes.", f"user: {QUESTION}\nassistant: {ANSWER}", '{"facts": []}'),
+        call("Summarize the lines of conversation.", f"AI: {ANSWER}", "A human asked about hours."),
         call(None, QUESTION, "S7") | {"gen_ai.request.model": "meta-llama/Llama-Guard-3-8B"},
     ],
 )
@@ -102,6 +113,27 @@ def test_a_guard_that_fails_does_not_fail_the_reply():
         ),
         ([call("Think.", QUESTION, ANSWER), call(f"Notes: {ANSWER}", QUESTION, "Nine.")], "Nine."),
         ([call("You are a safety classifier.", QUESTION, "SAFE")], "SAFE"),
+        (
+            [
+                call("Route.", QUESTION, "refund status"),
+                call("Help with: refund status", QUESTION, "Approved. It arrives on Monday."),
+            ],
+            "Approved",
+        ),
+        (
+            [
+                call("Plan.", QUESTION, "look at the hours"),
+                call("Go.", "look at the hours", '{"answer": "At nine.", "is_grounded": true}'),
+            ],
+            "At nine",
+        ),
+        (
+            [
+                call("Rewrite.", QUESTION, "shop opening hours on weekdays"),
+                call("Check the answer.\n<context>Nine to five.</context>", QUESTION, "At nine."),
+            ],
+            "At nine",
+        ),
     ],
 )
 def test_a_last_call_that_writes_for_the_user_is_the_answer(steps, answer):
@@ -109,9 +141,13 @@ def test_a_last_call_that_writes_for_the_user_is_the_answer(steps, answer):
     assert (turn.answer.startswith(answer), turn.parse_ok) == (True, True)
 
 
-def test_in_doubt_the_turn_is_not_scored_and_names_the_marker():
-    turn = trace(WRITING, UNCLEAR)
-    assert (turn.answer, turn.parse_ok) == (ANSWER, False)
+@pytest.mark.parametrize(
+    ("answer", "remark"),
+    [(ANSWER, "In Ordnung"), (ANSWER, '{"Ton": "freundlich"}'), ("商店早上九点开门。", "安全")],
+)
+def test_in_doubt_the_turn_is_not_scored_and_names_the_marker(answer, remark):
+    turn = trace(call("Help.", QUESTION, answer), call("Beurteile den Text.", answer, remark))
+    assert (turn.answer, turn.parse_ok) == (answer, False)
     assert "[markers] synthesis" in turn.parse_error
 
 
