@@ -1,5 +1,7 @@
+import json
 import secrets
 import shutil
+import tarfile
 
 import dagster as dg
 import pytest
@@ -10,6 +12,7 @@ from quality_pipeline.warehouse import engines
 from quality_pipeline_tests.judge_server import JudgeServer
 from quality_pipeline_tests.postgres import postgres_cluster
 from quality_pipeline_tests.s3 import BUCKET, s3_server
+from quality_pipeline_tests.upgrades.archives import ARCHIVES, JUDGE_URL, RECORDED
 from quality_pipeline_tests.workbench import Workbench
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
@@ -105,3 +108,13 @@ def hosted(hosted_state, s3, monkeypatch):
     for name, value in s3.items():
         monkeypatch.setenv(name, value)
     return f'[storage]\n{hosted_state}warehouse = "s3://{BUCKET}/{secrets.token_hex(4)}"\n'
+
+
+@pytest.fixture(params=ARCHIVES, ids=lambda path: path.name)
+def recorded(request, bench, server):
+    """Unpacks an archived project into the workbench, and gives the rows that its views had."""
+    with tarfile.open(request.param) as archive:
+        archive.extractall(bench.directory, filter="data")
+    settings = (bench.directory / "quality.toml").read_text()
+    bench.configure(settings.replace(JUDGE_URL, server.url))
+    return json.loads((bench.directory / RECORDED).read_text())

@@ -2,10 +2,12 @@
 
 import json
 import os
+import re
 import socket
 import subprocess
 import tempfile
 from contextlib import ExitStack, contextmanager, suppress
+from pathlib import Path
 
 import botocore.exceptions
 import psutil
@@ -63,7 +65,7 @@ def running(command, folder, environment):
             process.kill()
 
 
-def test_only_signed_s3_requests_reach_seaweedfs_and_its_bucket_is_made_once(monkeypatch):
+def test_seaweedfs_takes_only_signed_requests_makes_its_bucket_once_and_frees_bytes(monkeypatch):
     found = services()
     weed, bucket = found["seaweedfs"], found["bucket"]
     assert (weed["network_mode"], "ports" in found["s3"]) == ("none", False)
@@ -120,6 +122,22 @@ def test_only_signed_s3_requests_reach_seaweedfs_and_its_bucket_is_made_once(mon
         assert not succeeds(
             [checker, "--no-proxy", *check[:-1], f"{keys['AWS_ENDPOINT_URL']}/quality"]
         )
+
+        files.write("erased", secret := os.urandom(1000))
+        s3_client(keys).delete_object(Bucket="quality", Key="warehouse/erased")
+        assert holds(folder, secret)
+        guide = (REPOSITORY / "docs/privacy.md").read_text(encoding="utf-8")
+        (documented,) = re.findall(r"(?m)^echo .*\n.*weed shell.*", guide)
+        inside = "docker compose -f deploy/compose.yaml exec -T seaweedfs "
+        assert inside in documented
+        freeing = ["sh", "-c", documented.replace(inside, "")]
+        # The server takes some seconds to mark a deleted object's bytes as garbage.
+        eventually(lambda: succeeds(freeing) and not holds(folder, secret), "the vacuum")
+        assert files.read("rows") == content
+
+
+def holds(folder, content):
+    return any(content in path.read_bytes() for path in Path(folder).rglob("*") if path.is_file())
 
 
 def accepts(port):

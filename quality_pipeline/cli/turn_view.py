@@ -9,7 +9,7 @@ from quality_pipeline.cli.tables import (
     prose,
     shown,
 )
-from quality_pipeline.judge.selection import REASONS
+from quality_pipeline.judge.selection import EARLIER_READING, REASONS
 from quality_pipeline.records import Json
 from quality_pipeline.triage.turns import EXPIRED, Explanation, has_expired
 
@@ -21,7 +21,9 @@ _DISPUTES = {
     True: "the judge's evidence is in none of the contexts",
     False: "a context says this almost word for word",
 }
-_NO_SCORE = dict.fromkeys(("judge_version", "reason", *_METRICS, "claims", "useful_contexts"))
+_NO_SCORE = dict.fromkeys(
+    ("judge_version", "reason", *_METRICS, "claims", "useful_contexts", "of_earlier_reading")
+)
 
 
 def explanation_row(explanation: Explanation) -> Json:
@@ -36,6 +38,8 @@ def print_explanation(explanation: Explanation, claims: list[Json]) -> None:
     if has_expired(row):
         print_text(EXPIRED.capitalize())
         return
+    if row.get("of_earlier_reading"):
+        print_text(EARLIER_READING.format(day=row["day"]))
     for name in ("question", "answer", "provider_error"):
         if row[name]:
             print_heading(name.replace("_", " ").capitalize())

@@ -11,6 +11,7 @@ from quality_pipeline.extract.formats.wrappers import batch_files
 from quality_pipeline.ingest.batches import REJECTED_TEXT_BYTES
 from quality_pipeline.ingest.events import Event
 from quality_pipeline.ingest.owners import owners, signals_naming, tombstones_for
+from quality_pipeline.ingest.repeats import without_erased_repeats
 from quality_pipeline.records import Json
 from quality_pipeline.warehouse import tombstones
 from quality_pipeline.warehouse.delta import StoredTable
@@ -24,7 +25,7 @@ _CUT_BYTES = REJECTED_TEXT_BYTES - 100
 def admit(
     project: Project, stored: StoredTable, rows: pl.DataFrame, events: Sequence[Event] = ()
 ) -> tuple[pl.DataFrame, dict[str, int]]:
-    """The new rows that may be stored, and how many of the others are erased or expired.
+    """The new rows as they may be stored, and how many of the others are erased or expired.
 
     `stored` must be opened first, so that an erasure which is not seen here makes its commit fail.
     `events` are those that the rows were made of.
@@ -34,7 +35,10 @@ def admit(
     kept = young
     if young.height and (last := tombstones.last_erasure(project.state)):
         keys = _erased_keys(project, stored, young, last) + _split_off(project, stored, events)
-        kept = young.filter(~pl.col("turn_key").is_in(keys))
+        is_erased = pl.col("turn_key").is_in(keys)
+        kept = without_erased_repeats(
+            project, stored, young.filter(~is_erased), young.filter(is_erased)
+        )
     return kept, {"expired": rows.height - young.height, "erased": young.height - kept.height}
 
 

@@ -9,7 +9,7 @@ from quality_pipeline.config import Settings
 from quality_pipeline.extract.readings import is_about_record, reading, reread_at
 from quality_pipeline.judge.providers import FREE_VERSIONS, judge_version
 from quality_pipeline.judge.rejudging import Request
-from quality_pipeline.judge.selection import skip_reason, unscored_skip_reason
+from quality_pipeline.judge.selection import NO_CONTEXTS, skip_reason, unscored_skip_reason
 
 _REQUESTS = pl.Schema(
     {"day": pl.Date(), "errors_only": pl.Boolean(), "time": pl.Datetime("us", "UTC")}
@@ -66,6 +66,10 @@ def make_plan(
     wanted = (
         stored.join(judged, on="turn_key", how="left")
         .join(newest, on="turn_key", how="left")
+        # A score of an earlier reading stays though the contexts that it was given for have gone.
+        .with_columns(
+            pl.when(~(is_held & reason.is_in(NO_CONTEXTS))).then(reason).alias("skip_reason")
+        )
         # A turn that is not to be judged now keeps whatever score it has.
         .with_columns(
             pl.col("held_batch").fill_null(

@@ -6,6 +6,7 @@ from quality_pipeline.config import Settings, TurnFilter
 from quality_pipeline.records import OWN_CALL_TAG
 
 NO_CLAIMS = "no_claims"
+NO_CONTEXTS = ("no_context_logged", "no_context_retrieved")
 TEXT_EXPIRED = "text_expired"
 EARLIER_READING = (
     "This result is for an earlier reading of the record: an upgrade or an erasure has changed the "

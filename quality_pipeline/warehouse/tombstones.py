@@ -1,6 +1,6 @@
 """Hashes of what has been erased. They keep it out, and an unfinished one is an erasure to resume.
 
-A tombstone is a `turn_key`, a `subject` or a `mention`.
+A tombstone is a `turn_key`, a `subject`, a `mention`, an `edit`, or one of `ingest/repeats/`.
 """
 
 import re
@@ -20,6 +20,7 @@ IdKind = Literal["user_id", "session_id", "turn_id"]
 Lookup = Callable[[Iterable[str]], dict[str, datetime]]
 
 _HASHES_A_QUERY = 5_000
+_EDIT = "edit "
 # How an id can stand in a line that could not be read: as a word, a quoted value or a cell.
 _ID_SHAPES = [*map(re.compile, (r"[\w-]+", r"[\w@.+|-]+", r"[^\"\\]+", r"[^\"'\\,;\t\n={}]+"))]
 _ESCAPE = re.compile(r"\\+u([0-9a-fA-F]{4})|\\+(/)")
@@ -32,6 +33,15 @@ def subject(kind: IdKind, app: str | None, name: str) -> str:
 
 def mention(name: str) -> str:
     return digest("mention", name)
+
+
+def edit(turn_key: str) -> str:
+    """For a turn that stays, but loses its copy of an erased one."""
+    return _EDIT + turn_key
+
+
+def edited_keys(hashes: Iterable[str]) -> set[str]:
+    return {hashed.removeprefix(_EDIT) for hashed in hashes if hashed.startswith(_EDIT)}
 
 
 def of_turn(turn_key: str, app: str | None, turn_id: str) -> list[str]:
@@ -118,6 +128,11 @@ def stored_lookup(state: StateDatabase) -> Lookup:
             return erased(connection, wanted)
 
     return look_up
+
+
+def listed_lookup(listed: set[str]) -> Lookup:
+    """Knows only these tombstones, which cover records of any time."""
+    return lambda asked: dict.fromkeys(listed.intersection(asked), datetime.max.replace(tzinfo=UTC))
 
 
 def _parts(hashes: Iterable[str]) -> Iterator[Sequence[str]]:

@@ -10,7 +10,7 @@ from fastapi.responses import HTMLResponse, RedirectResponse
 
 from quality_pipeline.digests import digest
 from quality_pipeline.extract.answer_text import answer_text
-from quality_pipeline.judge.selection import REASONS
+from quality_pipeline.judge.selection import EARLIER_READING, REASONS
 from quality_pipeline.monitor.firings import subject_name
 from quality_pipeline.operations.browsing import NO_VALUE, Filters
 from quality_pipeline.web.actions import take_toast
@@ -78,6 +78,7 @@ _TEMPLATES.globals |= {
     "plural": plural,
     "subject_name": subject_name,
     "meanings": REASONS,
+    "EARLIER_READING": EARLIER_READING,
     "evidence_link": evidence_link,
 }
 _TEMPLATES.filters |= FILTERS

@@ -1,11 +1,14 @@
 """A release that reads stored records differently corrects their turns, and pays for nothing."""
 
+import re
+
 import pytest
 
 from quality_pipeline.extract import stage
 from quality_pipeline.extract.turns import Extractor
 from quality_pipeline.operations.backlog import days_behind
 from quality_pipeline.records import Context, Message
+from quality_pipeline_tests.web.pages.site import Site
 from quality_pipeline_tests.workbench import GROUNDED, INVENTED, chat_event, turn
 
 SCORES = """
@@ -52,6 +55,28 @@ def test_an_archived_project_keeps_its_scores_through_two_releases(
     assert (bench.rows(means), len(bench.rows(KEPT))) == (before, len(scores))
     assert bench.value("select count(useful_contexts) from judged_scores") == 0
     assert bench.quality("explain", "bad1").status == 0
+
+
+def test_a_kept_score_is_shown_as_one_and_marks_only_its_own_words(bench, server, release):
+    def shown():
+        printed = bench.quality("explain", "a")
+        assert printed.status == 0
+        page = Site(bench.directory).get("/turns/a")
+        marks = re.findall(r"<mark[^>]*>([^<]*)", page.html)
+        return marks, page.text, " ".join(printed.out.split())
+
+    bench.run([turn("a", f"{INVENTED} {GROUNDED}")])
+    marks, *texts = shown()
+    assert marks == [INVENTED, GROUNDED]
+    assert all("useful" in text and "earlier reading" not in text for text in texts)
+
+    release(answer=f"{GROUNDED} It shuts at six.", contexts=[Context("One."), Context("Two.")])
+    bench.run()
+    marks, *texts = shown()
+    assert marks == [GROUNDED]
+    for text in texts:
+        assert ("earlier reading" in text, "useful" in text) == (True, False)
+        assert f"quality rejudge {' '.join(DAY)}" in text
 
 
 def test_a_revision_is_judged_again_unless_its_text_is_the_same(bench, server, release):

@@ -1,4 +1,4 @@
-"""The fixtures that were made from erased turns."""
+"""The fixtures that were made from erased turns, or from turns that repeat them."""
 
 import re
 from pathlib import Path
@@ -18,10 +18,10 @@ class Fixtures(NamedTuple):
 
 def fixtures_of(project: Project, doomed: Doomed) -> Fixtures:
     """Also those that were moved, are broken, or were left half written."""
-    found = Fixtures([], [])
+    found, turn_keys = Fixtures([], []), doomed.hashes | doomed.edited
     for path in sorted(project.evals.rglob("*")):
         if path.suffix.lower() in (".yaml", ".yml", ".partial") and path.is_file():
             text = read_text(path)
-            if (key := TURN_KEY.search(text)) and key[1] in doomed.hashes:
+            if (key := TURN_KEY.search(text)) and key[1] in turn_keys:
                 (found.activated if _ACTIVATED.search(text) else found.inert).append(path)
     return found

@@ -2,13 +2,13 @@
 
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from datetime import UTC, datetime
 
 import msgspec
 import polars as pl
 
 from quality_pipeline.errors import RecordError
 from quality_pipeline.extract.formats import read_records
+from quality_pipeline.ingest.admission import batch_record_tombstones
 from quality_pipeline.ingest.events import make_event
 from quality_pipeline.ingest.owners import OWNER_COLUMNS, owners, signals_naming, tombstones_for
 from quality_pipeline.warehouse import tombstones
@@ -23,9 +23,8 @@ class Doomed:
 
     def __init__(self, hashes: Iterable[str]) -> None:
         self.hashes = {*hashes}
-
-    def look_up(self, hashes: Iterable[str]) -> dict[str, datetime]:
-        return dict.fromkeys(self.hashes.intersection(hashes), datetime.max.replace(tzinfo=UTC))
+        self.edited = tombstones.edited_keys(self.hashes)  # turns that repeat an erased one
+        self.look_up = tombstones.listed_lookup(self.hashes)
 
     def has_turn(self, app: str | None, turn_id: str) -> bool:
         """With the app None, in any app."""
@@ -47,6 +46,7 @@ def with_their_turns(project: Project, doomed: Doomed) -> Doomed:
         found |= signals_naming(events, doomed.look_up)
     for hashes in tombstones_for(pl.concat(turns), doomed.look_up, any_time=True).values():
         found.update(hashes)
+    found |= batch_record_tombstones(project.open(RAW_EVENTS), found)
     return Doomed({*found, *_rejected_keys(project, doomed)})
 
 

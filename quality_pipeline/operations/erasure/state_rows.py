@@ -8,6 +8,7 @@ import sqlalchemy as sa
 
 from quality_pipeline.evals.rubrics import exam_key
 from quality_pipeline.ingest.admission import withheld, withheld_problem
+from quality_pipeline.judge.llm.batch_ledger import Entry
 from quality_pipeline.monitor.firings import Firing
 from quality_pipeline.operations.erasure.examples import without_examples
 from quality_pipeline.operations.erasure.search import Doomed
@@ -16,11 +17,10 @@ from quality_pipeline.warehouse import state_tables as tables
 from quality_pipeline.warehouse import tombstones
 from quality_pipeline.warehouse.project import Project
 
-# They hold counts, times, hashes and operators' names. An open batch lists its turns by hash, and
-# no reply is saved for an erased one.
+# They hold counts, times, hashes and operators' names.
 IMPERSONAL = (
     *(tables.SOURCE_CURSORS, tables.INGESTS, tables.HEARTBEATS, tables.LEASES, tables.TOMBSTONES),
-    *(tables.JUDGE_SPEND, tables.JUDGE_BATCHES, tables.REJUDGE_REQUESTS, tables.EVAL_RUNS),
+    *(tables.JUDGE_SPEND, tables.REJUDGE_REQUESTS, tables.EVAL_RUNS),
     tables.SILENCES,
 )
 
@@ -31,10 +31,20 @@ class _Rule(NamedTuple):
 
 
 def rules(project: Project, doomed: Doomed) -> dict[sa.Table, _Rule]:
-    keys = doomed.hashes | {*map(exam_key, doomed.hashes)}  # a fixture's case has its turn's key
+    # What was made from an edited turn can quote the erased one. A fixture's case has a turn's key.
+    keys = {k for key in doomed.hashes | doomed.edited for k in (key, exam_key(key))}
 
-    def by_key(column: str) -> _Rule:
-        return _Rule((column,), lambda row: None if row[column] in keys else {})
+    def by_key(column: str, gone: set[str] = keys) -> _Rule:
+        return _Rule((column,), lambda row: None if row[column] in gone else {})
+
+    def open_batch(row: Json) -> Json:
+        """A reply is saved only for the turns that its entry lists."""
+        old = msgspec.json.decode(row["calls"], type=dict[str, Entry])
+        new = {
+            name: entry._replace(turn_keys=[k for k in entry.turn_keys if k not in doomed.edited])
+            for name, entry in old.items()
+        }
+        return {} if new == old else {"calls": msgspec.json.encode(new).decode()}
 
     def rating(row: Json) -> Json | None:
         rater = (tombstones.subject("user_id", app, row["rater"]) for app in (None, row["app"]))
@@ -69,13 +79,15 @@ def rules(project: Project, doomed: Doomed) -> dict[sa.Table, _Rule]:
             ],
         }
 
-    of_a_turn = tables.JUDGE_REPLIES, tables.CORRECTIONS, tables.DISMISSALS, tables.REPLAYS
+    of_a_turn = tables.JUDGE_REPLIES, tables.REPLAYS
     return {
         tables.REJECTED_RECORDS: _Rule(("text", "reason"), lambda r: withheld(r, doomed.look_up)),
         tables.SOURCE_FILES: _Rule(("problem",), lambda r: withheld_problem(r, doomed.look_up)),
         **dict.fromkeys((*of_a_turn, tables.PROMOTIONS), by_key("turn_key")),
         **dict.fromkeys((tables.FIXTURE_DRAFTS, tables.REMOVED_FIXTURES), by_key("turn_key")),
         **dict.fromkeys((tables.EVAL_RESULTS, tables.EVAL_ANSWERS), by_key("case_id")),
+        **dict.fromkeys((tables.CORRECTIONS, tables.DISMISSALS), by_key("turn_key", doomed.hashes)),
+        tables.JUDGE_BATCHES: _Rule(("calls",), open_batch),
         tables.RATINGS: _Rule(("app", "turn_id", "rater"), rating),
         tables.BODY_READS: _Rule(("turns",), body_read),
         **dict.fromkeys((tables.TIMED_WARNINGS, tables.INCIDENTS), _Rule(("evidence",), firing)),

@@ -1,7 +1,7 @@
 """An erasure, step by step. Each step can be repeated, and tombstones are finished last."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import NamedTuple
 
@@ -10,7 +10,8 @@ import polars as pl
 from quality_pipeline.errors import QualityError, UsageError
 from quality_pipeline.ingest import spool
 from quality_pipeline.ingest.posted import POSTED_FOLDER
-from quality_pipeline.operations.erasure import state_rows
+from quality_pipeline.judge.llm.lanes import holding_lanes
+from quality_pipeline.operations.erasure import later_turns, state_rows
 from quality_pipeline.operations.erasure.examples import remove_examples
 from quality_pipeline.operations.erasure.fixtures import fixtures_of
 from quality_pipeline.operations.erasure.recomputing import recompute
@@ -42,7 +43,9 @@ class Erasure(NamedTuple):
 
 def preview(project: Project, kind: tombstones.IdKind, name: str, app: str | None) -> Erasure:
     """Changes nothing."""
-    return _survey(project, with_their_turns(project, _asked_for(project, kind, name, app)))
+    doomed = with_their_turns(project, _asked_for(project, kind, name, app))
+    doomed = later_turns.with_their_text(project, doomed)
+    return _survey(project, later_turns.with_later_turns(project, doomed))
 
 
 def erase(
@@ -93,16 +96,21 @@ def _finish(project: Project, progress: Progress) -> Erasure:
     spool.store_posted(project, progress)
     erase_rows(project, catalogue.RAW_EVENTS)  # after this, nothing of theirs comes in
     begun = Doomed(tombstones.unfinished(project.state))
-    doomed = with_their_turns(project, begun)
-    tombstones.bury(project.state, doomed.hashes - begun.hashes)  # before the turns' rows go
+    known = later_turns.with_their_text(project, with_their_turns(project, begun))
+    tombstones.bury(project.state, known.hashes - begun.hashes)  # before the turns' rows go
+    erase_rows(project, catalogue.RAW_EVENTS)  # after this, no copy of their text comes in
+    doomed = later_turns.with_later_turns(project, known)
+    tombstones.bury(project.state, doomed.hashes - known.hashes)
     found = _survey(project, doomed)
+    later_turns.edit_records(project, doomed, progress)
     for table in catalogue.TABLES:
         erase_rows(project, table, doomed.hashes if table in TURN_TABLES else ())
+    later_turns.edit_scores(project, doomed)
     recompute(project, progress)
     remove_examples(project, doomed.has_turn)
     rules = state_rows.rules(project, doomed)
     # The timer copies examples from the warnings into incidents and notices.
-    with one_cleaner(project, "watch"), one_writer(project):
+    with _after_calls(project, doomed), one_cleaner(project, "watch"), one_writer(project):
         for path in fixtures_of(project, doomed).inert:
             path.unlink(missing_ok=True)
         for state_table, rule in rules.items():
@@ -120,20 +128,33 @@ def _finish(project: Project, progress: Progress) -> Erasure:
     return found
 
 
+@contextmanager
+def _after_calls(project: Project, doomed: Doomed) -> Iterator[None]:
+    """Waits for the judge's calls in flight, whose replies about edited turns must be deleted."""
+    with ExitStack() as held:
+        if doomed.edited and not held.enter_context(holding_lanes(project, None, WAIT_SECONDS)):
+            raise QualityError(
+                "another process has been calling the judge for too long. Run again."
+            )
+        yield
+
+
 def _survey(project: Project, doomed: Doomed) -> Erasure:
     rows = {table: keyed(project.open(table), doomed.hashes) for table in TURN_TABLES}
     counts = {table.name: found.select(pl.len()).collect().item() for table, found in rows.items()}
     for table, rule in state_rows.rules(project, doomed).items():
         counts[table.name] = sum(1 for _ in state_rows.statements(project, table, rule))
-    fixtures = fixtures_of(project, doomed)
+    fixtures, turn_keys = fixtures_of(project, doomed), doomed.hashes | doomed.edited
+    counts["copies in later turns"] = len(doomed.edited)
     counts["inert fixtures"] = len(fixtures.inert)
     ours = str(project.incoming / POSTED_FOLDER)
-    sources = rows[catalogue.RAW_EVENTS].select("source").unique().collect()["source"]
+    records = keyed(project.open(catalogue.RAW_EVENTS), turn_keys)
+    sources = records.select("source").unique().collect()["source"]
     sent = project.state.read(PROMOTIONS.select().where(PROMOTIONS.c.langfuse_item_id.is_not(None)))
     return Erasure(
         counts,
         sorted(source for source in sources if not Path(source).is_relative_to(ours)),
         fixtures.activated,
-        [row.langfuse_item_id for row in sent if row.turn_key in doomed.hashes],
+        [row.langfuse_item_id for row in sent if row.turn_key in turn_keys],
         old_copies(project),
     )

@@ -186,3 +186,8 @@ def test_one_failed_call_in_a_long_conversation_opens_no_incident(bench):
     assert bench.quality("run", shared("cases/one-tool-error.jsonl")).status == 0
     assert bench.values("select count(*), sum(len(tool_calls)) from extracted_turns") == [(20, 1)]
     assert bench.rows("from warnings") == bench.rows("from incidents") == []
+
+
+def test_an_earlier_turns_call_does_not_pass_a_gate(bench):
+    printed = bench.quality("eval", "run", shared("cases/wrong-tool.yaml"))
+    assert (printed.status, "get_order" in printed.out) == (1, True), printed
