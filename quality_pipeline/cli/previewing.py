@@ -55,7 +55,7 @@ def inspect(paths: Paths, form: FormatOption = Format.table, project: ProjectOpt
 
     with shown_progress(prints_data=True) as progress:
         batches = preview_turns(paths, load_settings(project), progress)
-        _print_batches(tallied(batches), EXTRACTED_TURNS, fields, form, "promoted_to")
+        _print_batches(tallied(batches), EXTRACTED_TURNS, fields, form, promoted_to=None)
     for (name, container), records in progress.formats.most_common():
         say(f"Format: {name}, in {container} ({counted(records, 'record')}).")
     if progress.formats and not found["turns"]:
@@ -97,7 +97,7 @@ def score(
     ]
     with shown_progress(prints_data=True) as progress:
         batches = preview_scores(paths, Project(project), progress, retry_errors=retry_errors)
-        _print_batches(batches, JUDGED_SCORES, fields, form)
+        _print_batches(batches, JUDGED_SCORES, fields, form, of_earlier_reading=False)
     counts = progress.counts
     say(f"{counts['ok']:,} graded, {counts['skipped']:,} skipped, {counts['error']:,} errors.")
     exit_if_unfinished(progress)
@@ -108,7 +108,7 @@ def _print_batches(
     table: "Table",
     fields: Sequence["Field"],
     form: Format,
-    *view_only: str,
+    **view_only: object,
 ) -> None:
     from quality_pipeline.cli.formats import write_rows
     from quality_pipeline.cli.tables import print_table
@@ -117,6 +117,5 @@ def _print_batches(
         for batch in batches:
             print_table(table.public_rows(batch), fields)
     else:
-        unset = dict.fromkeys(view_only)
-        rows = (row | unset for batch in batches for row in table.public_rows(batch))
-        write_rows(rows, [*(column.name for column in table.public_columns), *unset], form)
+        rows = (row | view_only for batch in batches for row in table.public_rows(batch))
+        write_rows(rows, [*(column.name for column in table.public_columns), *view_only], form)

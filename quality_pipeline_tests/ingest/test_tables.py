@@ -56,7 +56,7 @@ def as_parquet(columns):
 
 def read(data, reader=tables.read_delimited, **input_settings):
     found = reader(lambda: io.BytesIO(data), Settings(input=InputSettings(**input_settings)))
-    return {line: str(v) if isinstance(v, RecordError) else v for line, v, _ in found}
+    return {line: str(v) if isinstance(v, RecordError) else v for line, v, *_ in found}
 
 
 CLEAN = [NAMES, *cells()]
