@@ -161,7 +161,7 @@ def _erased_texts(
     parts = spread(work, events["body"].to_list(), settings.workers.processes)
     hashes = [seen for part in parts for seen in part]
     found = look_up(hashed for seen in hashes for hashed in seen).keys()
-    texts = defaultdict(set)
+    texts: dict[str, set[str]] = defaultdict(set)
     for key, seen in zip(events["turn_key"], hashes, strict=True):
         if erased := seen & found:
             texts[key] |= erased
