@@ -94,7 +94,8 @@ def test_a_shard_that_was_refused_stops_the_commit_from_calling(bench, server):
     take_in(bench, distinct(9))
     commit(bench, EXTRACTION)
     offer(bench, JUDGING, 0, of=1)
-    assert (commit(bench, JUDGING).deferred.total(), len(server.seen)) == (9, 1)
+    assert len(server.seen) == 2  # one turn, and the probe that confirms the refusal
+    assert (commit(bench, JUDGING).deferred.total(), len(server.seen)) == (9, 2)
 
 
 @pytest.mark.parametrize(

@@ -33,12 +33,13 @@ def gauges(client):
 
 def test_an_empty_project_has_no_figures(client):
     assert client.get("/healthz").json() == {"status": "ok"}
-    empty = {"totals": None, "scores": None, "days": [], "incidents": []}
+    empty = {"totals": None, "scores": None, "days": [], "incidents": [], "hints": []}
     assert client.get("/api/summary").json() == empty
     for path in LISTS:
         assert client.get(path).json() == {"items": [], "has_more": False}
     found = gauges(client)
     assert found["quality_turns", "ok"] == 0
+    assert found.pop(("quality_score_slices_left_out",)) == 0
     assert not [key for key in found if "score" in key[0] or "timestamp" in key[0]]
 
 
@@ -111,7 +112,8 @@ def test_a_bad_rating_is_explained_and_not_stored(bench, client):
 def test_failures_are_pages_for_people_and_json_for_programs(bench, client):
     missing = client.get("/turns/<b>")
     assert (missing.status_code, "&lt;b&gt;" in missing.text) == (404, True)
-    assert "<h1>Bad request</h1>" in client.get("/?from=soon").text
+    mistyped = client.get("/?from=soon")
+    assert (mistyped.status_code, 'role="alert"' in mistyped.text) == (400, True)
     assert client.get("/api/summary?from=2026-03-02&to=2026-03-01").status_code == 400
     assert client.get("/api/nothing").json() == {"message": "Not Found"}
     bench.configure("[judge]\nprovidr = 1")
