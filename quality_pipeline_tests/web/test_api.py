@@ -113,7 +113,7 @@ def test_failures_are_pages_for_people_and_json_for_programs(bench, client):
     missing = client.get("/turns/<b>")
     assert (missing.status_code, "&lt;b&gt;" in missing.text) == (404, True)
     mistyped = client.get("/?from=soon")
-    assert (mistyped.status_code, 'role="alert"' in mistyped.text) == (400, True)
+    assert (mistyped.status_code, 'class="refusal"' in mistyped.text) == (400, True)
     assert client.get("/api/summary?from=2026-03-02&to=2026-03-01").status_code == 400
     assert client.get("/api/nothing").json() == {"message": "Not Found"}
     bench.configure("[judge]\nprovidr = 1")

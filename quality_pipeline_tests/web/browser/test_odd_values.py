@@ -44,6 +44,12 @@ def test_charts_keep_labels_as_text_and_a_point_leads_to_its_turns(bench, page):
         assert_fits(page)
 
 
+def test_a_long_app_name_pushes_no_column_off_the_screen(bench, page):
+    bench.run([turn("a", app="long" * 30)])
+    page.goto("/turns")
+    assert_fits(page)
+
+
 @pytest.mark.thorough
 def test_turns_with_odd_ids_can_be_opened_and_rated_by_keyboard(bench, page):
     bench.run(turn(odd, question=f"Question {number}?") for number, odd in enumerate(ODD_IDS))
