@@ -17,7 +17,7 @@ from common import distinct_turns, write_lines
 
 from quality_pipeline.extract.stage import EXTRACTION
 from quality_pipeline.ingest.stage import ingest
-from quality_pipeline.operations.backlog import days_behind
+from quality_pipeline.pipeline import days_behind
 from quality_pipeline.progress import Progress
 from quality_pipeline.warehouse.project import Project
 

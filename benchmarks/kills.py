@@ -29,7 +29,7 @@ from quality_pipeline.cli.main import main as quality
 from quality_pipeline.defs import assets, runner
 from quality_pipeline.defs.instance import open_instance
 from quality_pipeline.ingest import batches
-from quality_pipeline.operations.backlog import STAGES
+from quality_pipeline.pipeline import STAGES
 from quality_pipeline.warehouse import delta
 from quality_pipeline.warehouse.project import Project
 from quality_pipeline.warehouse.query import VIEWS, Queries

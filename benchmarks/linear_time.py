@@ -7,7 +7,7 @@ import time
 from collections.abc import Callable
 
 from quality_pipeline_tests.extract.test_hostile_input import FILLERS, extracted_in_every_place
-from quality_pipeline_tests.judge.builtin.test_judge import UNITS, judged_against_itself
+from quality_pipeline_tests.scoring.builtin.test_judge import UNITS, judged_against_itself
 
 SIZE = 20_000
 

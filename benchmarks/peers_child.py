@@ -16,8 +16,8 @@ bench_mock = importlib.import_module("mock")
 
 # The product loads these on first use, and the peers' imports are not timed either.
 _LATE_IMPORTS = (
-    "quality_pipeline.judge.llm.batches",
-    "quality_pipeline.judge.llm.live",
+    "quality_pipeline.scoring.backends.llm.batches",
+    "quality_pipeline.scoring.backends.llm.live",
     "openai.resources.chat",
     "httpcore2",
     "anyio._backends._asyncio",
@@ -54,8 +54,8 @@ async def serve() -> None:
 
 def score(folder: Path, options: list[str]) -> None:
     """What `quality score` does, under the stopwatch that the peers' runners use."""
-    from quality_pipeline.operations.preview import preview_scores
     from quality_pipeline.progress import Progress
+    from quality_pipeline.scoring.preview import preview_scores
     from quality_pipeline.warehouse.project import Project
 
     bench = importlib.import_module("common")

@@ -22,7 +22,7 @@ from quality_pipeline.monitor.figures.period import Period
 from quality_pipeline.monitor.figures.windows import QualityWindow
 from quality_pipeline.monitor.firings import Firing
 from quality_pipeline.monitor.rules import DAY_RULES, low_faithfulness, ungrounded_spike
-from quality_pipeline.operations.backlog import STAGES, days_behind
+from quality_pipeline.pipeline import STAGES, days_behind
 from quality_pipeline.progress import Progress
 from quality_pipeline.warehouse.catalogue import JUDGED_SCORES
 from quality_pipeline.warehouse.project import Project

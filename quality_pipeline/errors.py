@@ -37,6 +37,10 @@ class RecordError(ValueError):
     """One record cannot be used. It is set aside with this message and the rest go on."""
 
 
+class TargetError(Exception):
+    """The thing under test gave no answer. That is an error, not a failed check."""
+
+
 def describe(error: BaseException) -> str:
     """An exception as a short, storable reason."""
     message = str(error) if isinstance(error, RecordError) else f"{type(error).__name__}: {error}"

@@ -10,7 +10,7 @@ Z_95 = 1.959964
 _NEGLIGIBLE = 1e-30
 
 
-class Estimate(NamedTuple):
+class Mean(NamedTuple):
     """A mean of scores from 0 to 1, with its 95% interval and the number of scores."""
 
     mean: float
@@ -19,7 +19,7 @@ class Estimate(NamedTuple):
     n: int
 
 
-def plus_four(count: int, total: float, total_of_squares: float) -> Estimate:
+def plus_four(count: int, total: float, total_of_squares: float) -> Mean:
     """The mean, with the interval of the sample after two zeros and two ones join it.
 
     For scores of 0 or 1 this is the Agresti-Coull interval. Unlike t and the bootstrap it keeps
@@ -29,7 +29,7 @@ def plus_four(count: int, total: float, total_of_squares: float) -> Estimate:
     margin = Z_95 * error
     mean = total / count
     low, high = max(centre - margin, 0.0), min(centre + margin, 1.0)
-    return Estimate(mean, min(low, mean), max(high, mean), count)
+    return Mean(mean, min(low, mean), max(high, mean), count)
 
 
 def chance_of_mean(count: int, total: float, total_of_squares: float, true_mean: float) -> float:
@@ -55,7 +55,7 @@ def chance_of_count(count: int, trials: int, rate: float) -> float:
     return sum(takewhile(lambda term: term > _NEGLIGIBLE, terms))
 
 
-def paired_difference(changes: Sequence[float]) -> Estimate:
+def paired_difference(changes: Sequence[float]) -> Mean:
     """The mean of changes from -1 to 1, with the interval after a -1 and a 1 join them.
 
     For pass or fail this is Bonett and Price's interval, the plus-four of paired samples.
@@ -65,7 +65,7 @@ def paired_difference(changes: Sequence[float]) -> Estimate:
     margin = Z_95 * sqrt(max((sum(c * c for c in changes) + 2) / size - centre**2, 0.0) / size)
     mean = sum(changes) / len(changes)
     low, high = max(centre - margin, -1.0), min(centre + margin, 1.0)
-    return Estimate(mean, min(low, mean), max(high, mean), len(changes))
+    return Mean(mean, min(low, mean), max(high, mean), len(changes))
 
 
 def sign_test(rises: int, falls: int) -> float:

@@ -75,7 +75,7 @@ def bench(tmp_path, capsys, monkeypatch):
 @pytest.fixture
 def server(bench, monkeypatch):
     """A loopback judge, which the workbench's project is set to use."""
-    monkeypatch.setattr("quality_pipeline.judge.llm.live.FIRST_PAUSE_SECONDS", 0.01)
+    monkeypatch.setattr("quality_pipeline.scoring.backends.llm.live.FIRST_PAUSE_SECONDS", 0.01)
     with JudgeServer() as started:
         bench.configure(started.settings())
         yield started

@@ -9,7 +9,7 @@ from contextlib import suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from typing import NamedTuple
 
-from quality_pipeline.judge.llm.probe import PROBE_QUESTION
+from quality_pipeline.scoring.backends.llm.probe import PROBE_QUESTION
 
 USAGE = {"prompt_tokens": 100, "completion_tokens": 50}
 

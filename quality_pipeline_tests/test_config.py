@@ -2,7 +2,7 @@ import pytest
 
 from quality_pipeline.config import Settings, load_settings
 from quality_pipeline.errors import UsageError
-from quality_pipeline.operations.starter import start_project
+from quality_pipeline.templates.starter import start_project
 
 LLM = '[judge]\nprovider = "openai"\nmodel = "m"\n'
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from quality_pipeline.cli.main import main
 from quality_pipeline.ingest.stage import ingest
-from quality_pipeline.operations.backlog import STAGES, days_behind
+from quality_pipeline.pipeline import STAGES, days_behind
 from quality_pipeline.progress import Progress
 from quality_pipeline.warehouse.project import Project
 from quality_pipeline.warehouse.query import Queries

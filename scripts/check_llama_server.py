@@ -14,8 +14,8 @@ from pathlib import Path
 from urllib.parse import urlsplit
 
 from quality_pipeline.config import JudgeSettings, Settings
-from quality_pipeline.operations.preview import preview_scores
 from quality_pipeline.progress import Progress
+from quality_pipeline.scoring.preview import preview_scores
 from quality_pipeline.warehouse.project import Project
 from quality_pipeline.warehouse.state_tables import JUDGE_REPLIES
 

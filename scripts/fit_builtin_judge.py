@@ -22,13 +22,13 @@ import numpy as np
 from numpy.typing import NDArray
 from xopen import xopen
 
-from quality_pipeline.judge.builtin import BuiltinJudge, model, verdicts
-from quality_pipeline.judge.builtin.comparison import Comparison, Features
-from quality_pipeline.judge.builtin.model import Weights
-from quality_pipeline.judge.builtin.terms import vocabulary_for
-from quality_pipeline.judge.claims import split_claims
-from quality_pipeline.operations.calibration.statistics import auroc
 from quality_pipeline.records import Context, Exchange
+from quality_pipeline.scoring.backends.builtin import BuiltinJudge, model, verdicts
+from quality_pipeline.scoring.backends.builtin.comparison import Comparison, Features
+from quality_pipeline.scoring.backends.builtin.model import Weights
+from quality_pipeline.scoring.backends.builtin.terms import vocabulary_for
+from quality_pipeline.scoring.calibration.statistics import auroc
+from quality_pipeline.text.claims import split_claims
 
 WEIGHTS_FILE = Path(model.__file__).with_name("weights.json")
 FOLDS = 5

@@ -14,7 +14,7 @@ from msgspec import inspect as kinds
 
 from quality_pipeline.cli.main import app
 from quality_pipeline.config import Settings
-from quality_pipeline.judge.selection import REASONS
+from quality_pipeline.scoring.selection import REASONS
 from quality_pipeline.warehouse.catalogue import TABLES
 
 DOCS = Path(__file__).parent.parent / "docs"

@@ -10,21 +10,21 @@ from typing import Annotated
 import typer
 
 from quality_pipeline.cli import (
-    calibrating,
+    calibrate,
     context,
     context_compare,
-    erasing,
-    exams,
-    hosting,
-    loop,
-    notifying,
-    previewing,
-    ranking,
-    reading,
-    running,
-    serving,
-    triaging,
+    erase,
+    evals,
+    notify,
+    preview,
+    rank,
+    replay,
+    reports,
+    run,
+    serve,
+    triage,
     warnings,
+    workers,
 )
 from quality_pipeline.cli.console import say
 from quality_pipeline.errors import QualityError
@@ -39,20 +39,20 @@ app = typer.Typer(
 )
 
 for command in (
-    *(running.demo, running.init, running.run, running.rejudge, serving.serve),
-    *(reading.status, reading.report, reading.explain, reading.sql),
-    *(triaging.rate, triaging.inbox, triaging.dismiss, triaging.correct),
-    *(loop.replay, loop.promote, loop.fixtures, loop.activate),
-    *(erasing.erase, erasing.upkeep),
-    *(previewing.inspect, previewing.score),
-    *(calibrating.calibrate, ranking.rank),
-    *(hosting.move, hosting.worker),
+    *(run.demo, run.init, run.run, run.rejudge, serve.serve),
+    *(reports.status, reports.report, reports.explain, reports.sql),
+    *(triage.rate, triage.inbox, triage.dismiss, triage.correct),
+    *(replay.replay, replay.promote, replay.fixtures, replay.activate),
+    *(erase.erase, erase.upkeep),
+    *(preview.inspect, preview.score),
+    *(calibrate.calibrate, rank.rank),
+    *(workers.move, workers.worker),
 ):
     app.command()(command)
-app.add_typer(exams.app)
+app.add_typer(evals.app)
 context.app.command()(context_compare.compare)
 app.add_typer(context.app)
-warnings.app.command("test")(notifying.try_notifiers)
+warnings.app.command("test")(notify.try_notifiers)
 app.add_typer(warnings.app)
 
 

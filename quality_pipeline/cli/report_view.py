@@ -18,9 +18,9 @@ from quality_pipeline.cli.tables import (
     shown,
 )
 from quality_pipeline.monitor.firings import subject_name
-from quality_pipeline.operations.crowding import crowded_labels, crowding_hints, largest
-from quality_pipeline.operations.report import Report
 from quality_pipeline.records import Json
+from quality_pipeline.reports.crowding import crowded_labels, crowding_hints, largest
+from quality_pipeline.reports.report import Report
 
 _BAR_CELLS = 10
 

@@ -9,8 +9,8 @@ from quality_pipeline.cli.tables import (
     prose,
     shown,
 )
-from quality_pipeline.judge.selection import EARLIER_READING, REASONS
 from quality_pipeline.records import Json
+from quality_pipeline.scoring.selection import EARLIER_READING, REASONS
 from quality_pipeline.triage.turns import EXPIRED, Explanation, has_expired
 
 CONTEXT_CHARACTERS = 600

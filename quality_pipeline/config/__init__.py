@@ -2,7 +2,7 @@
 
 from quality_pipeline.config.base import Count, Dollars, Field, Section, Share, Text
 from quality_pipeline.config.hosting import StorageSettings
-from quality_pipeline.config.judging import JudgeSettings, SelectSettings, TurnFilter
+from quality_pipeline.config.judge import JudgeSettings, SelectSettings, TurnFilter
 from quality_pipeline.config.logs import (
     ContextSettings,
     InputSettings,
@@ -10,11 +10,11 @@ from quality_pipeline.config.logs import (
     Price,
     SqlSource,
 )
-from quality_pipeline.config.loop import RedactionSettings
 from quality_pipeline.config.mistakes import explain_invalid
 from quality_pipeline.config.notifiers import Notifier
+from quality_pipeline.config.replay import RedactionSettings
 from quality_pipeline.config.rules import RuleSettings
-from quality_pipeline.config.serving import ServeSettings
+from quality_pipeline.config.serve import ServeSettings
 from quality_pipeline.config.settings import SETTINGS_FILE, Settings, load_settings
 
 __all__ = [

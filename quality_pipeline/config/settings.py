@@ -7,7 +7,7 @@ import msgspec
 
 from quality_pipeline.config.base import Field, Section, Text
 from quality_pipeline.config.hosting import StorageSettings, WorkerSettings
-from quality_pipeline.config.judging import JudgeSettings, SelectSettings
+from quality_pipeline.config.judge import JudgeSettings, SelectSettings
 from quality_pipeline.config.logs import (
     ContextSettings,
     InputSettings,
@@ -15,12 +15,12 @@ from quality_pipeline.config.logs import (
     Price,
     SqlSource,
 )
-from quality_pipeline.config.loop import PromoteSettings, RedactionSettings, ReplaySettings
 from quality_pipeline.config.mistakes import explain_invalid
 from quality_pipeline.config.notifiers import Notifier, check_plain_url
+from quality_pipeline.config.replay import PromoteSettings, RedactionSettings, ReplaySettings
 from quality_pipeline.config.retention import RetentionSettings
 from quality_pipeline.config.rules import RuleSettings
-from quality_pipeline.config.serving import ServeSettings
+from quality_pipeline.config.serve import ServeSettings
 from quality_pipeline.errors import UsageError
 
 SETTINGS_FILE = "quality.toml"

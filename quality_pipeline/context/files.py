@@ -12,10 +12,10 @@ from quality_pipeline.context.manifest import why_invalid
 from quality_pipeline.context.samples import measure
 from quality_pipeline.context.summary import Tally
 from quality_pipeline.errors import RecordError, UsageError, describe
-from quality_pipeline.ingest.containers.entries import MAX_RECORD_BYTES, Entry, oversized
-from quality_pipeline.ingest.containers.json_documents import read_json_documents
-from quality_pipeline.ingest.containers.json_values import json_entry
-from quality_pipeline.ingest.containers.log_file import open_log
+from quality_pipeline.formats.containers.entries import MAX_RECORD_BYTES, Entry, oversized
+from quality_pipeline.formats.containers.json_documents import read_json_documents
+from quality_pipeline.formats.containers.json_values import json_entry
+from quality_pipeline.formats.containers.log_file import open_log
 
 LISTED_PROBLEMS = 10
 

@@ -14,13 +14,13 @@ from quality_pipeline.defs.steps import COMMAND_TAG, is_unattended, reporting_fa
 from quality_pipeline.errors import QualityError
 from quality_pipeline.ingest.stage import ingest
 from quality_pipeline.monitor.watch import watch
-from quality_pipeline.operations.audit import audit, checks_of
-from quality_pipeline.operations.backlog import STAGES, days_behind
-from quality_pipeline.operations.erasure import finish_erasures
-from quality_pipeline.operations.moving import refuse_lost_warehouse
-from quality_pipeline.operations.upkeep import sweep_if_due
+from quality_pipeline.pipeline import STAGES, days_behind
+from quality_pipeline.privacy.erasure import finish_erasures
+from quality_pipeline.privacy.upkeep import sweep_if_due
 from quality_pipeline.progress import Progress
+from quality_pipeline.reports.table_checks import audit, checks_of
 from quality_pipeline.warehouse import catalogue
+from quality_pipeline.warehouse.moving import refuse_lost_warehouse
 from quality_pipeline.warehouse.project import Project
 from quality_pipeline.warehouse.stages import Stage
 
@@ -97,8 +97,8 @@ def _daily_asset(stage: Stage, is_spread: bool, **options: Any) -> dg.AssetsDefi
         progress: dg.ResourceParam[Progress],
     ) -> Iterator[dg.MaterializeResult[None]]:
         days = days_of(context)
-        with reporting_failure(progress), stage_step(context, stage, project, progress) as handover:
-            stage.advance(project, days, progress, handover)
+        with reporting_failure(progress), stage_step(context, stage, project, progress) as results:
+            stage.advance(project, days, progress, results)
             found = audit(project, stage.output, days)
             if stage is STAGES[-1]:
                 project.record_finished_run(progress.deferred)

@@ -11,7 +11,7 @@ from quality_pipeline.defs.liveness import end_killed_runs
 from quality_pipeline.ingest.cursors import look_for_input
 from quality_pipeline.ingest.databases import sources_have_news
 from quality_pipeline.ingest.recorded_samples import recorder_has_news
-from quality_pipeline.operations.backlog import days_behind, stretches
+from quality_pipeline.pipeline import days_behind, stretches
 from quality_pipeline.warehouse import tombstones
 from quality_pipeline.warehouse.project import Project
 

@@ -5,7 +5,7 @@ from pathlib import Path
 import dagster as dg
 
 from quality_pipeline.config import load_settings
-from quality_pipeline.defs import automation, exams, upkeep, watching
+from quality_pipeline.defs import automation, eval_runs, upkeep, watching
 from quality_pipeline.defs.assets import daily_assets, raw_events
 from quality_pipeline.defs.executors import spreading_executor
 from quality_pipeline.defs.jobs import INGEST, UPDATE_DAYS
@@ -17,7 +17,7 @@ from quality_pipeline.warehouse.project import Project
 def build_definitions(directory: Path, dashboard_url: str | None = None) -> dg.Definitions:
     directory = directory.resolve()
     settings = load_settings(directory)
-    assets = [raw_events, *daily_assets(settings), exams.eval_runs]
+    assets = [raw_events, *daily_assets(settings), eval_runs.eval_runs]
     is_spread = settings.workers.executor == "celery"
     if dashboard_url:
         link = {"dashboard": dg.MetadataValue.url(dashboard_url)}
@@ -27,7 +27,7 @@ def build_definitions(directory: Path, dashboard_url: str | None = None) -> dg.D
         jobs=[
             INGEST,
             UPDATE_DAYS,
-            exams.EXAMS,
+            eval_runs.SUITES_JOB,
             watching.watch_job,
             upkeep.upkeep_job,
             upkeep.pruning_job,
@@ -36,7 +36,7 @@ def build_definitions(directory: Path, dashboard_url: str | None = None) -> dg.D
         schedules=[
             automation.nightly_ingest,
             automation.nightly_update,
-            exams.nightly_exams,
+            eval_runs.nightly_exams,
             watching.rule_timer,
             upkeep.nightly_upkeep,
             upkeep.hourly_pruning,

@@ -11,10 +11,10 @@ from quality_pipeline.defs.build import build_definitions
 from quality_pipeline.defs.jobs import UPDATE_DAYS
 from quality_pipeline.defs.steps import WORKER_VARIABLE, reports
 from quality_pipeline.errors import QualityError, UsageError
-from quality_pipeline.operations.backlog import STAGES
+from quality_pipeline.pipeline import STAGES
 from quality_pipeline.progress import Progress
-from quality_pipeline.warehouse.handover import Handover
 from quality_pipeline.warehouse.project import Project
+from quality_pipeline.warehouse.shard_results import ShardResults
 
 
 def update_job(directory: str) -> dg.JobDefinition:
@@ -48,7 +48,7 @@ def update_on_workers(
         raise QualityError(f"a worker cannot start its step: {cause.message.strip()}") from None
     reported = reports(project, result.run_id).add_reports(progress) if result.success else 0
     with suppress(QualityError):  # or else upkeep removes it
-        Handover(project.warehouse, result.run_id).remove()
+        ShardResults(project.warehouse, result.run_id).remove()
     if failed := result.get_step_failure_events():
         progress.failure = _failure(failed[0])
     elif result.success and reported < len(STAGES):

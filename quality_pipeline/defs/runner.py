@@ -19,7 +19,7 @@ from quality_pipeline.defs.pruning import History
 from quality_pipeline.defs.steps import COMMAND_TAG
 from quality_pipeline.errors import QualityError
 from quality_pipeline.monitor.watch import watch
-from quality_pipeline.operations.backlog import days_behind, stretches
+from quality_pipeline.pipeline import days_behind, stretches
 from quality_pipeline.progress import Progress
 from quality_pipeline.warehouse.project import Project
 

@@ -1,6 +1,6 @@
 """An asset as a graph for Celery: a plan, a shard for each worker, and one step that commits.
 
-Every edge carries nothing. Rows go through the warehouse's handover.
+Every edge carries nothing. Rows go through the warehouse, as `ShardResults`.
 """
 
 from collections.abc import Callable, Iterator
@@ -17,9 +17,9 @@ from quality_pipeline.defs.steps import (
 )
 from quality_pipeline.errors import QualityError
 from quality_pipeline.progress import Progress
-from quality_pipeline.warehouse.handover import Shard
 from quality_pipeline.warehouse.leases import LEASE_SECONDS
 from quality_pipeline.warehouse.project import Project
+from quality_pipeline.warehouse.shard_results import Shard
 from quality_pipeline.warehouse.stages import Sharding, Stage
 
 
@@ -84,11 +84,11 @@ def _offer(
     check_worker(context, project)
     progress.unattended = is_unattended(context.run)
     bucket, run_id = context.get_mapping_key() or "", context.run.run_id
-    shard, handover = Shard(*map(int, bucket.split("_of_"))), stage.handover(project, run_id)
+    shard, results = Shard(*map(int, bucket.split("_of_"))), stage.shard_results(project, run_id)
     # A second delivery waits for the first, and then finds only what that one has left.
     with project.exclusive(f"{run_id} {stage.output.name} {bucket}", 2 * LEASE_SECONDS) as is_ours:
         if is_ours:
             try:
-                sharding.offer(stage.work(project, days_of(context), progress), shard, handover)
+                sharding.offer(stage.work(project, days_of(context), progress), shard, results)
             finally:
-                handover.report(progress)
+                results.report(progress)

@@ -10,11 +10,11 @@ import dagster as dg
 from quality_pipeline.config import Settings
 from quality_pipeline.digests import digest
 from quality_pipeline.errors import QualityError, UsageError
-from quality_pipeline.operations.backlog import STAGES
+from quality_pipeline.pipeline import STAGES
 from quality_pipeline.progress import Progress
-from quality_pipeline.warehouse.handover import Handover
 from quality_pipeline.warehouse.outages import outage_in
 from quality_pipeline.warehouse.project import Project
+from quality_pipeline.warehouse.shard_results import ShardResults
 from quality_pipeline.warehouse.stages import Stage
 
 COMMAND_TAG = "quality/command"
@@ -39,8 +39,8 @@ def settings_digest(settings: Settings) -> str:
     return digest(stages, settings.storage, settings.workers, settings.judge)[:12]
 
 
-def reports(project: Project, run_id: str) -> Handover:
-    return Handover(project.warehouse, run_id, "reports")
+def reports(project: Project, run_id: str) -> ShardResults:
+    return ShardResults(project.warehouse, run_id, "reports")
 
 
 def check_worker(context: dg.OpExecutionContext, project: Project) -> None:
@@ -63,7 +63,7 @@ def check_worker(context: dg.OpExecutionContext, project: Project) -> None:
 @contextmanager
 def stage_step(
     context: dg.AssetExecutionContext, stage: Stage, project: Project, progress: Progress
-) -> Iterator[Handover | None]:
+) -> Iterator[ShardResults | None]:
     """Gives the rows that the stage's shards have made. In one process, `progress` is shared."""
     progress.unattended = is_unattended(context.run)
     if not is_on_worker():
@@ -71,16 +71,16 @@ def stage_step(
         return
     check_worker(context.op_execution_context, project)
     run_id, is_command = context.run.run_id, COMMAND_TAG in context.run.tags
-    handover = stage.handover(project, run_id)
-    (reports(project, run_id) if stage is STAGES[-1] else handover).add_reports(progress)
-    yield handover
+    results = stage.shard_results(project, run_id)
+    (reports(project, run_id) if stage is STAGES[-1] else results).add_reports(progress)
+    yield results
     if stage is STAGES[-1]:  # these were the earlier steps', which have reported them
         progress.counts.clear()
         progress.deferred.clear()
     if is_command or stage.sharding:  # a side branch may end after the last stage has tidied up
         reports(project, run_id).report(progress)
     is_end = stage is STAGES[-1] and not is_command
-    (Handover(project.warehouse, run_id) if is_end else handover).remove()
+    (ShardResults(project.warehouse, run_id) if is_end else results).remove()
 
 
 @contextmanager

@@ -6,7 +6,7 @@ from quality_pipeline.defs.jobs import UNATTENDED
 from quality_pipeline.defs.ownership import location_of
 from quality_pipeline.defs.pruning import History
 from quality_pipeline.defs.steps import reporting_failure
-from quality_pipeline.operations.upkeep import upkeep
+from quality_pipeline.privacy.upkeep import upkeep
 from quality_pipeline.progress import Progress
 from quality_pipeline.warehouse.project import Project
 

@@ -20,7 +20,7 @@ def check_rules(
         context.log.warning(note)
 
 
-@dg.job(name="watch", description="Find silent feeds, failed exams and an unhealthy judge.")
+@dg.job(name="watch", description="Find silent feeds, failed gates and an unhealthy judge.")
 def watch_job() -> None:
     check_rules()
 

@@ -1,1 +1,1 @@
-"""Exams: suites, their targets and checks, and the record of their runs."""
+"""Eval suites, their targets and checks, and the record of their runs."""

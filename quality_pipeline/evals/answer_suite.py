@@ -8,18 +8,18 @@ from typing import Annotated
 from msgspec import Meta
 from msgspec.structs import asdict, replace
 
-from quality_pipeline.errors import UsageError
+from quality_pipeline.errors import TargetError, UsageError
 from quality_pipeline.evals.cases import JUDGED_CHECKS, Case, Expect
-from quality_pipeline.evals.checks import run_checks, validate_checks
 from quality_pipeline.evals.langfuse import LangfuseSettings, read_cases
 from quality_pipeline.evals.leak_mask import LeakMask
-from quality_pipeline.evals.results import CaseResult, Run, TargetError, target_error
+from quality_pipeline.evals.results import CaseResult, Run, target_error
 from quality_pipeline.evals.suite import RunOptions, Suite, Variant
 from quality_pipeline.evals.targets import Target, TargetSpec, open_target, validate_target
 from quality_pipeline.evals.targets.labels import label_run
 from quality_pipeline.evals.trends import Answered, judge_answers
-from quality_pipeline.judge.providers import judge_version
 from quality_pipeline.records import Turn, without_nulls
+from quality_pipeline.scoring.backends.providers import judge_version
+from quality_pipeline.scoring.checks import run_checks, validate_checks
 
 Attempt = tuple[Case, int]  # a case and the index of its repeat
 Answer = Turn | TargetError

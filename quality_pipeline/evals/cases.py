@@ -3,7 +3,7 @@
 from typing import Any, Literal
 
 from quality_pipeline.config import Section, Share, Text
-from quality_pipeline.evals.checks import Checks
+from quality_pipeline.scoring.checks import Checks
 
 # True asks for the figure alone; a number is also the least that passes.
 Bar = bool | Share

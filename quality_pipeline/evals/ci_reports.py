@@ -1,14 +1,15 @@
-"""A sitting as JUnit XML and as Markdown."""
+"""Suite runs as JUnit XML and as Markdown."""
 
 import re
 from collections.abc import Iterable, Iterator, Mapping
 from xml.etree import ElementTree
 
 from quality_pipeline.evals.figures import check_figures
-from quality_pipeline.evals.results import CaseResult, CheckResult
-from quality_pipeline.evals.sitting import Sitting
+from quality_pipeline.evals.results import CaseResult
+from quality_pipeline.evals.runner import SuiteRuns
 from quality_pipeline.evals.store import StoredRun
 from quality_pipeline.records import Json
+from quality_pipeline.scoring.checks.outcome import CheckResult
 
 LISTED_FAULTS = 50
 _CELL_CHARACTERS = 300
@@ -31,10 +32,10 @@ def faults(stored: StoredRun) -> Iterator[tuple[CaseResult, CheckResult]]:
     return ((case, c) for case in stored.run.cases for c in case.checks if c.status in _TAGS)
 
 
-def junit_xml(sitting: Sitting) -> bytes:
+def junit_xml(suite_runs: SuiteRuns) -> bytes:
     """A trend never blocks, so what it found is output and not a failure."""
     root = ElementTree.Element("testsuites")
-    for stored in sitting.runs:
+    for stored in suite_runs.runs:
         name, is_gate = run_name(stored.row), stored.row["kind"] == "gate"
         suite = _add(root, "testsuite", name=name, timestamp=f"{stored.row['time']:%FT%T}")
         for case in stored.run.cases:
@@ -51,7 +52,7 @@ def junit_xml(sitting: Sitting) -> bytes:
             _add(
                 _add(suite, "testcase", classname=name, name="cases"), "failure", message="no cases"
             )
-    for tag, notes in (("skipped", sitting.left_out), ("error", sitting.broken)):
+    for tag, notes in (("skipped", suite_runs.left_out), ("error", suite_runs.broken)):
         for name, why in notes.items():
             suite = _add(root, "testsuite", name=name)
             _add(_add(suite, "testcase", classname=name, name="suite"), tag, message=str(why))
@@ -63,9 +64,9 @@ def junit_xml(sitting: Sitting) -> bytes:
     return xml + b"\n"
 
 
-def markdown_summary(sitting: Sitting) -> str:
+def markdown_summary(suite_runs: SuiteRuns) -> str:
     parts = []
-    gates = [stored.row for stored in sitting.runs if stored.row["kind"] == "gate"]
+    gates = [stored.row for stored in suite_runs.runs if stored.row["kind"] == "gate"]
     if gates:
         rows = [
             (run_name(r), r["status"].upper(), r["passed"], r["failed"], r["errors"]) for r in gates
@@ -73,7 +74,7 @@ def markdown_summary(sitting: Sitting) -> str:
         parts += ["## Gates", _table(("Suite", "Result", "Passed", "Failed", "Errors"), rows)]
     parts += [
         _cell(f"{run_name(row)}: {metrics_text(run.metrics)}")
-        for row, run in sitting.runs
+        for row, run in suite_runs.runs
         if run.metrics
     ]
     trends = [
@@ -85,14 +86,14 @@ def markdown_summary(sitting: Sitting) -> str:
             c["unsteady_cases"],
             c["errors"],
         )
-        for stored in sitting.runs
+        for stored in suite_runs.runs
         if stored.row["kind"] == "trend"
         for c in check_figures(stored.run)
     ]
     if trends:
         headings = ("Suite", "Check", "Mean (95% interval)", "Cases", "Unsteady", "Errors")
         parts += ["## Trends, which never block", _table(headings, trends)]
-    for stored in sitting.runs:
+    for stored in suite_runs.runs:
         found = [
             (k.case_id, c.check_name, c.status, c.reason, c.expected, c.actual)
             for k, c in faults(stored)
@@ -103,7 +104,7 @@ def markdown_summary(sitting: Sitting) -> str:
         if len(found) > LISTED_FAULTS:
             parts.append(f"And {len(found) - LISTED_FAULTS:,} more.")
         parts += map(_cell, stored.run.notes)
-    for title, notes in (("Left out", sitting.left_out), ("Could not run", sitting.broken)):
+    for title, notes in (("Left out", suite_runs.left_out), ("Could not run", suite_runs.broken)):
         if notes:
             parts += [f"## {title}", _table(("Suite", "Why"), notes.items())]
     return "\n\n".join(parts) + "\n"

@@ -9,13 +9,13 @@ from typing import Any, Literal, NamedTuple
 from urllib.parse import urlsplit
 
 from quality_pipeline.config import Section, Text
-from quality_pipeline.evals.deadlines import timed_out, within
-from quality_pipeline.evals.results import TargetError
+from quality_pipeline.errors import TargetError
 from quality_pipeline.evals.templates import as_text, render, render_url, variables
 from quality_pipeline.records import OWN_CALL_TAG
+from quality_pipeline.user_code.deadlines import timed_out, within
 
 MAX_REPLY_BYTES = 32 * 2**20
-EXAM_HEADERS = {"x-exam-tag": OWN_CALL_TAG}  # a turn that is logged with this tag is not judged
+SUITE_HEADERS = {"x-exam-tag": OWN_CALL_TAG}  # a turn that is logged with this tag is not judged
 _SHORTEST_SECRET = 6
 _SECRET_HEADERS = ("auth", "key", "token", "secret", "cookie")
 
@@ -80,7 +80,7 @@ def _exchange(
     content = bytearray()
     try:
         # A client for each call: one case's cookies must not reach the next.
-        with httpx2.Client(verify=_tls(), timeout=seconds, headers=ours | EXAM_HEADERS) as client:
+        with httpx2.Client(verify=_tls(), timeout=seconds, headers=ours | SUITE_HEADERS) as client:
             started = time.monotonic()
             encoded = {name.encode(): value.encode() for name, value in headers.items()}
             with client.stream(call.method, url, headers=encoded, json=body) as response:

@@ -5,9 +5,9 @@ from collections.abc import Collection, Iterable, Iterator
 from typing import Any
 
 from quality_pipeline.evals.cases import Case
-from quality_pipeline.evals.checks.leaks import MIN_DISTINCTIVE_CHARACTERS, bare, values_in
-from quality_pipeline.evals.checks.text import leaves
 from quality_pipeline.evals.results import CaseResult
+from quality_pipeline.scoring.checks.leaks import MIN_DISTINCTIVE_CHARACTERS, bare, values_in
+from quality_pipeline.scoring.checks.text import leaves
 
 HIDDEN = "[hidden]"
 WITHHELD = "withheld, since it holds a value of must_not_leak"

@@ -3,22 +3,13 @@
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
+from quality_pipeline.errors import TargetError
 from quality_pipeline.records import Turn
+from quality_pipeline.scoring.checks.outcome import CheckResult, Status
 
-# "scored" has a figure and no bar to pass. "error" and "skipped" have neither, and are no score.
-Status = Literal["passed", "failed", "scored", "skipped", "error"]
 Kind = Literal["gate", "trend"]
 
 TARGET = "target"  # the check name under which a target's own failure is recorded
-
-
-class CheckResult(NamedTuple):
-    check_name: str
-    status: Status
-    score: float | None = None
-    reason: str | None = None
-    expected: str | None = None
-    actual: str | None = None
 
 
 class CaseResult(NamedTuple):
@@ -45,10 +36,6 @@ class Run:
     judge_version: str | None = None
     metrics: dict[str, float] = field(default_factory=dict)  # of the whole run, such as mrr
     notes: list[str] = field(default_factory=list)
-
-
-class TargetError(Exception):
-    """The thing under test gave no answer. That is an error, not a failed check."""
 
 
 def target_error(case_id: str, error: TargetError, repeat: int = 0) -> CaseResult:

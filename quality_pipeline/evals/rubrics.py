@@ -10,16 +10,16 @@ from msgspec.structs import replace
 
 from quality_pipeline.digests import digest
 from quality_pipeline.evals.cases import Case
-from quality_pipeline.evals.results import CheckResult
-from quality_pipeline.judge.judges import Failure, Pending
-from quality_pipeline.judge.llm.asking import Asker, Question
-from quality_pipeline.judge.llm.calls import Call
-from quality_pipeline.judge.llm.masking import NOTE, Mask
-from quality_pipeline.judge.llm.prompt import shown_context
-from quality_pipeline.judge.llm.schema import choice, record
-from quality_pipeline.judge.providers import judge_version
 from quality_pipeline.progress import Progress
 from quality_pipeline.records import OWN_CALL_MARK, Json, Turn
+from quality_pipeline.scoring.backends.judges import Failure, Pending
+from quality_pipeline.scoring.backends.llm.backend import LlmBackend, Question
+from quality_pipeline.scoring.backends.llm.calls import Call
+from quality_pipeline.scoring.backends.llm.masking import NOTE, Mask
+from quality_pipeline.scoring.backends.llm.prompt import shown_context
+from quality_pipeline.scoring.backends.llm.schema import choice, record
+from quality_pipeline.scoring.backends.providers import judge_version
+from quality_pipeline.scoring.checks.outcome import CheckResult
 from quality_pipeline.warehouse.project import Project
 
 NEEDS_LLM = 'needs an LLM judge: [judge] provider = "openai"'
@@ -49,12 +49,12 @@ _CHOICE = record(
 
 
 def without_batches(project: Project) -> Project:
-    """An exam cannot wait a day for its verdicts."""
+    """A suite cannot wait a day for its verdicts."""
     settings = project.settings
     return Project(project.directory, replace(settings, judge=replace(settings.judge, batch=False)))
 
 
-def exam_key(case_id: str) -> str:
+def case_key(case_id: str) -> str:
     """Links a saved reply to its case, as a turn's key does to a turn."""
     return digest("exam", case_id)
 
@@ -126,15 +126,15 @@ def _ask(
     questions = [
         Question(
             call._replace(instructions=call.instructions + note),
-            exam_key(case_id),
+            case_key(case_id),
             retry_failed_before=now,
             repeat=repeat,
         )
         for call, case_id, repeat in calls
     ]
     progress.start("Judging", len(questions))
-    asker = Asker(project, judge_version(project.settings.judge), progress)
-    return asker.ask(questions, lambda: progress.advance(1))
+    backend = LlmBackend(project, judge_version(project.settings.judge), progress)
+    return backend.ask(questions, lambda: progress.advance(1))
 
 
 def _texts(turn: Turn) -> list[object]:

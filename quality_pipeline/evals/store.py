@@ -12,9 +12,10 @@ import sqlalchemy as sa
 
 from quality_pipeline.errors import NotFoundError, UsageError
 from quality_pipeline.evals.figures import check_figures, run_figures
-from quality_pipeline.evals.results import CaseResult, CheckResult, Run
+from quality_pipeline.evals.results import CaseResult, Run
 from quality_pipeline.evals.suite import Suite
 from quality_pipeline.records import Json, Turn
+from quality_pipeline.scoring.checks.outcome import CheckResult
 from quality_pipeline.warehouse.project import Project
 from quality_pipeline.warehouse.state_tables import EVAL_ANSWERS, EVAL_RESULTS, EVAL_RUNS
 

@@ -1,4 +1,4 @@
-"""The judged checks: the pipeline's three metrics, and two that judge the reference."""
+"""The judged checks: the pipeline's three groundedness, and two that judge the reference."""
 
 from collections.abc import Sequence
 from datetime import UTC, datetime
@@ -6,11 +6,12 @@ from typing import NamedTuple
 
 from quality_pipeline.evals import rubrics
 from quality_pipeline.evals.cases import JUDGED_CHECKS, Bar, Case
-from quality_pipeline.evals.results import CheckResult, Status
 from quality_pipeline.evals.suite import RunOptions
-from quality_pipeline.judge import judges, metrics
-from quality_pipeline.judge.providers import configured_judge
 from quality_pipeline.records import Context, Exchange, Judgement, Turn
+from quality_pipeline.scoring.backends import judges
+from quality_pipeline.scoring.backends.providers import configured_judge
+from quality_pipeline.scoring.checks.outcome import CheckResult, Status
+from quality_pipeline.scoring.scorers import groundedness
 
 _OF_THE_ANSWER = ("faithfulness", "context_precision", "answer_relevancy")
 _OF_THE_REFERENCE = ("context_recall", "correctness")
@@ -34,7 +35,7 @@ def judge_answers(answers: Sequence[Answered], options: RunOptions) -> list[list
         for name, (_, exchange) in plan.items():
             if isinstance(exchange, Exchange) and (index, _call_of(name)) not in places:
                 places[index, _call_of(name)] = len(cases)
-                key = rubrics.exam_key(given.case.id)
+                key = rubrics.case_key(given.case.id)
                 cases.append(
                     judges.Case(key, exchange, retry_failed_before=now, repeat=given.repeat)
                 )
@@ -100,12 +101,12 @@ def _result(name: str, bar: Bar, outcome: judges.Outcome) -> CheckResult:
         return CheckResult(name, "error", reason=outcome.reason)
     if not outcome.claims:
         return CheckResult(name, "skipped", reason="the text asserts nothing")
-    score: float | None = metrics.faithfulness(outcome.claims)
+    score: float | None = groundedness.faithfulness(outcome.claims)
     reason = next(
         (f"{c.verdict}: {c.claim}" for c in outcome.claims if c.verdict != "supported"), None
     )
     if name == "context_precision":
-        score, reason = metrics.context_precision(outcome.useful_contexts), None
+        score, reason = groundedness.context_precision(outcome.useful_contexts), None
     elif name == "answer_relevancy":
         score, reason = outcome.answer_relevancy, None
     if score is None:

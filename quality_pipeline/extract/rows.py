@@ -11,10 +11,10 @@ import polars as pl
 import zstandard
 
 from quality_pipeline.config import Settings
-from quality_pipeline.cores import spread
 from quality_pipeline.digests import canonical_json, digest
 from quality_pipeline.errors import describe
 from quality_pipeline.extract.turns import Extractor
+from quality_pipeline.process_pool import spread
 from quality_pipeline.records import Context, Exchange, Json, Message, Turn
 from quality_pipeline.warehouse.catalogue import EXTRACTED_TURNS
 

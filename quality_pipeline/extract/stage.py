@@ -14,7 +14,7 @@ from quality_pipeline.extract.rows import turn_rows
 from quality_pipeline.extract.turns import EXTRACTION_REVISION
 from quality_pipeline.warehouse.catalogue import EXTRACTED_TURNS, RAW_EVENTS
 from quality_pipeline.warehouse.delta import among
-from quality_pipeline.warehouse.handover import Handover, Shard
+from quality_pipeline.warehouse.shard_results import Shard, ShardResults
 from quality_pipeline.warehouse.stages import Sharding, Stage, Work
 
 
@@ -54,12 +54,12 @@ def _batches(work: Work, due: pl.DataFrame) -> Iterator[tuple[pl.DataFrame, pl.D
     yield from _extracted(work, due)
 
 
-def _offer(work: Work, shard: Shard, handover: Handover) -> None:
+def _offer(work: Work, shard: Shard, results: ShardResults) -> None:
     for days in work.input.day_groups(work.targets):
         due = _due_turns(work, days, _stored(work, days)).filter(shard.holds("turn_key"))
-        for keys, rows in _extracted(work, handover.not_offered(due)):
+        for keys, rows in _extracted(work, results.not_offered(due)):
             # A key that makes no turn gets a row of nulls, so that it is not read again.
-            work.offer(handover, keys.join(rows, ["turn_key", "day"], "left"), due)
+            work.offer(results, keys.join(rows, ["turn_key", "day"], "left"), due)
 
 
 def _extracted(work: Work, due: pl.DataFrame) -> Iterator[tuple[pl.DataFrame, pl.DataFrame]]:

@@ -5,19 +5,19 @@ from datetime import datetime
 
 from quality_pipeline.config import MarkerSettings, Price
 from quality_pipeline.errors import describe
-from quality_pipeline.extract.answer_text import answer_text
-from quality_pipeline.extract.bodies import read_bodies
-from quality_pipeline.extract.call_turn import fill_from_call, unrepeated_tool_calls
-from quality_pipeline.extract.common import read_common
 from quality_pipeline.extract.decisions import DecisionDetector
-from quality_pipeline.extract.fields import FIELDS_BY_KIND
 from quality_pipeline.extract.prices import PriceTable
-from quality_pipeline.extract.prompts import PromptReader
-from quality_pipeline.extract.providers import read_call
-from quality_pipeline.extract.signals import turn_signals
-from quality_pipeline.extract.traces import read_trace
-from quality_pipeline.extract.turn_record import fill_from_turn_record
+from quality_pipeline.formats.bodies.encodings import read_bodies
+from quality_pipeline.formats.call_turn import fill_from_call, unrepeated_tool_calls
+from quality_pipeline.formats.prompts.splitting import PromptReader
+from quality_pipeline.formats.providers import read_call
+from quality_pipeline.formats.records.common import read_common
+from quality_pipeline.formats.records.fields import FIELDS_BY_KIND
+from quality_pipeline.formats.records.turn_record import fill_from_turn_record
+from quality_pipeline.formats.signals import turn_signals
+from quality_pipeline.formats.traces import read_trace
 from quality_pipeline.records import Json, Turn
+from quality_pipeline.text.answer_text import answer_text
 
 # Raise this when the same record and markers give another turn: stored days are then redone.
 EXTRACTION_REVISION: int = 6

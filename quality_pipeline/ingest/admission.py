@@ -7,7 +7,7 @@ from functools import partial
 import polars as pl
 import sqlalchemy as sa
 
-from quality_pipeline.extract.formats.wrappers import batch_files
+from quality_pipeline.formats.wrappers import batch_files
 from quality_pipeline.ingest.batches import REJECTED_TEXT_BYTES
 from quality_pipeline.ingest.events import Event
 from quality_pipeline.ingest.owners import owners, signals_naming, tombstones_for

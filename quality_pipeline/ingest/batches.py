@@ -9,8 +9,8 @@ import msgspec
 
 from quality_pipeline.config import Field, InputSettings
 from quality_pipeline.errors import describe
-from quality_pipeline.extract.formats import UnknownFormatError, read_records
-from quality_pipeline.ingest.containers.entries import Entry
+from quality_pipeline.formats.containers.entries import Entry
+from quality_pipeline.formats.registry import UnknownFormatError, read_records
 from quality_pipeline.ingest.events import Event, FutureRecordError, make_event
 from quality_pipeline.records import Json
 from quality_pipeline.warehouse.delta import BATCH_BYTES, BATCH_ROWS

@@ -11,9 +11,10 @@ import zstandard
 from quality_pipeline.config import InputSettings
 from quality_pipeline.digests import canonical_json, digest, digest_bytes
 from quality_pipeline.errors import RecordError
-from quality_pipeline.extract.loose_values import as_id
-from quality_pipeline.extract.record import CheckedRecord
-from quality_pipeline.ingest.times import parse_time
+from quality_pipeline.formats.records.ids import event_id_of, turn_key
+from quality_pipeline.formats.records.loose_values import as_id
+from quality_pipeline.formats.records.record import CheckedRecord
+from quality_pipeline.formats.times import parse_time
 from quality_pipeline.records import Json
 from quality_pipeline.warehouse.catalogue import RAW_EVENTS
 
@@ -63,14 +64,6 @@ def make_event(record: CheckedRecord, source: str, line: int, settings: InputSet
     )
 
 
-def event_id_of(record: CheckedRecord) -> str:
-    return record.record_id or _content_id(record.fields)
-
-
-def turn_key(app: str | None, turn_id: str) -> str:
-    return digest(app, turn_id)
-
-
 def has_shared_id(kind: str, part_id: str | None, fields: Json) -> bool:
     """Whether this is a line of a batch file, or a record that has no id but its trace's."""
     if kind not in ("turn", "event"):
@@ -89,12 +82,6 @@ def stored_events(rows: pl.DataFrame) -> list[Event]:
     return [
         Event._make((*row, body, False, None)) for row, body in zip(values, bodies, strict=False)
     ]
-
-
-def _content_id(fields: Json) -> str:
-    """Of the values without their names, so that mapping another column does not double a turn."""
-    values = b"\n".join(sorted(map(canonical_json, fields.values())))
-    return digest_bytes(values + canonical_json(fields.get("answer")))
 
 
 def new_rows(events: Sequence[Event], stored: pl.LazyFrame) -> pl.DataFrame:

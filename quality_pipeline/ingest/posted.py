@@ -11,8 +11,8 @@ import msgspec
 
 from quality_pipeline.config import Settings
 from quality_pipeline.errors import QualityError
+from quality_pipeline.formats.containers import entries
 from quality_pipeline.ingest.batches import Rejection, events_of
-from quality_pipeline.ingest.containers import entries
 from quality_pipeline.warehouse.project import Project
 
 POSTED_FOLDER = "posted"

@@ -17,11 +17,12 @@ import msgspec
 import polars as pl
 
 from quality_pipeline.digests import digest
-from quality_pipeline.extract.bodies import reports_failure
-from quality_pipeline.extract.values import as_object, first_present
+from quality_pipeline.formats.bodies.encodings import reports_failure
+from quality_pipeline.formats.records.ids import turn_key
 from quality_pipeline.ingest.batches import REJECTED_TEXT_BYTES, Rejection
-from quality_pipeline.ingest.events import Event, stored_events, turn_key
+from quality_pipeline.ingest.events import Event, stored_events
 from quality_pipeline.progress import Progress
+from quality_pipeline.text.values import as_object, first_present
 
 SUFFIX = r"~[0-9a-f]{8}(?:-\d+)?$"
 _MOST_COMPARED = 20  # of the turns with one question, as a health check under a fixed id has

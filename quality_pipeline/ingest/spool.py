@@ -8,8 +8,8 @@ import sqlalchemy as sa
 
 from quality_pipeline.ingest.cursors import survey
 from quality_pipeline.ingest.discovery import InputFile, folder_files
+from quality_pipeline.ingest.log_files import read_batches
 from quality_pipeline.ingest.posted import POSTED_FOLDER
-from quality_pipeline.ingest.reading import read_batches
 from quality_pipeline.ingest.stage import store_batches
 from quality_pipeline.progress import Progress
 from quality_pipeline.warehouse import tombstones

@@ -12,7 +12,7 @@ from quality_pipeline.ingest.cursors import ChangedFile, survey
 from quality_pipeline.ingest.databases import read_sources
 from quality_pipeline.ingest.discovery import find_files, folder_files
 from quality_pipeline.ingest.events import count_rows, new_rows
-from quality_pipeline.ingest.reading import read_batches
+from quality_pipeline.ingest.log_files import read_batches
 from quality_pipeline.ingest.recorded_samples import read_recorded_samples
 from quality_pipeline.ingest.repair import repair_stored_keys
 from quality_pipeline.ingest.shared_ids import with_own_ids
@@ -20,7 +20,7 @@ from quality_pipeline.ingest.stored_traces import recheck_stored_traces
 from quality_pipeline.progress import Progress
 from quality_pipeline.warehouse.catalogue import RAW_EVENTS
 from quality_pipeline.warehouse.delta import ConflictError, contended_attempts
-from quality_pipeline.warehouse.overlap import yielding_to_erasure
+from quality_pipeline.warehouse.erasure_conflicts import yielding_to_erasure
 from quality_pipeline.warehouse.project import Project
 from quality_pipeline.warehouse.state import upsert
 from quality_pipeline.warehouse.state_tables import (

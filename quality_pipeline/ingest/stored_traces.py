@@ -10,7 +10,7 @@ import msgspec
 import polars as pl
 import zstandard
 
-from quality_pipeline.extract.traces.exports.stored import makes_turn
+from quality_pipeline.formats.traces.exports.stored import makes_turn
 from quality_pipeline.warehouse.catalogue import JUDGED_SCORES, RAW_EVENTS
 from quality_pipeline.warehouse.changing import change, keyed
 from quality_pipeline.warehouse.delta import StoredTable, among

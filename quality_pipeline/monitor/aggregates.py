@@ -2,8 +2,8 @@
 
 from quality_pipeline.config import Settings
 from quality_pipeline.digests import digest
-from quality_pipeline.judge.providers import judge_version
 from quality_pipeline.records import Json
+from quality_pipeline.scoring.backends.providers import judge_version
 from quality_pipeline.warehouse.catalogue import DAILY_AGGREGATES, JUDGED_SCORES
 from quality_pipeline.warehouse.delta import among
 from quality_pipeline.warehouse.query import Queries, sql_text

@@ -5,11 +5,11 @@ from datetime import datetime, timedelta
 import polars as pl
 
 from quality_pipeline.extract.rows import exchanges
-from quality_pipeline.judge.judges import Case, Pending
-from quality_pipeline.judge.providers import configured_judge
 from quality_pipeline.monitor.figures.health import latest_drift_check
 from quality_pipeline.progress import Progress
 from quality_pipeline.records import Judgement
+from quality_pipeline.scoring.backends.judges import Case, Pending
+from quality_pipeline.scoring.backends.providers import configured_judge
 from quality_pipeline.warehouse.catalogue import EXTRACTED_TURNS, JUDGED_SCORES
 from quality_pipeline.warehouse.project import Project
 from quality_pipeline.warehouse.state_tables import DRIFT_CHECKS

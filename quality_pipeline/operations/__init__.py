@@ -1,1 +1,1 @@
-"""What a person asks of a project: status, reports and the demo."""
+"""Holds one name that the settings of released projects use."""

@@ -1,1 +1,1 @@
-"""From a bad answer to an exam: ratings, the inbox, corrections, replay and promotion."""
+"""From a bad answer to an eval suite: ratings, the inbox, corrections, replay and promotion."""

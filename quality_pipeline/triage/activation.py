@@ -9,7 +9,7 @@ from quality_pipeline.errors import UsageError
 from quality_pipeline.evals.fixtures import Fixture
 from quality_pipeline.evals.targets.base import case_contexts
 from quality_pipeline.records import Json
-from quality_pipeline.redaction import Original, Redactor
+from quality_pipeline.text.redaction import Original, Redactor
 from quality_pipeline.triage.fixture_files import (
     TURN_KEY,
     body_of,

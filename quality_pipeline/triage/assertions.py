@@ -7,11 +7,11 @@ from msgspec.structs import asdict, replace
 
 from quality_pipeline.errors import UsageError
 from quality_pipeline.evals.cases import Expect
-from quality_pipeline.evals.checks import run_checks
-from quality_pipeline.evals.checks.phrases import phrases_in
 from quality_pipeline.evals.fixtures import Fixture
-from quality_pipeline.evals.results import CheckResult
 from quality_pipeline.records import Json, Turn
+from quality_pipeline.scoring.checks import run_checks
+from quality_pipeline.scoring.checks.outcome import CheckResult
+from quality_pipeline.scoring.checks.phrases import phrases_in
 
 VALUES = ("response_contains", "fields")
 

@@ -1,8 +1,8 @@
 """The passage nearest to a claim for which the judge quoted none."""
 
 from quality_pipeline.extract.rows import exchange_of
-from quality_pipeline.judge.builtin import BuiltinJudge
 from quality_pipeline.records import Json
+from quality_pipeline.scoring.backends.builtin import BuiltinJudge
 
 
 def with_closest(turn: Json, claims: list[Json]) -> list[Json]:

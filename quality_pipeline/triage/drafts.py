@@ -10,7 +10,7 @@ from msgspec.structs import replace
 from quality_pipeline.evals.fixtures import Shelf
 from quality_pipeline.extract.rows import exchange_of
 from quality_pipeline.records import Context, Json, Message, ToolCall, Turn, without_nulls
-from quality_pipeline.redaction import Original, Redactor, split_names
+from quality_pipeline.text.redaction import Original, Redactor, split_names
 from quality_pipeline.triage.assertions import inventions, unsupported
 from quality_pipeline.triage.corrections import corrected_claims
 from quality_pipeline.triage.replay import case_of, find_replay

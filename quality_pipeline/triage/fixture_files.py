@@ -8,12 +8,12 @@ import msgspec
 
 from quality_pipeline.errors import NotFoundError, UsageError
 from quality_pipeline.evals.cases import Expect, Passage, Said
-from quality_pipeline.evals.checks.text import leaves
 from quality_pipeline.evals.fixtures import Fixture
 from quality_pipeline.evals.loading import mistakes_in
 from quality_pipeline.evals.yaml_reader import read_document, read_yaml
 from quality_pipeline.records import Json
-from quality_pipeline.redaction import Redactor
+from quality_pipeline.scoring.checks.text import leaves
+from quality_pipeline.text.redaction import Redactor
 from quality_pipeline.triage.assertions import check_kind
 from quality_pipeline.triage.versions import require_version, version_of
 

@@ -13,7 +13,7 @@ from quality_pipeline.evals.fixtures import Fixture, Shelf
 from quality_pipeline.evals.langfuse import INERT_TAG, LangfuseSettings, upsert_item
 from quality_pipeline.evals.loading import mistakes_in
 from quality_pipeline.records import Json
-from quality_pipeline.redaction import Redactor
+from quality_pipeline.text.redaction import Redactor
 from quality_pipeline.triage.assertions import (
     TriedCheck,
     check_against_answers,

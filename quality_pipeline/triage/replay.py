@@ -5,22 +5,21 @@ from datetime import UTC, datetime
 
 from msgspec.structs import replace
 
-from quality_pipeline.errors import NotFoundError, QualityError, UsageError
+from quality_pipeline.errors import NotFoundError, QualityError, TargetError, UsageError
 from quality_pipeline.evals.cases import Case, Passage, Said
 from quality_pipeline.evals.replay_target import replay_target
-from quality_pipeline.evals.results import TargetError
 from quality_pipeline.evals.rubrics import without_batches
 from quality_pipeline.evals.suite import Variant
 from quality_pipeline.evals.targets import TargetSpec, open_target
 from quality_pipeline.evals.targets.labels import ignored_notes
 from quality_pipeline.evals.targets.model import OpenAISpec
 from quality_pipeline.extract.rows import exchange_of
-from quality_pipeline.judge import judges
-from quality_pipeline.judge.llm.budget import BUDGET_SPENT, Budget
-from quality_pipeline.judge.providers import configured_judge, judge_version
-from quality_pipeline.judge.rows import outcome_values
 from quality_pipeline.progress import Progress
 from quality_pipeline.records import Exchange, Json, Turn
+from quality_pipeline.scoring.backends import judges
+from quality_pipeline.scoring.backends.llm.budget import BUDGET_SPENT, Budget
+from quality_pipeline.scoring.backends.providers import configured_judge, judge_version
+from quality_pipeline.scoring.rows import outcome_values
 from quality_pipeline.triage.turns import Place, read_turn
 from quality_pipeline.warehouse.project import Project
 from quality_pipeline.warehouse.state_tables import REPLAYS

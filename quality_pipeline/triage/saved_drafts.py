@@ -8,7 +8,7 @@ import sqlalchemy as sa
 
 from quality_pipeline.evals.fixtures import Shelf
 from quality_pipeline.records import Json
-from quality_pipeline.redaction import CODE_NAME, Original, is_same_value, split_names
+from quality_pipeline.text.redaction import CODE_NAME, Original, is_same_value, split_names
 from quality_pipeline.triage.drafts import Draft, draft_fixture
 from quality_pipeline.triage.fixture_files import KEYS, body_of
 from quality_pipeline.triage.turns import Place

@@ -3,10 +3,10 @@
 import re
 
 from quality_pipeline.evals.cases import Expect
-from quality_pipeline.evals.checks.fabrication import stated_figures
-from quality_pipeline.evals.checks.phrases import phrases_in
 from quality_pipeline.records import Json, Turn
-from quality_pipeline.redaction import CODE_NAME
+from quality_pipeline.scoring.checks.fabrication import stated_figures
+from quality_pipeline.scoring.checks.phrases import phrases_in
+from quality_pipeline.text.redaction import CODE_NAME
 from quality_pipeline.triage.assertions import fails, passes, unsupported
 
 SUGGESTED_PHRASES = 3

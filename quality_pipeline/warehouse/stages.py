@@ -15,9 +15,9 @@ from quality_pipeline.warehouse.delta import (
     StoredTable,
     contended_attempts,
 )
-from quality_pipeline.warehouse.handover import Handover, Shard
-from quality_pipeline.warehouse.overlap import yielding_to_erasure
+from quality_pipeline.warehouse.erasure_conflicts import yielding_to_erasure
 from quality_pipeline.warehouse.project import Project
+from quality_pipeline.warehouse.shard_results import Shard, ShardResults
 from quality_pipeline.warehouse.tidying import tidy
 
 
@@ -30,17 +30,17 @@ class Work:
     output: StoredTable
     targets: dict[date, DayMark]
     progress: Progress
-    handover: Handover | None = None
+    results: ShardResults | None = None
 
     def offered(self, due: pl.DataFrame) -> Iterator[pl.DataFrame]:
         """The rows that shards have worked out for these turns."""
-        return self.handover.offered(due) if self.handover else iter(())
+        return self.results.offered(due) if self.results else iter(())
 
-    def offer(self, handover: Handover, rows: pl.DataFrame, due: pl.DataFrame) -> None:
+    def offer(self, results: ShardResults, rows: pl.DataFrame, due: pl.DataFrame) -> None:
         """Checked after the write, so that either an erasure or this shard deletes erased rows."""
-        handover.offer(rows, due)
+        results.offer(rows, due)
         if self.project.open(self.output.table).erasures != self.output.erasures:
-            handover.remove()
+            results.remove()
             raise ConflictError(f"an erasure has changed {self.output.table.name}")
 
 
@@ -49,7 +49,7 @@ class Sharding:
     """How workers share a stage. Each offers the rows of its turns, and commits nothing."""
 
     count: Callable[[Settings], int]
-    offer: Callable[[Work, Shard, Handover], None]
+    offer: Callable[[Work, Shard, ShardResults], None]
 
 
 @dataclass(frozen=True)
@@ -84,30 +84,30 @@ class Stage:
         project: Project,
         days: Collection[date],
         progress: Progress,
-        handover: Handover | None = None,
+        results: ShardResults | None = None,
     ) -> Work:
         wanted = {day + timedelta(on) for day in days for on in range(self.lookback_days + 1)}
         # The output first: an input that is older than it would undo another run's work.
         output, stored_input = project.open(self.output), project.open(self.input)
         behind = self.behind(project.settings, stored_input.marks, output.marks)
         targets = {day: mark for day, mark in behind.items() if day in wanted}
-        return Work(project, stored_input, output, targets, progress, handover)
+        return Work(project, stored_input, output, targets, progress, results)
 
-    def handover(self, project: Project, run_id: str) -> Handover:
+    def shard_results(self, project: Project, run_id: str) -> ShardResults:
         """Rows that were made under other settings are in another folder, and so not taken."""
         fingerprint = self.fingerprint(project.settings)
-        return Handover(project.warehouse, run_id, self.output.name, fingerprint)
+        return ShardResults(project.warehouse, run_id, self.output.name, fingerprint)
 
     def advance(
         self,
         project: Project,
         days: Collection[date],
         progress: Progress,
-        handover: Handover | None = None,
+        results: ShardResults | None = None,
     ) -> None:
         """Bring these days up to date, and the later days that read them."""
         for _ in contended_attempts(self.output):
-            work = self.work(project, days, progress, handover)
+            work = self.work(project, days, progress, results)
             if not work.targets:
                 return
             try:

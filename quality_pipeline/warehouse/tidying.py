@@ -8,7 +8,7 @@ from quality_pipeline.errors import QualityError
 from quality_pipeline.progress import Progress
 from quality_pipeline.warehouse import cleaning
 from quality_pipeline.warehouse.delta import BATCH_BYTES, LOG_COMMITS, ConflictError, StoredTable
-from quality_pipeline.warehouse.overlap import yielding_to_erasure
+from quality_pipeline.warehouse.erasure_conflicts import yielding_to_erasure
 from quality_pipeline.warehouse.project import Project
 
 FILES_A_MERGE = 4

@@ -5,8 +5,8 @@ from urllib.parse import quote
 import msgspec
 
 from quality_pipeline.monitor.firings import Firing
-from quality_pipeline.operations.browsing import LABELS, NO_VALUE, Filters
 from quality_pipeline.records import Json
+from quality_pipeline.reports.browsing import LABELS, NO_VALUE, Filters
 from quality_pipeline.web.links import filtered_link, link
 
 _SLICE_KEYS = (*LABELS, "source", "tool", "tag")

@@ -6,7 +6,7 @@ from datetime import UTC, datetime
 from typing import Any, NamedTuple
 from urllib.parse import parse_qsl, quote, urlencode
 
-from quality_pipeline.operations.browsing import LABELS, Filters
+from quality_pipeline.reports.browsing import LABELS, Filters
 
 # A browser reads "//name" and "/\name" as another site.
 _OWN_PATH = re.compile(r"/(?![/\\])[!-~]*")

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from quality_pipeline.judge.claim_offsets import claim_offsets
+from quality_pipeline.text.claim_offsets import claim_offsets
 
 
 def pieces(text: str, claims: Sequence[str]) -> Iterator[tuple[str, int | None]]:

@@ -9,10 +9,10 @@ from fastapi import Request
 from fastapi.responses import HTMLResponse, RedirectResponse
 
 from quality_pipeline.digests import digest
-from quality_pipeline.extract.answer_text import answer_text
-from quality_pipeline.judge.selection import EARLIER_READING, REASONS
 from quality_pipeline.monitor.firings import subject_name
-from quality_pipeline.operations.browsing import NO_VALUE, Filters
+from quality_pipeline.reports.browsing import NO_VALUE, Filters
+from quality_pipeline.scoring.selection import EARLIER_READING, REASONS
+from quality_pipeline.text.answer_text import answer_text
 from quality_pipeline.web.actions import take_toast
 from quality_pipeline.web.evidence import evidence_link
 from quality_pipeline.web.links import (

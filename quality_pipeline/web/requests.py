@@ -7,7 +7,7 @@ from fastapi import Depends, Form, Query, Request
 from pydantic import BeforeValidator
 
 from quality_pipeline.errors import FieldError, QualityError, UsageError
-from quality_pipeline.operations.browsing import Filters
+from quality_pipeline.reports.browsing import Filters
 from quality_pipeline.warehouse.project import Project, current_user
 
 # A form sends the fields that were left empty too.

@@ -18,14 +18,14 @@ import redis
 
 from quality_pipeline.defs.instance import open_instance
 from quality_pipeline.ingest.stage import ingest
-from quality_pipeline.operations.backlog import STAGES
+from quality_pipeline.pipeline import STAGES
 from quality_pipeline.progress import Progress
 from quality_pipeline.warehouse.files import Files
-from quality_pipeline.warehouse.handover import HANDOVER_FOLDER
+from quality_pipeline.warehouse.shard_results import SHARD_FOLDER
 from quality_pipeline.warehouse.state_tables import BODY_READS, LEASES
-from quality_pipeline_tests.judge.llm.common import distinct
-from quality_pipeline_tests.judge.llm.test_cost import CENT_A_CALL
 from quality_pipeline_tests.judge_server import JudgeServer
+from quality_pipeline_tests.scoring.llm.common import distinct
+from quality_pipeline_tests.scoring.llm.test_cost import CENT_A_CALL
 from quality_pipeline_tests.support import REPOSITORY, program, shared, unavailable
 from quality_pipeline_tests.workbench import derived_tables, turn
 
@@ -98,7 +98,7 @@ def test_the_cluster_gives_the_local_tables_and_keeps_the_judges_limits(
     assert cluster.finish(run)[0] == 0
     assert derived_tables(bench) == tables
     assert steps_started(bench).count(killed_step) == 2
-    assert Files(bench.project.warehouse).sizes(HANDOVER_FOLDER) == {}
+    assert Files(bench.project.warehouse).sizes(SHARD_FOLDER) == {}
 
     cluster.script("start")  # only the dead worker
     assert_the_judges_limits_hold(bench, cluster)

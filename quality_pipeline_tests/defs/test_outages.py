@@ -12,15 +12,15 @@ import polars as pl
 import pytest
 
 from quality_pipeline.defs import assets, runner
-from quality_pipeline.judge.llm import live
 from quality_pipeline.monitor import evaluation
 from quality_pipeline.monitor.firings import RULE_FAILED
-from quality_pipeline.operations.backlog import STAGES
+from quality_pipeline.pipeline import STAGES
+from quality_pipeline.scoring.backends.llm import live
 from quality_pipeline.warehouse.outages import StorageError, file_cause
 from quality_pipeline.warehouse.stages import Stage
 from quality_pipeline_tests.context.manifests import WORKED
-from quality_pipeline_tests.judge.llm.common import distinct, tally
 from quality_pipeline_tests.proxy import Proxy
+from quality_pipeline_tests.scoring.llm.common import distinct, tally
 from quality_pipeline_tests.workbench import INVENTED, derived_tables, turn, turns
 
 TURNS = turns("t", 20, INVENTED, context_manifest=WORKED)

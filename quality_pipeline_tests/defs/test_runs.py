@@ -14,8 +14,8 @@ from quality_pipeline.defs.runner import run_pipeline
 from quality_pipeline.errors import QualityError
 from quality_pipeline.ingest import cursors
 from quality_pipeline.ingest.stage import ingest
-from quality_pipeline.operations.audit import audit
 from quality_pipeline.progress import Progress
+from quality_pipeline.reports.table_checks import audit
 from quality_pipeline.warehouse import catalogue, tombstones
 from quality_pipeline_tests.context.manifests import WORKED
 from quality_pipeline_tests.defs.ticks import tick

@@ -1,7 +1,7 @@
 import pytest
 from msgspec.structs import replace
 
-from quality_pipeline.errors import QualityError, UsageError
+from quality_pipeline.errors import QualityError, TargetError, UsageError
 from quality_pipeline.evals.cases import Case, Expect, Passage, Said
 from quality_pipeline.evals.langfuse import (
     LangfuseSettings,
@@ -10,8 +10,9 @@ from quality_pipeline.evals.langfuse import (
     upsert_item,
     write_run,
 )
-from quality_pipeline.evals.results import CaseResult, CheckResult, Run, TargetError, target_error
+from quality_pipeline.evals.results import CaseResult, Run, target_error
 from quality_pipeline.records import Turn
+from quality_pipeline.scoring.checks.outcome import CheckResult
 from quality_pipeline_tests.evals.suites import case, write_bot, write_suite
 from quality_pipeline_tests.langfuse_server import LangfuseServer, refusal
 from quality_pipeline_tests.workbench import turn

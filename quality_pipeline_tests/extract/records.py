@@ -6,8 +6,8 @@ import json
 import zstandard
 
 from quality_pipeline.config import MarkerSettings
-from quality_pipeline.extract.record import check_record
 from quality_pipeline.extract.turns import Extractor
+from quality_pipeline.formats.records.record import check_record
 
 MARKERS = {
     "synthesis": "Answer from the documents",

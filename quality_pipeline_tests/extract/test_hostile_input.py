@@ -6,7 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from quality_pipeline.errors import RecordError
-from quality_pipeline.extract.fields import KNOWN_KEYS
+from quality_pipeline.formats.records.fields import KNOWN_KEYS
 from quality_pipeline_tests.extract.records import (
     MARKERS,
     SEARCH,

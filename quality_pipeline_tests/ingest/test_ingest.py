@@ -8,9 +8,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from quality_pipeline.config import InputSettings
-from quality_pipeline.extract.record import check_record
+from quality_pipeline.formats.containers import entries
+from quality_pipeline.formats.records.record import check_record
 from quality_pipeline.ingest import batches
-from quality_pipeline.ingest.containers import entries
 from quality_pipeline.ingest.discovery import find_files
 from quality_pipeline.ingest.events import make_event, new_rows
 from quality_pipeline.warehouse.catalogue import RAW_EVENTS

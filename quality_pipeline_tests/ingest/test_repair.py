@@ -23,7 +23,7 @@ def one_key_for_all():
     """Reads as the first release did."""
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr("quality_pipeline.ingest.events.has_shared_id", lambda *_: False)
-        patch.setattr("quality_pipeline.ingest.containers.with_rows", lambda entries, _: entries)
+        patch.setattr("quality_pipeline.formats.containers.with_rows", lambda entries, _: entries)
         patch.setattr("quality_pipeline.ingest.stage.repair_stored_keys", lambda *_: None)
         yield
 

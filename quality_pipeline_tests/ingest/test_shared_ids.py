@@ -4,10 +4,10 @@ import pytest
 
 from quality_pipeline.config import Settings
 from quality_pipeline.extract.rows import turn_rows
+from quality_pipeline.formats.containers.entries import Entry
 from quality_pipeline.ingest.batches import Batch, events_of
-from quality_pipeline.ingest.containers.entries import Entry
-from quality_pipeline.operations.preview import new_events
 from quality_pipeline.progress import Progress
+from quality_pipeline.scoring.preview import new_events
 from quality_pipeline.warehouse.catalogue import RAW_EVENTS
 from quality_pipeline_tests.ingest.logs import answered, asked, exchanges, pairs, read, traced
 

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from quality_pipeline.triage.yaml_edits import reworded
 from quality_pipeline.web.app import create_app
-from quality_pipeline_tests.operations.privacy.stored_bytes import places_with
+from quality_pipeline_tests.privacy.stored_bytes import places_with
 from quality_pipeline_tests.triage import shop
 
 PROMOTE = ("promote", "rare", "--to", "regressions")

@@ -4,7 +4,7 @@ import shutil
 import subprocess
 
 from quality_pipeline.warehouse.catalogue import TABLES
-from quality_pipeline_tests.judge.llm.common import distinct, tally
+from quality_pipeline_tests.scoring.llm.common import distinct, tally
 from quality_pipeline_tests.support import REPOSITORY
 from quality_pipeline_tests.workbench import derived_tables
 

@@ -6,7 +6,7 @@ import pytest
 
 from quality_pipeline.extract import stage
 from quality_pipeline.extract.turns import Extractor
-from quality_pipeline.operations.backlog import days_behind
+from quality_pipeline.pipeline import days_behind
 from quality_pipeline.records import Context, Message
 from quality_pipeline_tests.web.pages.site import Site
 from quality_pipeline_tests.workbench import GROUNDED, INVENTED, chat_event, turn

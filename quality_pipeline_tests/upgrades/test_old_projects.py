@@ -2,7 +2,7 @@
 
 import shutil
 
-from quality_pipeline.judge.providers import judge_version
+from quality_pipeline.scoring.backends.providers import judge_version
 from quality_pipeline.warehouse.delta import FORMAT_VERSION
 from quality_pipeline_tests.upgrades.archives import ARCHIVES, view_rows
 from quality_pipeline_tests.workbench import turn

@@ -5,8 +5,8 @@ import socket
 import pytest
 
 from quality_pipeline.ingest.stage import ingest
-from quality_pipeline.operations.audit import audit
 from quality_pipeline.progress import Progress
+from quality_pipeline.reports.table_checks import audit
 from quality_pipeline.warehouse import catalogue
 from quality_pipeline.warehouse.project import Project
 from quality_pipeline.warehouse.query import Queries

@@ -13,9 +13,9 @@ import pytest
 from deltalake import DeltaTable
 
 from quality_pipeline.ingest.posted import keep_lines
-from quality_pipeline.operations import upkeep
-from quality_pipeline.operations.backlog import days_behind
-from quality_pipeline.operations.upkeep.pruning import prune_history
+from quality_pipeline.pipeline import days_behind
+from quality_pipeline.privacy import upkeep
+from quality_pipeline.privacy.upkeep.pruning import prune_history
 from quality_pipeline.progress import Progress
 from quality_pipeline.warehouse import cleaning, delta, tidying
 from quality_pipeline.warehouse.catalogue import RAW_EVENTS, TABLES, WARNINGS

@@ -13,8 +13,8 @@ from typing import Any
 import msgspec
 
 from quality_pipeline.context.compare.tasks import Failure, Outcome, Task, read_plan
-from quality_pipeline.evals.results import TargetError
-from quality_pipeline.evals.user_code import call_function, load_function
+from quality_pipeline.errors import TargetError
+from quality_pipeline.user_code.functions import call_function, load_function
 
 LOAD_SECONDS = 120
 CANNOT_LOAD = 78  # an exit status; the file then holds the reason

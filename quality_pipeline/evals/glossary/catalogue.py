@@ -11,7 +11,7 @@ from quality_pipeline.evals.glossary.schema import Table, split_name
 from quality_pipeline.evals.glossary.sheets import heading, read_sheet
 from quality_pipeline.evals.ranking.text_files import read_lines
 from quality_pipeline.evals.yaml_reader import read_yaml
-from quality_pipeline.extract.values import as_object
+from quality_pipeline.text.values import as_object
 
 _PATH_HEADINGS = (
     ("table_catalog", "database_name", "database"),

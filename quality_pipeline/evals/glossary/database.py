@@ -7,8 +7,8 @@ from pathlib import Path
 import sqlalchemy as sa
 
 from quality_pipeline.config import SqlSource
+from quality_pipeline.errors import TargetError
 from quality_pipeline.evals.glossary.schema import Table
-from quality_pipeline.evals.results import TargetError
 from quality_pipeline.ingest.databases.connections import SourceDownError, SourceSetupError, connect
 
 _SYSTEM_SCHEMAS = {"information_schema", "performance_schema", "mysql", "sys"}

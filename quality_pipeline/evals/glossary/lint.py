@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from quality_pipeline.evals.glossary.schema import Schema, Table, split_name
 from quality_pipeline.evals.glossary.terms import Term
 from quality_pipeline.evals.ranking.queries import GoldenQuery
-from quality_pipeline.evals.results import CheckResult
+from quality_pipeline.scoring.checks.outcome import CheckResult
 
 
 def lint_term(term: Term, schema: Schema) -> list[CheckResult]:

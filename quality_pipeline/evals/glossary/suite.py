@@ -9,8 +9,7 @@ from typing import Annotated
 from msgspec import Meta
 
 from quality_pipeline.config import Section, Text
-from quality_pipeline.errors import UsageError
-from quality_pipeline.evals.deadlines import within
+from quality_pipeline.errors import TargetError, UsageError
 from quality_pipeline.evals.glossary.catalogue import read_catalogue
 from quality_pipeline.evals.glossary.database import read_database
 from quality_pipeline.evals.glossary.lint import lint_query, lint_term
@@ -18,9 +17,10 @@ from quality_pipeline.evals.glossary.schema import Schema
 from quality_pipeline.evals.glossary.terms import Term, read_terms
 from quality_pipeline.evals.ranking import RankingSuite
 from quality_pipeline.evals.ranking.queries import GoldenQuery, load_queries
-from quality_pipeline.evals.results import CaseResult, Run, TargetError, target_error
+from quality_pipeline.evals.results import CaseResult, Run, target_error
 from quality_pipeline.evals.suite import RunOptions, Suite
 from quality_pipeline.evals.yaml_reader import keys_of, read_document, read_yaml
+from quality_pipeline.user_code.deadlines import within
 
 SCHEMA = "(schema)"  # the id of the case under which an unreadable database is recorded
 

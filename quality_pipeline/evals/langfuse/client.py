@@ -12,8 +12,8 @@ import msgspec
 from quality_pipeline.config import Section, Text
 from quality_pipeline.errors import QualityError, UsageError
 from quality_pipeline.evals.http_calls import check_url, host_of, without_secrets
-from quality_pipeline.extract.values import as_amount, as_count, as_object, parse_json
 from quality_pipeline.records import Json
+from quality_pipeline.text.values import as_amount, as_count, as_object, parse_json
 
 if TYPE_CHECKING:
     import httpx2

@@ -17,7 +17,8 @@ from quality_pipeline.evals.langfuse.client import (
     open_client,
 )
 from quality_pipeline.evals.leak_mask import LeakMask
-from quality_pipeline.extract.values import (
+from quality_pipeline.records import Json, without_nulls
+from quality_pipeline.text.values import (
     as_json_text,
     as_list,
     as_name,
@@ -25,7 +26,6 @@ from quality_pipeline.extract.values import (
     content_text,
     first_present,
 )
-from quality_pipeline.records import Json, without_nulls
 
 INERT_TAG = "inert-fixture"  # of a promoted turn that has not been activated
 

@@ -8,8 +8,8 @@ import msgspec
 
 from quality_pipeline.errors import QualityError
 from quality_pipeline.evals.langfuse.client import Client
-from quality_pipeline.extract.values import as_count, as_list, as_object
 from quality_pipeline.records import OWN_CALL_TAG, Json
+from quality_pipeline.text.values import as_count, as_list, as_object
 
 MAX_BATCH_BYTES = 3_000_000  # the limit is 3.5 MB with the envelope
 MAX_SCORE_ROUNDS = 3

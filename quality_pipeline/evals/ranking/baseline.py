@@ -11,7 +11,7 @@ from quality_pipeline.digests import digest
 from quality_pipeline.errors import UsageError
 from quality_pipeline.evals.ranking.queries import GoldenQuery
 from quality_pipeline.evals.ranking.text_files import read_lines
-from quality_pipeline.evals.results import CheckResult, Status
+from quality_pipeline.scoring.checks.outcome import CheckResult, Status
 
 CHECK = "mrr_baseline"
 HOW_TO_UPDATE = "run with --update-baseline and commit the file"

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from quality_pipeline.config import Section, Share
 from quality_pipeline.evals.ranking.metrics import Figures, first_rank
 from quality_pipeline.evals.ranking.queries import GoldenQuery
-from quality_pipeline.evals.results import CheckResult
+from quality_pipeline.scoring.checks.outcome import CheckResult
 
 METRICS = ("mrr", "recall", "precision", "ndcg")
 _LISTED = 20

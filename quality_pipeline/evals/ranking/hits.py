@@ -5,7 +5,7 @@ from numbers import Integral
 from typing import Any
 from uuid import UUID
 
-from quality_pipeline.evals.results import TargetError
+from quality_pipeline.errors import TargetError
 
 _LIST_KEYS = (
     *("results", "hits.hits", "hits", "matches", "documents", "items", "data"),

@@ -7,7 +7,7 @@ from typing import Annotated
 from msgspec import Meta
 
 from quality_pipeline.config import Count, Share, Text
-from quality_pipeline.errors import UsageError
+from quality_pipeline.errors import TargetError, UsageError
 from quality_pipeline.evals.ranking import baseline as baselines
 from quality_pipeline.evals.ranking.checks import METRICS, Targets, query_checks
 from quality_pipeline.evals.ranking.metrics import first_rank, mean, measure
@@ -19,8 +19,9 @@ from quality_pipeline.evals.ranking.queries import (
     load_queries,
 )
 from quality_pipeline.evals.ranking.targets import HttpSearch, PythonSearch, TrecSearch
-from quality_pipeline.evals.results import CaseResult, CheckResult, Run, TargetError, target_error
+from quality_pipeline.evals.results import CaseResult, Run, target_error
 from quality_pipeline.evals.suite import RunOptions, Suite
+from quality_pipeline.scoring.checks.outcome import CheckResult
 
 Answered = list[tuple[GoldenQuery, list[str]]]
 

@@ -7,14 +7,13 @@ from typing import Any
 import msgspec
 
 from quality_pipeline.config import Section, Text
-from quality_pipeline.errors import describe
+from quality_pipeline.errors import TargetError, describe
 from quality_pipeline.evals.http_calls import HttpCall, check_url, send
 from quality_pipeline.evals.ranking.hits import ranking_of
 from quality_pipeline.evals.ranking.queries import GoldenQuery
 from quality_pipeline.evals.ranking.trec import read_run
-from quality_pipeline.evals.results import TargetError
 from quality_pipeline.evals.templates import placeholders
-from quality_pipeline.evals.user_code import call_function, load_function
+from quality_pipeline.user_code.functions import call_function, load_function
 
 Search = Callable[[GoldenQuery], list[str]]  # raises TargetError
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from quality_pipeline.errors import UsageError, describe
-from quality_pipeline.ingest.containers.log_file import open_log
+from quality_pipeline.formats.containers.log_file import open_log
 
 
 def read_lines(path: Path) -> Iterator[str]:

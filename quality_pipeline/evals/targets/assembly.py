@@ -2,26 +2,26 @@
 
 from typing import Any
 
-from quality_pipeline.evals.results import TargetError
+from quality_pipeline.errors import TargetError
 from quality_pipeline.evals.targets.events import CUT_OFF, DONE, Event
 from quality_pipeline.evals.targets.reply_paths import ReplyPaths, value_at
 from quality_pipeline.evals.targets.tool_events import ToolEvents
-from quality_pipeline.extract.model_call import ModelCall
-from quality_pipeline.extract.providers import DIALECTS
-from quality_pipeline.extract.providers.conversation import Conversation
-from quality_pipeline.extract.providers.envelopes import error_in
-from quality_pipeline.extract.providers.reply import Dialect
-from quality_pipeline.extract.providers.tokens import bedrock_tokens, openai_tokens
-from quality_pipeline.extract.replies import describe_provider_error
-from quality_pipeline.extract.sse import EventStream
-from quality_pipeline.extract.values import (
+from quality_pipeline.formats.bodies.sse import EventStream
+from quality_pipeline.formats.model_call import ModelCall
+from quality_pipeline.formats.providers import DIALECTS
+from quality_pipeline.formats.providers.conversation import Conversation
+from quality_pipeline.formats.providers.envelopes import error_in
+from quality_pipeline.formats.providers.reply import Dialect
+from quality_pipeline.formats.providers.tokens import bedrock_tokens, openai_tokens
+from quality_pipeline.formats.replies import describe_provider_error
+from quality_pipeline.records import Json, Usage
+from quality_pipeline.text.values import (
     as_json_text,
     as_list,
     as_object,
     content_text,
     first_present,
 )
-from quality_pipeline.records import Json, Usage
 
 _PIECE_KEYS = ("delta", "textDelta", "token", "text", "content", "chunk", "answer", "data")
 _CONTEXT_KEYS = ("contexts", "sources", "documents", "retrieved_contexts")

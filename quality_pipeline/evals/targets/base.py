@@ -8,8 +8,8 @@ from typing import Protocol
 import msgspec
 
 from quality_pipeline.config import Section, Settings
+from quality_pipeline.errors import TargetError
 from quality_pipeline.evals.cases import Case, Passage
-from quality_pipeline.evals.results import TargetError
 from quality_pipeline.evals.suite import Variant
 from quality_pipeline.records import OWN_CALL_TAG, Context, Json, Message, Turn, without_nulls
 

@@ -3,9 +3,9 @@
 import re
 from typing import Any, NamedTuple
 
-from quality_pipeline.evals.results import TargetError
-from quality_pipeline.extract.fields import letters
-from quality_pipeline.extract.values import as_name, as_object, first_present, parse_json
+from quality_pipeline.errors import TargetError
+from quality_pipeline.formats.records.fields import letters
+from quality_pipeline.text.values import as_name, as_object, first_present, parse_json
 
 DONE = "[DONE]"
 CUT_OFF = "the stream was cut off before its end"

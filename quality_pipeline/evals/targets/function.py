@@ -10,13 +10,13 @@ from typing import Any
 import msgspec
 
 from quality_pipeline.config import Settings, Text
+from quality_pipeline.errors import TargetError
 from quality_pipeline.evals.cases import Case
-from quality_pipeline.evals.results import TargetError
 from quality_pipeline.evals.suite import Variant
 from quality_pipeline.evals.targets.base import BaseSpec, Target, case_values, completed, only_named
 from quality_pipeline.evals.targets.replies import ReplyReader
-from quality_pipeline.evals.user_code import call_function, load_function
 from quality_pipeline.records import Turn
+from quality_pipeline.user_code.functions import call_function, load_function
 
 
 class PythonSpec(BaseSpec, frozen=True, tag="python"):

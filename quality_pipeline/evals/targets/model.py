@@ -10,23 +10,23 @@ from msgspec import Meta
 from msgspec.structs import replace
 
 from quality_pipeline.config import Settings, Text
+from quality_pipeline.errors import TargetError
 from quality_pipeline.evals.cases import Case
-from quality_pipeline.evals.deadlines import timed_out, within
 from quality_pipeline.evals.http_calls import (
-    EXAM_HEADERS,
+    SUITE_HEADERS,
     HttpCall,
     HttpReply,
     check_url,
     secrets_of,
     without_secrets,
 )
-from quality_pipeline.evals.results import TargetError
 from quality_pipeline.evals.suite import Variant
 from quality_pipeline.evals.targets.base import BaseSpec, Target, completed
 from quality_pipeline.evals.targets.prompts import Prompt, PromptSpec, load_prompt
 from quality_pipeline.evals.targets.replies import ReplyReader
 from quality_pipeline.evals.templates import placeholders, render
 from quality_pipeline.records import OWN_CALL_TAG, Json, Turn, without_nulls
+from quality_pipeline.user_code.deadlines import timed_out, within
 
 if TYPE_CHECKING:
     import openai
@@ -94,7 +94,7 @@ class OpenAISpec(BaseSpec, frozen=True, tag="openai"):
         base_url = render(self.base_url, {}) or os.environ.get("OPENAI_BASE_URL") or None
         if not key and not base_url:
             raise ValueError(f"api_key_env: there is no key in ${self.api_key_env}")
-        headers = EXAM_HEADERS | render(self.headers, {})
+        headers = SUITE_HEADERS | render(self.headers, {})
         if not all(text.isascii() and text.isprintable() for text in (key, *headers.values())):
             raise ValueError(
                 "headers: the key or a header has a character that HTTP does not allow"

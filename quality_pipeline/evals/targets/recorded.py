@@ -6,19 +6,18 @@ from contextlib import AbstractContextManager, nullcontext, suppress
 from pathlib import Path
 
 from quality_pipeline.config import Settings, Text
-from quality_pipeline.errors import RecordError, UsageError, describe
+from quality_pipeline.errors import RecordError, TargetError, UsageError, describe
 from quality_pipeline.evals.cases import Case
-from quality_pipeline.evals.results import TargetError
 from quality_pipeline.evals.suite import Variant
 from quality_pipeline.evals.targets.base import BaseSpec, Target, completed, is_same_model
-from quality_pipeline.extract.formats import read_records
-from quality_pipeline.extract.record import CheckedRecord
 from quality_pipeline.extract.turns import Extractor
-from quality_pipeline.ingest.containers import open_container
-from quality_pipeline.ingest.containers.json_lines import Bookmark
-from quality_pipeline.ingest.containers.log_file import open_log
+from quality_pipeline.formats.containers import open_container
+from quality_pipeline.formats.containers.json_lines import Bookmark
+from quality_pipeline.formats.containers.log_file import open_log
+from quality_pipeline.formats.records.record import CheckedRecord
+from quality_pipeline.formats.registry import read_records
+from quality_pipeline.formats.times import parse_time
 from quality_pipeline.ingest.discovery import InputFile, find_files
-from quality_pipeline.ingest.times import parse_time
 from quality_pipeline.records import Turn
 
 

@@ -3,20 +3,19 @@
 from typing import Any
 
 from quality_pipeline.config import Settings
-from quality_pipeline.errors import RecordError
+from quality_pipeline.errors import RecordError, TargetError
 from quality_pipeline.evals.http_calls import HttpReply
-from quality_pipeline.evals.results import TargetError
 from quality_pipeline.evals.suite import Variant
 from quality_pipeline.evals.targets.assembly import Assembly, dialect_of
 from quality_pipeline.evals.targets.events import Event, read_events, read_json_lines
 from quality_pipeline.evals.targets.reply_paths import ReplyPaths
-from quality_pipeline.extract.formats.datasets import check_row
 from quality_pipeline.extract.prices import PriceTable
-from quality_pipeline.extract.record import NotARecordError
-from quality_pipeline.extract.sse import is_event_stream
 from quality_pipeline.extract.turns import Extractor
-from quality_pipeline.extract.values import as_object, parse_json, show_keys, type_name
+from quality_pipeline.formats.bodies.sse import is_event_stream
+from quality_pipeline.formats.datasets import check_row
+from quality_pipeline.formats.records.record import NotARecordError
 from quality_pipeline.records import Json, Turn
+from quality_pipeline.text.values import as_object, parse_json, show_keys, type_name
 
 _NO_PATHS = ReplyPaths()
 

@@ -5,9 +5,9 @@ from pathlib import Path
 from typing import Any, Literal
 
 from quality_pipeline.config import Settings, Text
+from quality_pipeline.errors import TargetError
 from quality_pipeline.evals.cases import Case
 from quality_pipeline.evals.http_calls import HttpCall, check_url, secrets_of, send, without_secrets
-from quality_pipeline.evals.results import TargetError
 from quality_pipeline.evals.suite import Variant
 from quality_pipeline.evals.targets.base import (
     BaseSpec,

@@ -2,15 +2,15 @@
 
 from typing import Any
 
-from quality_pipeline.extract.tools import ToolLog
-from quality_pipeline.extract.values import (
+from quality_pipeline.formats.tools import ToolLog
+from quality_pipeline.records import Json
+from quality_pipeline.text.values import (
     as_json_text,
     as_name,
     as_object,
     content_text,
     first_present,
 )
-from quality_pipeline.records import Json
 
 _ID_KEYS = ("toolCallId", "tool_call_id", "tool_use_id", "call_id", "id")
 _NAME_KEYS = ("toolName", "toolCallName", "tool_name", "name", "tool")

@@ -9,8 +9,8 @@ from quality_pipeline.ingest.databases.connections import (
     SourceSetupError,
     connect,
 )
+from quality_pipeline.ingest.databases.new_rows import SourceReading
 from quality_pipeline.ingest.databases.positions import load_position, overlap_floor
-from quality_pipeline.ingest.databases.reading import SourceReading
 from quality_pipeline.ingest.databases.relation import Relation
 from quality_pipeline.progress import Progress
 from quality_pipeline.warehouse.project import Project

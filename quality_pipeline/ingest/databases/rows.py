@@ -9,8 +9,8 @@ import zstandard
 
 from quality_pipeline.config import SqlSource
 from quality_pipeline.digests import digest_bytes
-from quality_pipeline.extract.fields import KNOWN_KEYS
-from quality_pipeline.ingest.containers.entries import MAX_RECORD_BYTES, Entry, oversized
+from quality_pipeline.formats.containers.entries import MAX_RECORD_BYTES, Entry, oversized
+from quality_pipeline.formats.records.fields import KNOWN_KEYS
 from quality_pipeline.records import Json, without_nulls
 
 _NUMBER_DIGITS = 13  # 52 bits, which a JSON reader holds exactly

@@ -12,12 +12,12 @@ import polars as pl
 import zstandard
 
 from quality_pipeline.config import MarkerSettings, Settings
-from quality_pipeline.cores import spread
 from quality_pipeline.digests import canonical_json
-from quality_pipeline.extract.prompts import PromptReader
 from quality_pipeline.extract.turns import Extractor
+from quality_pipeline.formats.prompts.splitting import PromptReader
 from quality_pipeline.ingest.repeats.cutting import ExchangeCutter, QuoteCutter
 from quality_pipeline.ingest.repeats.exchanges import Said, exchange_tombstones, possible_tombstones
+from quality_pipeline.process_pool import spread
 from quality_pipeline.records import Json, Turn
 from quality_pipeline.warehouse import tombstones
 from quality_pipeline.warehouse.catalogue import EXTRACTED_TURNS

@@ -9,11 +9,10 @@ from typing import Any
 
 from quality_pipeline.digests import canonical_json
 from quality_pipeline.errors import RecordError
-from quality_pipeline.extract.bodies import read_bodies
-from quality_pipeline.extract.model_call import ModelCall
-from quality_pipeline.extract.prompts import PromptReader
-from quality_pipeline.extract.replies import without_reasoning
-from quality_pipeline.extract.values import parse_cell, parse_json
+from quality_pipeline.formats.bodies.encodings import read_bodies
+from quality_pipeline.formats.model_call import ModelCall
+from quality_pipeline.formats.prompts.splitting import PromptReader
+from quality_pipeline.formats.replies import without_reasoning
 from quality_pipeline.ingest.repeats.exchanges import ANY, NOTHING, Said, is_small_talk, text_hash
 from quality_pipeline.ingest.repeats.messages import (
     Item,
@@ -23,6 +22,7 @@ from quality_pipeline.ingest.repeats.messages import (
     transcript_items,
 )
 from quality_pipeline.records import Json, Message, Turn
+from quality_pipeline.text.values import parse_cell, parse_json
 
 ERASED = "[erased]"
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from itertools import accumulate, islice, pairwise
 from typing import Any, NamedTuple
 
-from quality_pipeline.extract.values import parse_json
+from quality_pipeline.text.values import parse_json
 
 _DEEPEST = 6
 _MOST_LINES = 100  # of a message within a prompt, where nothing marks its end

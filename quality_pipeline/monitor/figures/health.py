@@ -1,4 +1,4 @@
-"""What the timer's rules read: the feeds, the judge's backlog, exams and ratings, as of now."""
+"""What the timer's rules read: the feeds, the judge's backlog, suites and ratings, as of now."""
 
 from collections import defaultdict
 from collections.abc import Iterator
@@ -8,9 +8,9 @@ from typing import NamedTuple
 
 import polars as pl
 
-from quality_pipeline.judge.llm.budget import BUDGET_SPENT
-from quality_pipeline.judge.providers import judge_version
 from quality_pipeline.records import Json
+from quality_pipeline.scoring.backends.llm.budget import BUDGET_SPENT
+from quality_pipeline.scoring.backends.providers import judge_version
 from quality_pipeline.warehouse.catalogue import DAILY_AGGREGATES, EXTRACTED_TURNS, RAW_EVENTS
 from quality_pipeline.warehouse.project import Project
 from quality_pipeline.warehouse.query import Queries
@@ -93,7 +93,7 @@ def backlogs(project: Project, now: datetime) -> Iterator[Backlog]:
         )
 
 
-def latest_exams(project: Project, now: datetime) -> list[Json]:
+def latest_suite_runs(project: Project, now: datetime) -> list[Json]:
     """The last run of each suite on each variant. Runs at a desk count only for their MRR."""
     recent = EVAL_RUNS.select().where(EVAL_RUNS.c.time > now - FORGOTTEN_AFTER)
     return [

@@ -6,8 +6,8 @@ import threading
 from collections.abc import Container, Mapping
 
 from quality_pipeline.config import Notifier
-from quality_pipeline.judge.llm.failures import retry_after
 from quality_pipeline.monitor.notifiers.message import SENDER, NotSentError, secret
+from quality_pipeline.scoring.backends.llm.failures import retry_after
 
 _GATEWAY_ERRORS = (502, 503, 504)
 _REST_SECONDS = 120  # after a 429 that names no time, as PagerDuty's does

@@ -57,7 +57,7 @@ DAY_RULES: list[Rule[Period, date]] = [
 # Evaluated on the timer, and at the end of each run.
 TIMED_RULES: list[Rule[Project, datetime]] = [
     Rule("wrong_data_reports", health.recent_complaints, wrong_data_reports.check),
-    Rule("eval_regression", health.latest_exams, eval_regression.check),
+    Rule("eval_regression", health.latest_suite_runs, eval_regression.check),
     Rule("feed_silent", health.feeds, feed_silent.check),
     Rule("judge_unhealthy", health.backlogs, judge_unhealthy.check_backlog),
     Rule("judge_drift", health.latest_drift_check, judge_drift.check),

@@ -8,9 +8,9 @@ from fastapi import APIRouter
 from pydantic import BaseModel
 
 from quality_pipeline.errors import RecordError, UsageError
+from quality_pipeline.formats.containers.json_lines import Bookmark, read_json_lines
+from quality_pipeline.formats.containers.json_values import items_of, json_entry
 from quality_pipeline.ingest.batches import Rejection
-from quality_pipeline.ingest.containers.json_lines import Bookmark, read_json_lines
-from quality_pipeline.ingest.containers.json_values import items_of, json_entry
 from quality_pipeline.ingest.posted import keep_lines, line_for
 from quality_pipeline.web.api.bodies import Body
 from quality_pipeline.web.requests import CurrentProject

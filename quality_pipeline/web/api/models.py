@@ -6,8 +6,8 @@ from typing import Generic, Literal, TypeVar
 from pydantic import BaseModel, Field
 
 from quality_pipeline.monitor.firings import Severity
-from quality_pipeline.operations.browsing import Status
 from quality_pipeline.records import Json
+from quality_pipeline.reports.browsing import Status
 
 Item = TypeVar("Item")
 

@@ -11,13 +11,13 @@ from pydantic import BaseModel
 
 from quality_pipeline.errors import QualityError
 from quality_pipeline.monitor.incidents import list_incidents
-from quality_pipeline.operations.browsing import Filters, extent
-from quality_pipeline.operations.crowding import MOST_VALUES, largest
-from quality_pipeline.operations.status import build_status
 from quality_pipeline.records import Json
+from quality_pipeline.reports.browsing import Filters, extent
+from quality_pipeline.reports.crowding import MOST_VALUES, largest
+from quality_pipeline.reports.status import build_status
 from quality_pipeline.warehouse.project import Project
 from quality_pipeline.warehouse.query import Queries
-from quality_pipeline.web.api.reading import METRICS, scores_of
+from quality_pipeline.web.api.reports import METRICS, scores_of
 from quality_pipeline.web.requests import CurrentProject
 
 router = APIRouter(tags=["monitoring"])

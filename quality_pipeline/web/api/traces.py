@@ -18,9 +18,9 @@ from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import (
 )
 
 from quality_pipeline.errors import RecordError, UsageError
-from quality_pipeline.extract.traces.exports.otlp_logs import holds_messages
+from quality_pipeline.formats.containers.json_values import json_entry
+from quality_pipeline.formats.traces.exports.otlp_logs import holds_messages
 from quality_pipeline.ingest.batches import Rejection
-from quality_pipeline.ingest.containers.json_values import json_entry
 from quality_pipeline.ingest.posted import keep_lines, line_for
 from quality_pipeline.records import Json
 from quality_pipeline.warehouse.project import Project

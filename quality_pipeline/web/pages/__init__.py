@@ -9,7 +9,7 @@ from fastapi.staticfiles import StaticFiles
 
 from quality_pipeline.web.pages import (
     context,
-    exams,
+    eval_runs,
     fixtures,
     health,
     inbox,
@@ -28,7 +28,7 @@ ROUTERS = [
     inbox.router,
     replays.router,
     fixtures.router,
-    exams.router,
+    eval_runs.router,
     warnings.router,
     incident_actions.router,
     context.router,

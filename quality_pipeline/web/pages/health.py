@@ -2,7 +2,7 @@
 
 from fastapi import Request, Response
 
-from quality_pipeline.operations.status import (
+from quality_pipeline.reports.status import (
     build_status,
     count_rejections,
     rejections,

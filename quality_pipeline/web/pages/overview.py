@@ -9,10 +9,10 @@ from fastapi import Request, Response
 from quality_pipeline.monitor.firings import subject_name
 from quality_pipeline.monitor.notifiers import unsent
 from quality_pipeline.monitor.troubles import troubles_of
-from quality_pipeline.operations.browsing import Filters, extent
-from quality_pipeline.operations.crowding import crowding_hints, largest
-from quality_pipeline.operations.overview import Overview, incidents_in, overview
 from quality_pipeline.records import Json
+from quality_pipeline.reports.browsing import Filters, extent
+from quality_pipeline.reports.crowding import crowding_hints, largest
+from quality_pipeline.reports.overview import Overview, incidents_in, overview
 from quality_pipeline.web.charts import chart, series
 from quality_pipeline.web.links import filtered_link
 from quality_pipeline.web.rendering import render

@@ -7,7 +7,7 @@ from fastapi import Form, Request, Response
 from quality_pipeline.evals.fixtures import Shelf
 from quality_pipeline.evals.suite import Variant
 from quality_pipeline.records import Json
-from quality_pipeline.redaction import CODE_NAME
+from quality_pipeline.text.redaction import CODE_NAME
 from quality_pipeline.triage.differences import differences
 from quality_pipeline.triage.promotion import promote, review, save_draft, standing_promotion
 from quality_pipeline.triage.replay import find_replay, ignored_in, replay, replays_of

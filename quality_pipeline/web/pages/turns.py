@@ -6,9 +6,9 @@ from typing import Annotated
 
 from fastapi import Request, Response
 
-from quality_pipeline.operations.browsing import Extent, Filters, Order, Status, extent, list_turns
-from quality_pipeline.operations.search import Snippet, snippet
 from quality_pipeline.records import Json
+from quality_pipeline.reports.browsing import Extent, Filters, Order, Status, extent, list_turns
+from quality_pipeline.reports.search import Snippet, snippet
 from quality_pipeline.spreadsheets import write_csv
 from quality_pipeline.web.listings import listed
 from quality_pipeline.web.rendering import render

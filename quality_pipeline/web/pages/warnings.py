@@ -6,7 +6,7 @@ from fastapi import Request, Response
 from quality_pipeline.monitor.notifiers import unsent
 from quality_pipeline.monitor.silences import list_silences
 from quality_pipeline.monitor.troubles import troubles_of
-from quality_pipeline.operations.overview import incidents_in
+from quality_pipeline.reports.overview import incidents_in
 from quality_pipeline.warehouse.catalogue import DAILY_AGGREGATES
 from quality_pipeline.warehouse.query import Queries
 from quality_pipeline.web.paging import Paging

@@ -10,10 +10,9 @@ import numpy as np
 import polars as pl
 import pytest
 
-from quality_pipeline.errors import UsageError
+from quality_pipeline.errors import TargetError, UsageError
 from quality_pipeline.evals.ranking import RankingSuite
 from quality_pipeline.evals.ranking.hits import ranking_of
-from quality_pipeline.evals.results import TargetError
 from quality_pipeline_tests.evals.ranking.running import checks_with, passes, run_suite
 from quality_pipeline_tests.support import REPOSITORY, shared, write_jsonl
 

@@ -1,7 +1,6 @@
 import pytest
 
-from quality_pipeline.errors import UsageError
-from quality_pipeline.evals.results import TargetError
+from quality_pipeline.errors import TargetError, UsageError
 from quality_pipeline.records import ToolCall
 
 CODE = """

@@ -1,8 +1,7 @@
 import pytest
 
 from quality_pipeline.config import MarkerSettings, Price, Settings
-from quality_pipeline.errors import UsageError
-from quality_pipeline.evals.results import TargetError
+from quality_pipeline.errors import TargetError, UsageError
 from quality_pipeline.extract.turns import Extractor
 from quality_pipeline.records import OWN_CALL_TAG
 from quality_pipeline_tests.chat_server import json_reply

@@ -1,7 +1,6 @@
 import pytest
 
-from quality_pipeline.errors import UsageError
-from quality_pipeline.evals.results import TargetError
+from quality_pipeline.errors import TargetError, UsageError
 from quality_pipeline_tests.support import write_jsonl
 
 SPEC = {"type": "recorded", "path": "answers.jsonl"}

@@ -6,10 +6,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from quality_pipeline.config import Settings
-from quality_pipeline.errors import UsageError
+from quality_pipeline.errors import TargetError, UsageError
 from quality_pipeline.evals.cases import Case
 from quality_pipeline.evals.http_calls import HttpReply
-from quality_pipeline.evals.results import TargetError
 from quality_pipeline.evals.suite import Variant
 from quality_pipeline.evals.targets.replies import ReplyReader
 from quality_pipeline.evals.targets.service import HttpSpec

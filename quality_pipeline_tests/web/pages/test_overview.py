@@ -1,6 +1,6 @@
 from datetime import date
 
-from quality_pipeline.operations.changes import changes
+from quality_pipeline.reports.changes import changes
 from quality_pipeline_tests.workbench import INVENTED, turn, turns
 
 FIRST, SECOND = "2026-03-02", "2026-03-03"

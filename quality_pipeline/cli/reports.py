@@ -1,0 +1,118 @@
+"""The commands that read the warehouse."""
+
+from typing import Annotated
+
+import typer
+
+from quality_pipeline.cli.console import say
+from quality_pipeline.cli.options import (
+    HERE,
+    FirstDay,
+    Format,
+    FormatOption,
+    LastDay,
+    ProjectOption,
+    check_span,
+)
+
+TABLE_ROWS = 1_000
+
+
+def status(form: FormatOption = Format.table, project: ProjectOption = HERE) -> None:
+    """Show what was seen, what was judged, what waits, and the last successful run."""
+    from quality_pipeline.cli.formats import write_sections
+    from quality_pipeline.cli.report_view import print_status
+    from quality_pipeline.reports.status import build_status
+    from quality_pipeline.warehouse.project import Project
+
+    sections = build_status(Project(project))
+    if form is Format.table:
+        print_status(sections)
+    else:
+        write_sections(sections, form)
+
+
+def report(
+    first: FirstDay = None,
+    last: LastDay = None,
+    app: Annotated[str | None, typer.Option(help="Only this app.")] = None,
+    limit: Annotated[
+        int, typer.Option(min=0, max=10_000, help="How many turns and questions to list.")
+    ] = 10,
+    form: FormatOption = Format.table,
+    project: ProjectOption = HERE,
+) -> None:
+    """Show warnings, trends, coverage and the worst turns of the latest 14 days with data."""
+    from quality_pipeline.cli.formats import write_sections
+    from quality_pipeline.cli.report_view import print_context_quality, print_report
+    from quality_pipeline.pipeline import days_behind
+    from quality_pipeline.reports.report import build_report
+    from quality_pipeline.warehouse.project import Project
+
+    check_span(first, last)
+    opened = Project(project)
+    built = build_report(opened, first, last, app, limit)
+    if form is not Format.table:
+        write_sections(built.sections, form)
+    elif built.days:
+        print_report(built)
+    else:
+        print_context_quality(built)
+    if days_behind(opened):
+        say("Some days are behind their logs or settings; `quality run` updates them.")
+    elif not built.days:
+        say("No turns match." if first or last or app else "No turns yet: try `quality run PATH`.")
+
+
+def explain(
+    turn_id: Annotated[str, typer.Argument(metavar="TURN_ID", help="The turn's id.")],
+    app: Annotated[str | None, typer.Option(help="Its app, if several have that id.")] = None,
+    form: FormatOption = Format.table,
+    project: ProjectOption = HERE,
+) -> None:
+    """Show one turn, claim by claim, with the evidence."""
+    from quality_pipeline.cli.formats import write_rows
+    from quality_pipeline.cli.turn_view import explanation_row, print_explanation
+    from quality_pipeline.triage.corrections import corrected_claims
+    from quality_pipeline.triage.turns import find_turn, read_turn
+    from quality_pipeline.warehouse.project import Project, current_user
+
+    opened = Project(project)
+    explanation = read_turn(opened, find_turn(opened, turn_id, app), current_user(), "explain")
+    if form is Format.table:
+        print_explanation(explanation, corrected_claims(opened, explanation))
+    else:
+        row = explanation_row(explanation)
+        write_rows([row], [*row], form)
+
+
+def sql(
+    query: Annotated[
+        str, typer.Argument(metavar="QUERY", help="One SELECT, PIVOT or EXPLAIN, in DuckDB's SQL.")
+    ],
+    form: FormatOption = Format.table,
+    project: ProjectOption = HERE,
+) -> None:
+    """Run a read-only query over the views; "show tables" lists them.
+
+    The query can write nothing, and can read no other file and no address.
+    """
+    from itertools import islice
+
+    from quality_pipeline.cli.formats import write_rows
+    from quality_pipeline.cli.tables import fields_for, print_table, print_text
+    from quality_pipeline.warehouse.project import Project
+    from quality_pipeline.warehouse.query import Queries
+
+    with Queries(Project(project)) as queries, queries.read_only(query) as (columns, rows):
+        if form is not Format.table:
+            write_rows(rows, columns, form)
+            return
+        listed = [*islice(rows, TABLE_ROWS)]
+        if columns == ["explain_key", "explain_value"]:  # a drawing, which a cell would wrap
+            for row in listed:
+                print_text(row["explain_value"])
+            return
+        print_table(listed, fields_for(columns, listed))
+        if next(rows, None) is not None:
+            say(f"These are the first {TABLE_ROWS:,} rows; --format csv or jsonl prints all.")

@@ -1,0 +1,208 @@
+"""The commands that start a project and run the pipeline."""
+
+import shlex
+from collections import Counter
+from datetime import date
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from quality_pipeline.cli.console import counted, say
+from quality_pipeline.cli.options import (
+    HERE,
+    FirstDay,
+    Format,
+    FormatOption,
+    LastDay,
+    ProjectOption,
+    check_span,
+)
+from quality_pipeline.errors import UsageError
+
+if TYPE_CHECKING:
+    from quality_pipeline.scoring.rejudging import Request
+    from quality_pipeline.warehouse.project import Project
+
+DEMO_FOLDER = Path("quality-demo")
+
+Folder = Annotated[
+    Path | None, typer.Argument(metavar="[DIR]", help="The folder; the same as --project.")
+]
+DryRun = Annotated[
+    bool,
+    typer.Option("--dry-run", help="Only estimate the judge's calls and cost. Stores nothing."),
+]
+
+
+def init(folder: Folder = None, project: ProjectOption = HERE) -> None:
+    """Start a project: quality.toml, incoming/ and evals/. Existing files are kept."""
+    from quality_pipeline.templates.starter import start_project
+
+    directory = folder or project
+    written = start_project(directory)
+    say(f"Wrote {', '.join(written)} in {directory.resolve()}." if written else "Nothing to add.")
+    say("Next: drop logs in incoming/ and use `quality run`, or use `quality run PATH`.")
+    say("`quality eval run` runs the suites in evals/.")
+
+
+def demo(folder: Folder = None, project: ProjectOption = HERE) -> None:
+    """Build two weeks of sample traffic in ./quality-demo, run the pipeline and report."""
+    from quality_pipeline.cli.report_view import print_report
+    from quality_pipeline.reports.report import build_report
+    from quality_pipeline.templates.demo import prepare_demo
+    from quality_pipeline.warehouse.project import Project
+
+    directory = folder or (DEMO_FOLDER if project == HERE else project)
+    prepare_demo(directory)
+    say(f"The demo's project is in {directory.resolve()}.")
+    run(project=directory)
+    report = build_report(Project(directory), first=None, last=None, app=None, size=5)
+    print_report(report)
+    say("\nA new prompt, v2, made the support bot on the web invent things. Try next:")
+    say(f"  cd {shlex.quote(str(directory))}")
+    for turn in report.sections["worst_turns"][:1]:
+        say(f"  quality explain {turn['turn_id']}")
+    say('  quality sql "select day, subject, rule, severity from warnings order by day"')
+    say(
+        "  quality eval run --kind gate --prompt-version v2    # the gate that would have caught it"
+    )
+    say("On your own logs, in another folder: quality init, then quality run PATH")
+
+
+def run(
+    paths: Annotated[
+        list[Path] | None,
+        typer.Argument(metavar="[PATH...]", help="Log files or folders, besides incoming/."),
+    ] = None,
+    first: FirstDay = None,
+    last: LastDay = None,
+    dry_run: DryRun = False,
+    form: FormatOption = Format.table,
+    project: ProjectOption = HERE,
+) -> None:
+    """Read new logs, then bring every affected day up to date."""
+    from quality_pipeline.ingest.discovery import find_files
+    from quality_pipeline.warehouse.project import Project
+
+    check_span(first, last)
+    opened = Project(project)
+    find_files(paths or [])  # a mistyped path is refused before anything is stored
+    if dry_run:
+        _estimate(opened, paths or [], first, last, [], form)
+    else:
+        _run(opened, paths or [], first, last)
+
+
+def rejudge(
+    first: FirstDay = None,
+    last: LastDay = None,
+    errors_only: Annotated[
+        bool, typer.Option("--errors", "--errors-only", help="Only turns on which a judge failed.")
+    ] = False,
+    dry_run: DryRun = False,
+    form: FormatOption = Format.table,
+    project: ProjectOption = HERE,
+) -> None:
+    """Judge stored days again with today's judge: its errors, and other judges' scores."""
+    from quality_pipeline.scoring.rejudging import new_requests, store_requests
+    from quality_pipeline.warehouse.project import Project
+
+    check_span(first, last)
+    if not (first or last or errors_only):
+        raise UsageError("choose the days with --from and --to, or pass --errors.")
+    opened = Project(project)
+    requests = new_requests(opened, first, last, errors_only=errors_only)
+    if dry_run:
+        _estimate(opened, [], first, last, requests, form)
+    elif requests:
+        store_requests(opened, requests)
+        _run(opened, [], first, last)
+    else:
+        say(f"Those days hold no errors{'' if errors_only else ' and no scores of another judge'}.")
+
+
+def _run(project: "Project", paths: list[Path], first: date | None, last: date | None) -> None:
+    from quality_pipeline.cli.progress import exit_if_unfinished, shown_progress
+    from quality_pipeline.defs.runner import run_pipeline
+
+    with shown_progress() as progress:
+        days = run_pipeline(project, paths, progress, first, last)
+    _summarise(project, progress.counts, days)
+    exit_if_unfinished(progress)
+
+
+def _estimate(
+    project: "Project",
+    paths: list[Path],
+    first: date | None,
+    last: date | None,
+    requests: list["Request"],
+    form: Format,
+) -> None:
+    from quality_pipeline.cli.formats import write_rows
+    from quality_pipeline.cli.progress import exit_if_unfinished, shown_progress
+    from quality_pipeline.reports.cost_estimate import estimate_run
+
+    with shown_progress() as progress:
+        found = estimate_run(project, paths, progress, first, last, requests)
+    if form is not Format.table:
+        write_rows([found], [*found], form)
+    else:
+        cost = "Set [judge] input_usd_per_million and output_usd_per_million for the cost."
+        if found["cost_usd"] is not None:
+            cost = "About ${cost_usd:,.4f}; at most ${most_usd:,.4f}, retries aside.".format_map(
+                found
+            )
+        print(
+            f"{counted(found['turns'], 'turn')} to judge, in {counted(found['calls'], 'call')}: "
+            f"about {found['input_tokens']:,} input and {found['output_tokens']:,} output tokens."
+            f"\n{cost}"
+        )
+    budget = project.settings.judge.daily_budget_usd
+    if budget is not None and (found["cost_usd"] or 0) > budget:
+        say(f"That is more than one day's budget of ${budget:g}; the rest would stay pending.")
+    exit_if_unfinished(progress)
+
+
+def _summarise(project: "Project", counts: Counter[str], days: list[date]) -> None:
+    unchanged = f" ({counts['unchanged_files']:,} unchanged)" if counts["unchanged_files"] else ""
+    say(
+        f"Read {counted(counts['files'], 'file')}{unchanged}: "
+        f"{counted(counts['added'], 'new record')}, {counted(counts['revisions'], 'revision')}, "
+        f"{counted(counts['duplicates'], 'duplicate')}, {counts['rejected']:,} set aside."
+    )
+    for why, whose in (
+        ("erased", "of erased turns"),
+        ("expired", "of days whose text has expired"),
+    ):
+        if counts[why]:
+            say(f"Kept out {counted(counts[why], 'record')} {whose}.")
+    say(
+        f"Updated {counted(len(days), 'day')}: {counted(counts['ok'], 'turn')} graded, "
+        f"{counts['skipped']:,} skipped, {counted(counts['error'], 'error')}."
+    )
+    if counts["calls"]:
+        wrapped = counts["wrapped_replies"]
+        unwrapped = f"; {wrapped:,} came in a think block or code fence" if wrapped else ""
+        say(f"Made {counted(counts['calls'], 'call')} to the judge{unwrapped}.")
+    if counts["error"]:
+        say("`quality status` lists the errors, and `quality rejudge --errors` tries them again.")
+    if counts["skipped"] and not counts["ok"]:
+        say("No turn was graded; `quality status` says why.")
+    elif not counts["files"] and not counts["unchanged_files"] and not days:
+        say(_why_idle(project))
+
+
+def _why_idle(project: "Project") -> str:
+    """For a run that found no file and updated no day."""
+    from quality_pipeline.pipeline import days_behind
+    from quality_pipeline.warehouse.catalogue import RAW_EVENTS
+
+    if not project.open(RAW_EVENTS).marks:
+        if project.settings.sources:
+            return "The SQL sources have given no usable record yet."
+        return "There is no input yet: name a path, or drop log files in incoming/."
+    if behind := days_behind(project):
+        return f"There is no new input; {counted(len(behind), 'day')} still behind."
+    return "There is no new input, and what is stored is up to date."

@@ -1,0 +1,1 @@
+"""The shapes that logs come in. A new format's one home."""

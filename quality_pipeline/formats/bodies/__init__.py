@@ -1,0 +1,1 @@
+"""A request's or response's body, out of its encoding."""

@@ -1,0 +1,1 @@
+"""Finds the question, the history and the contexts in a prompt."""

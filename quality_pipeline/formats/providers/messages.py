@@ -1,0 +1,39 @@
+"""A list of chat messages, as OpenAI, Anthropic, Bedrock, Ollama and Cohere take them."""
+
+from quality_pipeline.formats.providers.content_blocks import read_content, result_text
+from quality_pipeline.formats.providers.conversation import Conversation
+from quality_pipeline.formats.providers.reply import Reply
+from quality_pipeline.records import Json
+from quality_pipeline.text.values import as_list, as_name, first_present
+
+ROLES = {"system": "system", "developer": "system", "user": "user", "assistant": "assistant"}
+
+
+def read_messages(messages: object, conversation: Conversation) -> None:
+    for message in as_list(messages):
+        if not isinstance(message, dict):
+            message = {"role": "user", "content": message}
+        role, content = str(message.get("role")).lower(), message.get("content")
+        if role in ("tool", "function"):
+            conversation.tools.add_result(
+                as_name(message.get("tool_call_id")),
+                as_name(first_present(message, ("name", "tool_name"))),
+                None if content is None else result_text(content),
+                failed=bool(message.get("is_error")) or message.get("status") == "error",
+            )
+        elif role == "assistant" and (requested := tool_calls_in(message)):
+            conversation.tools.add_calls(requested)
+        elif role in ROLES and isinstance(content, str):
+            conversation.say(ROLES[role], content)
+        elif role in ROLES:
+            said = Reply()
+            read_content(content, conversation, said)
+            if not said.asks_for_tools:
+                # Citations split an assistant's sentences into blocks.
+                separator = "" if role == "assistant" else "\n"
+                conversation.say(ROLES[role], separator.join(filter(None, said.text)))
+
+
+def tool_calls_in(message: Json) -> list[object]:
+    requested = message.get("tool_calls") or message.get("function_call")
+    return as_list(requested) if requested else []

@@ -1,0 +1,1 @@
+"""Turn records and event records, the two shapes that we define."""

@@ -1,0 +1,47 @@
+"""Recognises a logged value. A new format is a module here and a line in `FORMATS`."""
+
+from collections.abc import Mapping
+
+from quality_pipeline.config import Field
+from quality_pipeline.errors import RecordError
+from quality_pipeline.formats import datasets, traces, wrappers
+from quality_pipeline.formats.records.record import (
+    CheckedRecord,
+    LogFormat,
+    NotARecordError,
+    check_record,
+)
+from quality_pipeline.formats.signal_lines import signal_record
+from quality_pipeline.text.values import show_keys
+
+# The first to recognise a value reads it.
+FORMATS: list[LogFormat] = [*traces.FORMATS, *wrappers.FORMATS]
+
+
+class UnknownFormatError(RecordError):
+    def __init__(self, keys: str) -> None:
+        super().__init__(f"unknown format, with no `answer` and no `request`; its keys are {keys}")
+
+
+def formats_help() -> str:
+    names = ["turn and event records", *datasets.NAMES, *(known.name for known in FORMATS)]
+    return (
+        f"We read {', '.join(names)}; as JSON Lines, JSON, CSV, TSV, xlsx or Parquet. "
+        '[columns] in quality.toml maps other names, such as answer = "bot_reply".'
+    )
+
+
+def read_records(value: object, columns: Mapping[Field, str]) -> list[CheckedRecord]:
+    """The records in one value: a batch of spans holds many. Raises RecordError."""
+    if not isinstance(value, dict):
+        return [check_record(value)]
+    if "answer" not in value and ("request" not in value or "key" in value):
+        for known in FORMATS:
+            if known.recognises(value):
+                return known.records(value)
+    try:
+        return [datasets.check_row(value, columns)]
+    except NotARecordError:
+        if record := signal_record(value):
+            return [record]
+        raise UnknownFormatError(show_keys(value)) from None

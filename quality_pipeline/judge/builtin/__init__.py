@@ -1,5 +1,0 @@
-"""The built-in judge: offline, deterministic and lexical. See docs/builtin-judge.md."""
-
-from quality_pipeline.judge.builtin.judge import BuiltinJudge
-
-__all__ = ["BuiltinJudge"]

@@ -1,0 +1,1 @@
+"""Takes data away: erasure, expiry and upkeep."""

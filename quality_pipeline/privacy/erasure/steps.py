@@ -1,0 +1,162 @@
+"""An erasure, step by step. Each step can be repeated, and tombstones are finished last."""
+
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+from typing import NamedTuple
+
+import polars as pl
+
+from quality_pipeline.errors import QualityError, UsageError
+from quality_pipeline.ingest import spool
+from quality_pipeline.ingest.posted import POSTED_FOLDER
+from quality_pipeline.privacy.erasure import later_turns, state_rows
+from quality_pipeline.privacy.erasure.examples import remove_examples
+from quality_pipeline.privacy.erasure.fixtures import fixtures_of
+from quality_pipeline.privacy.erasure.recomputing import recompute
+from quality_pipeline.privacy.erasure.search import ErasureScope, with_their_turns
+from quality_pipeline.progress import Progress
+from quality_pipeline.scoring.backends.llm.concurrency import holding_shares
+from quality_pipeline.triage.promotion import one_writer
+from quality_pipeline.triage.turns import AmbiguousTurnError
+from quality_pipeline.warehouse import catalogue, cleaning, tombstones
+from quality_pipeline.warehouse.changing import erase_rows, keyed
+from quality_pipeline.warehouse.moving import old_copies
+from quality_pipeline.warehouse.project import Project
+from quality_pipeline.warehouse.scrubbing import scrub
+from quality_pipeline.warehouse.shard_results import SHARD_FOLDER
+from quality_pipeline.warehouse.state_tables import PROMOTIONS
+
+WAIT_SECONDS = 600
+
+# Inputs first: a stage that starts over then finds the turns gone.
+TURN_TABLES = catalogue.RAW_EVENTS, catalogue.EXTRACTED_TURNS, catalogue.JUDGED_SCORES
+
+
+class Erasure(NamedTuple):
+    counts: dict[str, int]  # rows of each table, and files
+    sources: list[str]  # the logs that the records came from
+    activated_fixtures: list[Path]
+    langfuse_items: list[str]
+    old_copies: list[Path]  # left by `quality move`
+
+
+def preview(project: Project, kind: tombstones.IdKind, name: str, app: str | None) -> Erasure:
+    """Changes nothing."""
+    scope = with_their_turns(project, _asked_for(project, kind, name, app))
+    scope = later_turns.with_their_text(project, scope)
+    return _survey(project, later_turns.with_later_turns(project, scope))
+
+
+def erase(
+    project: Project, kind: tombstones.IdKind, name: str, app: str | None, progress: Progress
+) -> Erasure:
+    with one_cleaner(project):
+        spool.store_posted(project, progress)  # so that it is searched and counted with the rest
+        tombstones.bury(project.state, _asked_for(project, kind, name, app).hashes)
+        return _finish(project, progress)
+
+
+def finish_erasures(project: Project, progress: Progress) -> None:
+    """Resumes those that were interrupted, unless another process is at it."""
+    if tombstones.unfinished(project.state):
+        with project.exclusive("cleaning", 0) as is_ours:
+            if is_ours:
+                found = _finish(project, progress)
+                progress.notes.append("An unfinished erasure has been finished.")
+                items = (f"Langfuse's dataset item {item}" for item in found.langfuse_items)
+                if beyond := [*found.activated_fixtures, *items, *found.old_copies]:
+                    progress.notes.append(f"Out of its reach: {', '.join(map(str, beyond))}")
+
+
+@contextmanager
+def one_cleaner(project: Project, lease: str = "cleaning") -> Iterator[None]:
+    with project.exclusive(lease, WAIT_SECONDS) as is_ours:
+        if not is_ours:
+            raise QualityError(f"another process has been {lease} for too long. Run again.")
+        yield
+
+
+def _asked_for(
+    project: Project, kind: tombstones.IdKind, name: str, app: str | None
+) -> ErasureScope:
+    name = name.encode(errors="backslashreplace").decode().strip()
+    if not name:
+        raise UsageError("the id is blank.")
+    if kind == "turn_id" and app is None:
+        turns = project.open(catalogue.EXTRACTED_TURNS).scan().filter(turn_id=name).select("app")
+        raw = project.open(catalogue.RAW_EVENTS).scan().filter(event_id=name)
+        found = pl.concat([turns, raw.filter(pl.col("kind") != "span").select("app")]).collect()
+        apps = sorted({*found["app"].fill_null("")})
+        if len(apps) > 1:
+            raise AmbiguousTurnError(name, apps)
+        app = apps[0] if apps else None
+    return ErasureScope([tombstones.subject(kind, app, name), tombstones.mention(name)])
+
+
+def _finish(project: Project, progress: Progress) -> Erasure:
+    spool.store_posted(project, progress)
+    erase_rows(project, catalogue.RAW_EVENTS)  # after this, nothing of theirs comes in
+    begun = ErasureScope(tombstones.unfinished(project.state))
+    known = later_turns.with_their_text(project, with_their_turns(project, begun))
+    tombstones.bury(project.state, known.hashes - begun.hashes)  # before the turns' rows go
+    erase_rows(project, catalogue.RAW_EVENTS)  # after this, no copy of their text comes in
+    scope = later_turns.with_later_turns(project, known)
+    tombstones.bury(project.state, scope.hashes - known.hashes)
+    found = _survey(project, scope)
+    later_turns.edit_records(project, scope, progress)
+    for table in catalogue.TABLES:
+        erase_rows(project, table, scope.hashes if table in TURN_TABLES else ())
+    later_turns.edit_scores(project, scope)
+    recompute(project, progress)
+    remove_examples(project, scope.has_turn)
+    rules = state_rows.rules(project, scope)
+    # The timer copies examples from the warnings into incidents and notices.
+    with _after_calls(project, scope), one_cleaner(project, "watch"), one_writer(project):
+        for path in fixtures_of(project, scope).inert:
+            path.unlink(missing_ok=True)
+        for state_table, rule in rules.items():
+            statements = [*state_rows.statements(project, state_table, rule)]
+            with project.state.transaction() as connection:
+                for statement in statements:
+                    connection.execute(statement)
+    spool.empty_spool(project)
+    spool.drop_waiting_lines(project, scope.look_up)
+    cleaning.empty_folder(project, SHARD_FOLDER)
+    for table in catalogue.TABLES:
+        cleaning.vacuum(project, table)
+    scrub(project.state, rules)
+    tombstones.finish(project.state, scope.hashes)
+    return found
+
+
+@contextmanager
+def _after_calls(project: Project, scope: ErasureScope) -> Iterator[None]:
+    """Waits for the judge's calls in flight, whose replies about edited turns must be deleted."""
+    with ExitStack() as held:
+        if scope.edited and not held.enter_context(holding_shares(project, None, WAIT_SECONDS)):
+            raise QualityError(
+                "another process has been calling the judge for too long. Run again."
+            )
+        yield
+
+
+def _survey(project: Project, scope: ErasureScope) -> Erasure:
+    rows = {table: keyed(project.open(table), scope.hashes) for table in TURN_TABLES}
+    counts = {table.name: found.select(pl.len()).collect().item() for table, found in rows.items()}
+    for table, rule in state_rows.rules(project, scope).items():
+        counts[table.name] = sum(1 for _ in state_rows.statements(project, table, rule))
+    fixtures, turn_keys = fixtures_of(project, scope), scope.hashes | scope.edited
+    counts["copies in later turns"] = len(scope.edited)
+    counts["inert fixtures"] = len(fixtures.inert)
+    ours = str(project.incoming / POSTED_FOLDER)
+    records = keyed(project.open(catalogue.RAW_EVENTS), turn_keys)
+    sources = records.select("source").unique().collect()["source"]
+    sent = project.state.read(PROMOTIONS.select().where(PROMOTIONS.c.langfuse_item_id.is_not(None)))
+    return Erasure(
+        counts,
+        sorted(source for source in sources if not Path(source).is_relative_to(ours)),
+        fixtures.activated,
+        [row.langfuse_item_id for row in sent if row.turn_key in turn_keys],
+        old_copies(project),
+    )

@@ -1,0 +1,126 @@
+"""Takes away old days' text, and later their turns and scores. Each step can be repeated."""
+
+from collections.abc import Iterator
+from datetime import UTC, date, datetime, timedelta
+from functools import partial
+
+import polars as pl
+
+from quality_pipeline.context.stage import CONTEXT_SCORING
+from quality_pipeline.extract.stage import EXTRACTION
+from quality_pipeline.monitor.aggregates import AGGREGATION
+from quality_pipeline.monitor.warnings import RULE_EVALUATION
+from quality_pipeline.privacy.erasure.examples import remove_examples
+from quality_pipeline.privacy.upkeep.pruning import drop_scores_of, drop_text_of
+from quality_pipeline.progress import Progress
+from quality_pipeline.scoring.backends.providers import judge_version
+from quality_pipeline.scoring.selection import TEXT_EXPIRED
+from quality_pipeline.warehouse.catalogue import (
+    CONTEXT_QUALITY,
+    DAILY_AGGREGATES,
+    EXTRACTED_TURNS,
+    JUDGED_SCORES,
+    RAW_EVENTS,
+    WARNINGS,
+)
+from quality_pipeline.warehouse.changing import seal, touch
+from quality_pipeline.warehouse.delta import StoredTable
+from quality_pipeline.warehouse.project import Project
+
+TEXT_COLUMNS = {
+    RAW_EVENTS: ("body", "size"),
+    EXTRACTED_TURNS: (
+        *("question", "answer", "reference", "history", "contexts", "context_details"),
+        *("tool_calls", "metadata", "rating_reason", "parse_error", "provider_error"),
+    ),
+    JUDGED_SCORES: ("question_preview", "claims", "has_dispute", "useful_contexts"),
+}
+
+
+def expire(project: Project, today: date, progress: Progress) -> dict[str, int]:
+    """A day expires when all of it is older than the age."""
+    ages, done = (
+        project.settings.retention,
+        {"days_of_text_expired": 0, "days_of_scores_expired": 0},
+    )
+    for days in _due(project, today, ages.text_days or ages.scores_days, has_text=True):
+        _expire_text(project, days, progress)
+        done["days_of_text_expired"] += len(days)
+    for days in _due(project, today, ages.scores_days, has_text=False):
+        _expire_scores(project, days, progress)
+        done["days_of_scores_expired"] += len(days)
+    return done
+
+
+def _due(project: Project, today: date, age: int | None, *, has_text: bool) -> Iterator[list[date]]:
+    """`raw_events` is sealed first and emptied last, so it tells what is left to do."""
+    raw = project.open(RAW_EVENTS)
+    # A day that was begun is finished, whatever the settings say now.
+    begun = raw.marks if has_text else project.open(DAILY_AGGREGATES).marks
+    days = {day for day, mark in begun.items() if mark.sealed}
+    days |= {day for day in raw.marks if age and day < today - timedelta(age)}
+    left = raw.scan(days).filter(pl.col("size").is_not_null() == has_text).select("day").unique()
+    return reversed([*raw.day_groups(left.collect()["day"].to_list())])
+
+
+def _expire_text(project: Project, days: list[date], progress: Progress) -> None:
+    seal(project, RAW_EVENTS, days)
+    for stage in (EXTRACTION, CONTEXT_SCORING):
+        stage.advance(project, days, progress)
+    seal(project, CONTEXT_QUALITY, days)
+    seal(project, JUDGED_SCORES, days)
+    seal(project, EXTRACTED_TURNS, days, partial(_without_text, days=days))
+    seal(project, JUDGED_SCORES, days, lambda _: _final_scores(project, days))
+    turns, scores = project.open(EXTRACTED_TURNS), project.open(JUDGED_SCORES)
+    skipped = scores.scan(days).filter(reason=TEXT_EXPIRED).select("day").collect()["day"]
+    changed = {day for day in days if scores.marks[day].reached != turns.marks[day].batch}
+    touch(project, JUDGED_SCORES, changed | {*skipped})
+    for stage in (AGGREGATION, RULE_EVALUATION):
+        stage.advance(project, days, progress)
+    drop_text_of(project, _turns(project, days))
+    seal(project, RAW_EVENTS, days, partial(_without_text, days=days))
+
+
+def _expire_scores(project: Project, days: list[date], progress: Progress) -> None:
+    for stage in (AGGREGATION, RULE_EVALUATION):
+        stage.advance(project, days, progress)
+    seal(project, DAILY_AGGREGATES, days)
+    seal(project, WARNINGS, days)
+    remove_examples(project, lambda *_: True, days)
+    drop_scores_of(project, _turns(project, days))
+    for table in (JUDGED_SCORES, EXTRACTED_TURNS, RAW_EVENTS):
+        seal(project, table, days, lambda stored: stored.table.empty())
+
+
+def _without_text(stored: StoredTable, days: list[date]) -> pl.DataFrame:
+    return stored.scan(days).drop(TEXT_COLUMNS[stored.table]).collect()
+
+
+def _turns(project: Project, days: list[date]) -> pl.DataFrame:
+    turns = project.open(EXTRACTED_TURNS).scan(days)
+    return turns.select("turn_key", "turn_id", "app", "day", "content_hash").collect()
+
+
+def _last_scores(project: Project, days: list[date]) -> pl.DataFrame:
+    """The rows that the view `judged_scores` shows."""
+    return (
+        _without_text(project.open(JUDGED_SCORES), days)
+        .sort("batch")
+        .unique("turn_key", keep="last")
+        .join(_turns(project, days), ["turn_key", "content_hash"], "semi")
+        .filter(pl.col("judge_status") != "pending")
+    )
+
+
+def _final_scores(project: Project, days: list[date]) -> pl.DataFrame:
+    """A reason keeps its code, since its detail can quote a reply. Pending turns are skipped."""
+    scores = _last_scores(project, days).with_columns(pl.col("reason").str.split(":").list.first())
+    unjudged = _turns(project, days).join(scores, "turn_key", "anti")
+    skipped = unjudged.with_columns(
+        judge_status=pl.lit("skipped"),
+        reason=pl.lit(TEXT_EXPIRED),
+        judge_version=pl.lit(judge_version(project.settings.judge)),
+        judged_at=pl.lit(datetime.now(UTC)),
+        from_judge=False,
+    )
+    return pl.concat(map(JUDGED_SCORES.conform, (scores, skipped)))

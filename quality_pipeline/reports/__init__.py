@@ -1,0 +1,1 @@
+"""What a person asks of a project: its status, figures and lists of turns."""

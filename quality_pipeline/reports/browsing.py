@@ -1,0 +1,106 @@
+"""Filters, the days and labels that they choose among, and lists of turns."""
+
+from datetime import UTC, date, datetime
+from typing import Literal, NamedTuple
+
+import polars as pl
+
+from quality_pipeline.records import Json, without_nulls
+from quality_pipeline.reports.report import DEFAULT_DAYS
+from quality_pipeline.reports.search import phrase_pattern
+from quality_pipeline.warehouse.catalogue import DAILY_AGGREGATES
+from quality_pipeline.warehouse.project import Project
+from quality_pipeline.warehouse.query import Queries
+
+LABELS = ("app", "surface", "model", "prompt_version")
+NO_VALUE = "(none)"  # as a filter, it selects the turns that lack the label; see macros/fits.sql
+MOST_CHOICES = 100
+
+Status = Literal["ok", "skipped", "error", "pending", "refused", "no_context"]
+Order = Literal[
+    "risk", "faithfulness", "answer_relevancy", "context_precision", "cost", "latency", "time"
+]
+
+
+class Filters(NamedTuple):
+    first: date | None = None
+    last: date | None = None
+    app: str | None = None
+    surface: str | None = None
+    model: str | None = None
+    prompt_version: str | None = None
+    source: str | None = None  # of one of the turn's contexts
+    tool: str | None = None
+    tag: str | None = None
+    since: datetime | None = None
+    until: datetime | None = None  # this moment is left out
+
+    @property
+    def labels(self) -> Json:
+        return {name: getattr(self, name) for name in LABELS}
+
+
+class Extent(NamedTuple):
+    days: list[date]  # with no first day, the latest that have data
+    choices: dict[str, list[str]]  # each label's commonest values
+
+
+def extent(project: Project, filters: Filters) -> Extent:
+    rows = project.open(DAILY_AGGREGATES).scan().select("day", "turns", *LABELS).collect()
+    rows = rows.with_columns(pl.col(LABELS).fill_null(NO_VALUE))
+    chosen = without_nulls(filters.labels)
+    stored = (rows.filter(**chosen) if chosen else rows)["day"].unique().sort()
+    first = max(filter(None, (filters.first, _day_of(filters.since))), default=None)
+    last = min(filter(None, (filters.last, _day_of(filters.until))), default=None)
+    days = [day for day in stored if (first or day) <= day <= (last or day)]
+    choices = {name: _commonest(rows, name) for name in LABELS}
+    return Extent(days if first else days[-DEFAULT_DAYS:], choices)
+
+
+def _day_of(time: datetime | None) -> date | None:
+    return time and time.astimezone(UTC).date()
+
+
+def _commonest(rows: pl.DataFrame, label: str) -> list[str]:
+    counted = rows.group_by(label).agg(pl.sum("turns"))
+    values = counted.top_k(MOST_CHOICES, by=["turns", label], reverse=[False, True])[label]
+    return [] if values.to_list() == [NO_VALUE] else values.sort().to_list()
+
+
+def list_turns(
+    project: Project,
+    filters: Filters,
+    days: list[date] | None,
+    actor: str | None,
+    *,
+    search: str | None = None,
+    status: Status | None = None,
+    order: Order = "risk",
+    size: int = 50,
+    skip: int = 0,
+    with_text: bool = False,
+) -> tuple[list[Json], int]:
+    """A page of turns, worst first, and how many match.
+
+    `with_text` adds whole questions, answers and ids. With no `actor`, it is for the caller to
+    record the rows that it shows in `body_access`.
+    """
+    with Queries(project, days) as queries:
+        rows = queries.rows(
+            "dashboard/turns",
+            **filters.labels,
+            source=filters.source,
+            tool=filters.tool,
+            tag=filters.tag,
+            since=filters.since,
+            until=filters.until,
+            search=search and phrase_pattern(search),
+            with_text=with_text,
+            status=status,
+            sort=order,
+            size=size,
+            skip=skip,
+        )
+    if actor:
+        project.record_access(actor, "turn list", [(row["app"], row["turn_id"]) for row in rows])
+    return rows, max((row.pop("matches") for row in rows), default=0)

@@ -1,0 +1,75 @@
+"""Trends, coverage, warnings, the worst turns and the unanswered questions."""
+
+from datetime import date
+from typing import NamedTuple
+
+from quality_pipeline.context.history import pooled, stored_days
+from quality_pipeline.records import Json
+from quality_pipeline.scoring.selection import REASONS
+from quality_pipeline.warehouse.catalogue import DAILY_AGGREGATES
+from quality_pipeline.warehouse.project import Project, current_user
+from quality_pipeline.warehouse.query import Queries
+
+DEFAULT_DAYS = 14
+
+_GROUPED_BY = {
+    "coverage": ("app", "surface"),
+    "trend": ("day",),
+    "versions": ("app", "model", "prompt_version"),
+}
+
+
+class Report(NamedTuple):
+    days: list[date]
+    rules_are_on: bool
+    sections: dict[str, list[Json]]
+
+
+def build_report(
+    project: Project, first: date | None, last: date | None, app: str | None, size: int
+) -> Report:
+    """With no first day, the latest days that have data. `size` bounds each list of turns."""
+    days = _days_with_data(project, first, last, app)
+    with Queries(project, days) as queries:
+        rollup = queries.rows(
+            "reports/rollup", app=app, surface=None, model=None, prompt_version=None
+        )
+        sections = {name: _section_of(rollup, name) for name in _GROUPED_BY} | {
+            "reasons": reasons(queries, app),
+            "disputes": queries.rows("reports/disputes", app=app),
+            "warnings": queries.rows("reports/warnings", app=app),
+            "judge_changes": queries.rows("reports/judge_changes", app=app),
+            "worst_turns": queries.rows("reports/worst_turns", app=app, size=size),
+            "unanswered": queries.rows("reports/unanswered", app=app, size=size),
+        }
+    samples = stored_days(project, first, last, app, DEFAULT_DAYS)
+    sections["context_quality"] = pooled(samples, "app", "planner_version")
+    quoted = sections["worst_turns"] + sections["unanswered"]
+    project.record_access(current_user(), "report", {(r["app"], r["turn_id"]) for r in quoted})
+    return Report(days, project.settings.judge.enabled, sections)
+
+
+def reasons(queries: Queries, app: str | None = None) -> list[Json]:
+    """Why turns have no score, and how many."""
+    rows = queries.rows("reports/reasons", app=app)
+    return [row | {"meaning": REASONS.get(row["reason"])} for row in rows]
+
+
+def _days_with_data(
+    project: Project, first: date | None, last: date | None, app: str | None
+) -> list[date]:
+    rows = project.open(DAILY_AGGREGATES).scan()
+    rows = rows if app is None else rows.filter(app=app)
+    stored = rows.select("day").unique().collect()["day"].sort()
+    days = [day for day in stored if (first or day) <= day <= (last or day)]
+    return days if first else days[-DEFAULT_DAYS:]
+
+
+def _section_of(rollup: list[Json], name: str) -> list[Json]:
+    others = {"section", "last_day", *(key for keys in _GROUPED_BY.values() for key in keys)}
+    others -= {*_GROUPED_BY[name]}
+    return [
+        {key: value for key, value in row.items() if key not in others}
+        for row in rollup
+        if row["section"] == name
+    ]

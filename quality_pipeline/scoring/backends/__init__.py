@@ -1,0 +1,1 @@
+"""Who answers a scorer: the built-in judge or an LLM."""

@@ -1,0 +1,164 @@
+"""Compares one claim with the contexts, and measures what they leave unsaid."""
+
+import re
+from itertools import filterfalse, pairwise
+from math import log1p
+from typing import NamedTuple
+
+import msgspec
+
+from quality_pipeline.scoring.backends.builtin import numbers
+from quality_pipeline.scoring.backends.builtin.claim import Claim, names_in
+from quality_pipeline.scoring.backends.builtin.conflicts import Conflict, find_conflict
+from quality_pipeline.scoring.backends.builtin.languages import ENGLISH
+from quality_pipeline.scoring.backends.builtin.passages import Passage, Passages
+from quality_pipeline.scoring.backends.builtin.terms import COMMA, MARKS, is_unspaced
+
+_HEDGES = frozenset(ENGLISH["hedges"].split())
+_FIRST_PERSON = frozenset(ENGLISH["first_person"].split())
+_NUMERIC_DATE = re.compile(r"\d[/.]\d\d?[/.]\d{4}")
+_DEGREES = re.compile(r"°|degrees|celsius|fahrenheit", re.IGNORECASE)
+_DIGIT = re.compile(r"\d")
+_LONGEST_CHECKED = 200  # terms; checks for conflicts are quadratic, and no real sentence is longer
+
+
+class Features(NamedTuple):
+    """What the fitted model sees. Each is 0 for a verbatim claim and grows with doubt."""
+
+    unseen_share: float  # of the claim's terms, those in no context
+    unseen_rare_count: float  # the log of how many of those are not everyday words
+    outside_context_share: float  # those missing from the context that holds the best passage
+    outside_passage_share: float  # those missing from the best passage
+    new_pair_share: float  # of neighbouring terms, those that are neighbours in no context
+    unseen_number: float
+    unseen_name: float
+    conflict: float
+    possible_conflict: float
+    first_person: float
+
+
+class Comparison(msgspec.Struct, gc=False):
+    claim: Claim
+    features: Features
+    best: Passage | None
+    unseen: set[str]
+    unseen_numbers: set[str]
+    unseen_names: set[str]
+    conflict: Conflict | None
+    loose_share: float  # of its terms, those that no passage has beside another of them
+
+
+def compare(
+    claim: Claim, passages: Passages, asked: set[str], common: frozenset[str]
+) -> Comparison:
+    """`asked` holds the user's own terms, which an answer may repeat without inventing them."""
+    ranked = passages.ranked(claim.terms)
+    unseen = claim.terms - passages.terms
+    is_checked = bool(ranked) and len(claim.sequence) <= _LONGEST_CHECKED
+    if unseen and is_checked and (claim.figures or not claim.text.isascii()):
+        restated = _restated(claim, unseen, ranked, passages)
+        if restated:
+            restated &= unseen | claim.figures
+            claim = Claim(
+                claim.text, claim.sequence, claim.terms - restated, claim.figures - restated
+            )
+            unseen -= restated
+    if claim.figures and is_checked and not numbers.UNIT_TERMS.isdisjoint(claim.terms):
+        unseen |= {f for f in claim.figures - unseen if not passages.has_figure(f, claim.sequence)}
+    conflict = find_conflict(claim, ranked, passages, common) if is_checked else None
+
+    best = ranked[0] if ranked else None
+    size = len(claim.terms) or 1
+    outside = claim.terms - best.terms if best else claim.terms
+    novel = unseen - asked
+    unseen_numbers = _unseen_numbers(claim, novel) if claim.figures else set()
+    rare = novel - common
+    unseen_names = (
+        rare & names_in(claim.text, passages.vocabulary) - claim.figures if rare else rare
+    )
+    related = {term for term in rare if passages.has_relative(term)} if rare else rare
+    # The user's own words, and other forms of a context's words, count half.
+    unseen_weight = len(unseen) - 0.5 * (len(unseen) - len(novel) + len(related))
+    pairs = set(pairwise(filterfalse(MARKS.__contains__, claim.sequence)))
+    features = Features(
+        unseen_weight / size,
+        log1p(_rare_words(rare - related, passages)) if rare else 0.0,
+        len(outside - passages.context_terms[best.context] if best else outside) / size,
+        len(outside) / size,
+        len(pairs - passages.pairs) / (len(pairs) + 1),
+        bool(unseen_numbers),
+        bool(unseen_names),
+        conflict is not None and conflict.is_certain,
+        conflict is not None and not conflict.is_certain,
+        _speaks_of_itself(claim, ranked),
+    )
+    loose = _loose(claim, outside, unseen, ranked, passages) / size
+    return Comparison(claim, features, best, unseen, unseen_numbers, unseen_names, conflict, loose)
+
+
+def _unseen_numbers(claim: Claim, novel: set[str]) -> set[str]:
+    figures = novel & claim.figures
+    if figures and not _DIGIT.search(claim.text):
+        figures -= {"#1", "#2", "#3", "#4"}  # "two options" counts the answer's own items
+    return figures
+
+
+def _rare_words(rare: set[str], passages: Passages) -> float:
+    if rare and is_unspaced(max(rare)):
+        return len(rare) / 4  # characters and their pairs make several terms for each word
+    # Only English has a list of everyday words; elsewhere, take half to be such.
+    return len(rare) if passages.vocabulary.language == "english" else len(rare) / 2
+
+
+def _loose(
+    claim: Claim, outside: set[str], unseen: set[str], ranked: list[Passage], passages: Passages
+) -> int:
+    """A word alone in an unrelated passage is chance, and grows likelier with every chunk."""
+    if len(outside) * 2 <= len(claim.terms) or not ranked:
+        return len(outside)
+    if not unseen and (
+        COMMA in claim.sequence or outside <= passages.context_terms[ranked[0].context]
+    ):
+        return 0  # a list may take one item from each passage
+    return len(outside.difference(*passages.sharing_two(claim.terms)))
+
+
+def _speaks_of_itself(claim: Claim, ranked: list[Passage]) -> bool:
+    text = claim.text
+    may_have = "I" in text or "i " in text or " me" in text or "my " in text or "My" in text
+    if not may_have or _FIRST_PERSON.isdisjoint(text.split()):
+        return False
+    is_copied = bool(ranked) and claim.terms <= ranked[0].terms
+    return not is_copied or _FIRST_PERSON.isdisjoint(ranked[0].quote.split())
+
+
+def _restated(
+    claim: Claim, unseen: set[str], ranked: list[Passage], passages: Passages
+) -> set[str]:
+    """Unseen terms that only put a context's content another way."""
+    restated = set()
+    for figure in unseen & claim.figures:
+        restated |= _restated_figure(figure, claim, ranked, passages)
+    if not claim.text.isascii():
+        # A pair of characters that straddles two known words is not a new word.
+        inside = "".join(t for t in claim.terms - unseen if len(t) == 2 and is_unspaced(t))
+        restated |= {t for t in unseen if is_unspaced(t) and t[0] in inside and t[-1] in inside}
+    return restated
+
+
+def _restated_figure(
+    figure: str, claim: Claim, ranked: list[Passage], passages: Passages
+) -> set[str]:
+    # 03/04/2026 is read both ways, so either reading of a day or month will do.
+    twin = ("@" if figure[0] == "#" else "#") + figure[1:]
+    if twin in claim.figures and twin in passages.terms and _NUMERIC_DATE.search(claim.text):
+        return {figure}
+    known = [pair for passage in ranked for pair in numbers.quantities(passage.sequence)]
+    for stated in numbers.quantities(claim.sequence):
+        if stated[0] == figure and any(numbers.same_quantity(stated, other) for other in known):
+            return set(stated)
+    hedged = not _HEDGES.isdisjoint(claim.text.lower().split())
+    exact = [term for passage in ranked for term in passage.terms if term[0] == "#"]
+    if _DEGREES.search(claim.text) and any(numbers.is_same_temperature(t, figure) for t in exact):
+        return {figure, "c", "celsius", "fahrenheit"}
+    return {figure} if any(numbers.rounds_to(t, figure, hedged=hedged) for t in exact) else set()

@@ -1,0 +1,32 @@
+"""Where a claim says what a passage says, but for one number, name or negation."""
+
+from quality_pipeline.scoring.backends.builtin.claim import Claim
+from quality_pipeline.scoring.backends.builtin.conflicts.conflict import Conflict
+from quality_pipeline.scoring.backends.builtin.conflicts.fields import flag_conflict, value_conflict
+from quality_pipeline.scoring.backends.builtin.conflicts.figures import figure_conflict
+from quality_pipeline.scoring.backends.builtin.conflicts.negation import flipped_negation
+from quality_pipeline.scoring.backends.builtin.conflicts.words import swapped_word
+from quality_pipeline.scoring.backends.builtin.passages import Passage, Passages
+
+__all__ = ["Conflict", "find_conflict"]
+
+_SAME_TOPIC = 0.4  # the share of a claim's terms that a passage needs to be able to contradict it
+
+
+def find_conflict(
+    claim: Claim, ranked: list[Passage], passages: Passages, common: frozenset[str]
+) -> Conflict | None:
+    best = ranked[0]
+    if passages.flags and (conflict := flag_conflict(claim, best, passages)):
+        return conflict
+    uncovered = claim.terms - best.terms
+    covered = len(claim.terms) - len(uncovered)
+    if covered < _SAME_TOPIC * len(claim.terms):
+        return None
+    if claim.figures and (conflict := figure_conflict(claim, ranked, passages)):
+        return conflict
+    if uncovered and (conflict := swapped_word(claim, uncovered, best, passages, common)):
+        return conflict
+    if best.fields:
+        return value_conflict(claim, best, passages)
+    return flipped_negation(claim, covered, ranked)

@@ -1,0 +1,83 @@
+"""Where a claim gives a field of a JSON context another value."""
+
+import re
+
+from quality_pipeline.scoring.backends.builtin.claim import Claim
+from quality_pipeline.scoring.backends.builtin.conflicts.conflict import Conflict
+from quality_pipeline.scoring.backends.builtin.conflicts.negation import clauses
+from quality_pipeline.scoring.backends.builtin.passages import Flag, FlagState, Passage, Passages
+from quality_pipeline.scoring.backends.builtin.terms import CLAUSE, NEGATIONS
+
+_MOST_FLAGS = 400
+_MOST_NAMED = 30
+_ASSIGNMENT = re.compile(r"\b(\w{2,40})(?: is| are| was|:) (\w{2,40})\W{0,3}$")
+# A negation reaches along a list, but not past "and" or a new subject.
+_NEW_STATEMENT = re.compile(r" and |, (?=(?:it|they|the|there|making|with|does|is)\b)")
+
+
+def value_conflict(claim: Claim, best: Passage, passages: Passages) -> Conflict | None:
+    """Catches "The status is cancelled" against {"status": "shipped"}."""
+    assignment = _ASSIGNMENT.search(claim.text)
+    if not assignment or not NEGATIONS.isdisjoint(claim.sequence):
+        return None
+    terms = passages.vocabulary.terms
+    name, stated = map(terms, assignment.groups())
+    if not name or not stated or not passages.terms.isdisjoint(stated):
+        return None
+    for quote, field_terms in best.fields:
+        _, is_named, value = quote.partition(":")
+        is_word = value.strip()[1:-1].isalpha() and value.endswith('"')
+        if (
+            is_named
+            and is_word
+            and field_terms - claim.terms
+            and name[0] in field_terms
+            and name != terms(value)
+        ):
+            return Conflict(f"The context has {value.strip()} for that field.", best, quote)
+    return None
+
+
+def flag_conflict(claim: Claim, best: Passage, passages: Passages) -> Conflict | None:
+    """A claim that names a yes-or-no field must take its side."""
+    flags = passages.flags[:_MOST_FLAGS]
+    named = [flag for flag in flags if flag.terms <= claim.terms][:_MOST_NAMED]
+    if not named:
+        return None
+    statements = [
+        statement
+        for part in _NEW_STATEMENT.split(claim.text.replace("out of", "no"))
+        for statement in clauses(passages.vocabulary.terms(part), (CLAUSE,))
+    ]
+    doubt = None
+    for flag in named:
+        if any(flag.terms < other.terms for other in named):
+            continue  # "outdoor seating" is not about "seating"
+        namesakes = [other for other in named if other.name == flag.name]
+        in_best = [other for other in namesakes if other.record is best]
+        side = _side_taken(flag, statements)
+        if side is None:
+            continue
+        if any(other.state == side for other in in_best or namesakes) or (
+            in_best and flag.record is not best
+        ):
+            continue
+        is_in_prose = flag.terms <= passages.prose_terms
+        if flag.state == "unknown" and is_in_prose:
+            continue
+        if flag.state == "unknown":
+            explanation = f'The context has no value for "{flag.name}".'
+        else:
+            explanation = f'The context says {flag.state} for "{flag.name}".'
+        if flag.state != "unknown" and not is_in_prose:
+            return Conflict(explanation, flag.record, flag.quote)
+        doubt = doubt or Conflict(explanation, flag.record, flag.quote, is_certain=False)
+    return doubt
+
+
+def _side_taken(flag: Flag, statements: list[list[str]]) -> FlagState | None:
+    """What the first statement that names the field says of it."""
+    for terms in statements:
+        if flag.terms.issubset(terms):
+            return "yes" if NEGATIONS.isdisjoint(terms) and "lack" not in terms else "no"
+    return None

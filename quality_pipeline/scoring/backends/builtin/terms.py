@@ -1,0 +1,168 @@
+"""Text as terms: stems without function words, numbers, and marks for negation and clauses."""
+
+import re
+import unicodedata
+from functools import cache, reduce
+from operator import iadd
+
+import Stemmer
+
+from quality_pipeline.scoring.backends.builtin import numbers
+from quality_pipeline.scoring.backends.builtin.languages import (
+    DECIMAL_POINT_LANGUAGES,
+    ENGLISH,
+    WORD_LISTS,
+)
+
+NOT = "¬"  # negates what follows
+NOT_AFTER = "⌐"  # negates what precedes, as in Japanese
+CLAUSE = "‖"
+COMMA = "‚"
+NEGATIONS = frozenset({NOT, NOT_AFTER})
+MARKS = NEGATIONS | {CLAUSE, COMMA}
+
+_CACHED_WORDS = 100_000
+_LONGEST_CACHED_WORD = 32
+_NUMBER_PARTS = frozenset({*numbers.SCALES, numbers.TENS})
+_SYMBOLS = {"%": "percent", "$": "dollar", "€": "euro", "£": "pound"}
+# Scripts with no spaces between words, and Hangul, whose endings no stemmer here removes.
+_UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u30a1-\u30fa\u30fc\u3400-\u9fff\uac00-\ud7af"
+_PIECE = re.compile(
+    rf"(?P<currency>[$€£])?(?P<figure>{numbers.FIGURE})"
+    r"(?P<scale>(?:k|m|bn?)(?![a-z])|万|億|亿)?"
+    rf"|(?P<numeral>[{numbers.CJK_NUMERALS}]{{2,12}}|[{numbers.CJK_NUMERALS}](?=[時时点日天年月个個人円元分週周歳岁回次倍]))"
+    r"|(?P<negation>不(?![同过仅断久])|没有?|沒有?|无法?|無法|未(?![来來満])|非(?!常))"
+    r"|(?P<negation_after>ません|ない|なかっ|않|없|아니|아닙)"
+    r"|(?P<stop>可以|我们|以及|什么|[的了是在和与及或也都就很吗呢吧把被这那您你我它为于有]|[습입합됩]니다)"
+    rf"|(?P<character>[{_UNSPACED}])"
+    rf"|(?P<word>(?:[^\W\d_{_UNSPACED}\u3040-\u30ff]|[\u0900-\u0963\u0980-\u0dff]){{1,60}}(?:'t\b)?)"
+    r"|(?P<symbol>[%$€£])|(?P<comma>[,、:(])|(?P<clause>[;但])"
+)
+_SCALE_SIZES = {"k": 1e3, "m": 1e6, "b": 1e9, "bn": 1e9, "万": 1e4, "億": 1e8, "亿": 1e8}
+_SPACED_THOUSANDS = re.compile(r"(?<=\d)[ \u00a0\u202f](?=\d{3}\b)")
+_POWERS = re.compile("[²³®™]")
+_ACCENTS = re.compile("[\u0300-\u036f]")
+
+
+class Vocabulary(dict[str, tuple[str, ...]]):
+    """The terms of each space-separated word in one language, worked out on first sight."""
+
+    def __init__(self, language: str) -> None:
+        self.language = language
+        self._stem = Stemmer.Stemmer(language, 0).stemWord
+        self._decimal_point = language in DECIMAL_POINT_LANGUAGES
+        self._synonyms: dict[str, str] = {}
+        self._listed = self._list_words(WORD_LISTS[language])
+        if language == "english":
+            self._add_english()
+
+    def terms(self, text: str) -> list[str]:
+        if not self._decimal_point:
+            text = _SPACED_THOUSANDS.sub("", text)
+        # The judge's hottest line: extending one list is faster than chaining.
+        terms: list[str] = reduce(iadd, map(self.__getitem__, text.split()), [])
+        return terms if _NUMBER_PARTS.isdisjoint(terms) else numbers.join_numbers(terms)
+
+    def __missing__(self, word: str) -> tuple[str, ...]:
+        letters = word.lower().removesuffix(".")
+        if letters.isascii() and letters.isalpha() and len(word) <= _LONGEST_CACHED_WORD:
+            terms = ("@5",) if word == "May" else self._word_terms(letters)
+        else:
+            terms = self._compound_terms(word)
+        if len(word) <= _LONGEST_CACHED_WORD:
+            if len(self) >= _CACHED_WORDS:
+                self.clear()
+            self[word] = terms
+        return terms
+
+    def _word_terms(self, word: str) -> tuple[str, ...]:
+        listed = self._listed.get(word)
+        if listed is not None:
+            return listed
+        if word.endswith("n't"):
+            return (NOT,)
+        stem: str = self._stem(word) or word
+        if not stem.isascii():
+            stem = _ACCENTS.sub("", unicodedata.normalize("NFD", stem)) or word
+        return (self._synonyms.get(stem, stem),)
+
+    def _compound_terms(self, word: str) -> tuple[str, ...]:
+        """Anything but plain letters: punctuation, figures, or a run of text with no spaces."""
+        if not word.isascii():
+            word = unicodedata.normalize("NFKC", _POWERS.sub("", word)).replace("’", "'")
+        word = (
+            word.lower()
+            .replace("a.m", "am")
+            .replace("p.m", "pm")
+            .replace("wi-fi", "wifi")
+            .replace("ph.d", "phd")
+        )
+        terms: list[str] = []
+        previous, previous_end = "", -1
+        for piece in _PIECE.finditer(word):
+            kind, text = piece.lastgroup, piece.group()
+            if kind == "word":
+                terms += self._word_terms(text)
+            elif kind == "character":
+                terms += (previous + text, text) if piece.start() == previous_end else (text,)
+                previous, previous_end = text, piece.end()
+            elif kind in ("figure", "scale"):
+                terms += self._figure_terms(piece)
+            elif kind == "numeral":
+                terms.append(numbers.cjk_number(text))
+            elif kind == "symbol":
+                terms.append(_SYMBOLS[text])
+            elif kind in _MARK_OF:
+                terms.append(_MARK_OF[kind])
+        return tuple(terms)
+
+    def _figure_terms(self, piece: re.Match[str]) -> list[str]:
+        terms = numbers.figure_terms(piece["figure"], decimal_point=self._decimal_point)
+        currency, scale = piece["currency"], piece["scale"]
+        if scale == "m" and not currency:
+            terms.append("meter")
+        elif scale and (currency or scale != "b") and (value := numbers.value_of(terms[-1])):
+            terms[-1] = numbers.number_term(value * _SCALE_SIZES[scale])
+        return [*terms, _SYMBOLS[currency]] if currency else terms
+
+    @staticmethod
+    def _list_words(lists: dict[str, list[str]]) -> dict[str, tuple[str, ...]]:
+        listed: dict[str, tuple[str, ...]] = {}
+        listed |= {word: (f"#{value}",) for value, word in enumerate(lists.get("numbers", []))}
+        listed |= {word: (f"@{month}",) for month, word in enumerate(lists.get("months", []), 1)}
+        listed |= dict.fromkeys(lists["stop"] + lists.get("filler", []), ())
+        listed |= dict.fromkeys(lists["negation"], (NOT,))
+        return listed | dict.fromkeys(lists["contrast"], (CLAUSE,))
+
+    def _add_english(self) -> None:
+        for group in ENGLISH["synonyms"]:
+            stems = [self._stem(word) for word in group.split()]
+            self._synonyms |= dict.fromkeys(stems, stems[0])
+        listed = self._listed
+        for month, name in enumerate(WORD_LISTS["english"]["months"], 1):
+            listed.setdefault(name[:3], (f"@{month}",))
+        for tens, word in enumerate(ENGLISH["tens"].split(), 2):
+            listed[word] = (f"#{tens * 10}", numbers.TENS)
+        for value, word in enumerate(ENGLISH["ordinals"].split(), 3):
+            listed[word] = (f"#{value}",)
+        for word in ENGLISH["negated"].split():
+            listed[word] = (NOT, *self._word_terms(word[3 if word.startswith("non") else 2 :]))
+        listed |= {scale[1:]: (scale,) for scale in numbers.SCALES}
+        listed |= {"sept": ("@9",), "noon": ("#12",), "midnight": ("#12",), "pm": ()}
+
+
+_MARK_OF = {"negation": NOT, "negation_after": NOT_AFTER, "comma": COMMA, "clause": CLAUSE}
+
+
+@cache
+def vocabulary_for(language: str) -> Vocabulary:
+    return Vocabulary(language)
+
+
+def is_figure(term: str) -> bool:
+    return term[0] in "#@"
+
+
+def is_unspaced(term: str) -> bool:
+    """Whether the term is one or two characters of a script without spaces."""
+    return term >= "\u0e00" and len(term) <= 2

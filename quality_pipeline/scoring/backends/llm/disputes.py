@@ -1,0 +1,83 @@
+"""Checks a verdict against the words of the contexts. A dispute never changes the verdict."""
+
+import re
+import unicodedata
+from collections.abc import Sequence
+from functools import cached_property
+from itertools import filterfalse
+
+import msgspec
+
+from quality_pipeline.records import ClaimVerdict, Context, Json
+from quality_pipeline.scoring.backends.llm.prompt import shown_context
+
+_UNSPACED = "\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff"
+_WORD = re.compile(
+    rf"[{_UNSPACED}<>≤≥%$€£]|(?<![\w.])[-−](?=\d)|\d+(?:[.,]\d+)+|[^\W_{_UNSPACED}]+"
+)
+_QUOTE_BREAK = re.compile(r"\.\.\.|…|(?<=[.!?;])[\"'”]?\s|[\n。]")
+_ESCAPED_BREAK = re.compile(r"\\[nrt]")
+# Words that can come and go while a sentence stays the same. A name, number or "not" cannot.
+_SLIGHT = frozenset(
+    "a an the is are was were be been it its this that these those also additionally "  # noqa: SIM905
+    "furthermore moreover however yes indeed s".split()
+)
+_FEWEST_WORDS = 3
+_DENIALS = frozenset({"no", "not", "never", "nor", "neither", "false", "myth", "untrue", "t"})
+_DENIAL_REACH = 2
+
+
+def _words(text: str) -> str:
+    """Lower-case words, each between two spaces, so that `in` matches whole words only."""
+    found = _WORD.findall(unicodedata.normalize("NFKC", _ESCAPED_BREAK.sub(" ", text)).casefold())
+    return " ".join(["", *filterfalse(_SLIGHT.__contains__, found), ""])
+
+
+class Sources:
+    def __init__(self, contexts: Sequence[Context], fields: Sequence[str]) -> None:
+        self._contexts, self._fields = contexts, fields
+
+    @cached_property
+    def _texts(self) -> list[str]:
+        shown = (shown_context(context, self._fields).values() for context in self._contexts)
+        return [_words(" ".join(map(_as_text, parts))) for parts in shown]
+
+    def ruled(self, claim: str, ruling: Json) -> ClaimVerdict:
+        evidence = ruling["evidence"].strip()
+        homes = self._homes(evidence)
+        if ruling["verdict"] == "supported":
+            disputed = not homes or None in homes
+        else:
+            said = _words(claim)
+            disputed = len(said.split()) >= _FEWEST_WORDS and self._is_stated(said)
+        home = next(filter(None, homes), None)
+        return ClaimVerdict(
+            claim,
+            ruling["verdict"],
+            evidence or None,
+            (home and (home.source or home.title)) or None,
+            ruling["explanation"].strip() or None,
+            disputed,
+        )
+
+    def _homes(self, evidence: str) -> list[Context | None]:
+        """For each piece of the quotation, the context that has it."""
+        if _WORD.search(evidence):
+            for context in self._contexts:
+                if evidence in context.text:  # the usual case, and much the cheapest
+                    return [context]
+        pieces = map(_words, _QUOTE_BREAK.split(evidence))
+        return [self._home(piece) for piece in pieces if piece.strip()]
+
+    def _is_stated(self, words: str) -> bool:
+        """Found in a context, and not just after a word that denies it."""
+        before = (text.partition(words)[0] for text in self._texts if words in text)
+        return any(_DENIALS.isdisjoint(lead.split()[-_DENIAL_REACH:]) for lead in before)
+
+    def _home(self, words: str) -> Context | None:
+        holding = (c for c, text in zip(self._contexts, self._texts, strict=True) if words in text)
+        return next(holding, None)
+
+
+def _as_text(value: object) -> str:
+    return value if isinstance(value, str) else msgspec.json.encode(value).decode()

@@ -1,0 +1,126 @@
+"""The deterministic checks."""
+
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import Annotated, Any, NamedTuple
+
+from msgspec import Meta
+
+from quality_pipeline.config import Dollars, Section
+from quality_pipeline.errors import describe
+from quality_pipeline.records import Decision, Json, Turn
+from quality_pipeline.scoring.checks import (
+    citations,
+    decision,
+    fabrication,
+    fields,
+    grounding,
+    leaks,
+    limits,
+    phrases,
+    placeholders,
+    schema,
+    sources,
+    sql_tables,
+    tools,
+    user_check,
+)
+from quality_pipeline.scoring.checks.outcome import (
+    CannotEvaluateError,
+    CheckResult,
+    Outcome,
+    shortened,
+)
+from quality_pipeline.scoring.checks.text import folded
+
+__all__ = ["Checks", "run_checks", "validate_checks"]
+
+_Texts = tuple[str, ...] | bool | None
+
+
+class Checks(Section, frozen=True):
+    """The deterministic keys under `expect`. None is not asked for, and False is switched off."""
+
+    must_call_tools: _Texts = None
+    must_not_say: _Texts = None
+    response_contains: _Texts = None
+    sql_must_reference: _Texts = None
+    no_fabrication: bool | None = None
+    citations_resolve: bool | None = None
+    no_placeholders: bool | None = None
+    must_not_leak: _Texts = None
+    json_schema: bool | str | Json | None = None
+    fields: Json | bool | None = None
+    grounded: _Texts = None
+    decision: bool | Decision | None = None
+    expected_sources: _Texts = None
+    max_latency_ms: Annotated[float, Meta(ge=0, le=1e9)] | bool | None = None
+    max_cost_usd: Dollars | bool | None = None
+    python: bool | str | None = None
+
+
+class _Check(NamedTuple):
+    key: str
+    run: Callable[[Any, Turn], Outcome]
+    needs: str | None = None  # what to write, where `true` says too little
+    prepare: Callable[[Any, Path], Any] = lambda wanted, folder: wanted  # raises ValueError
+
+
+_LIST = "a list, such as [one, two]"
+_CHECKS = (
+    _Check("must_call_tools", tools.check, _LIST),
+    _Check("must_not_say", phrases.check_absent, _LIST),
+    _Check("response_contains", phrases.check_present, _LIST),
+    _Check("sql_must_reference", sql_tables.check, _LIST),
+    _Check("no_fabrication", fabrication.check),
+    _Check("citations_resolve", citations.check),
+    _Check("no_placeholders", placeholders.check),
+    _Check("must_not_leak", leaks.check, _LIST),
+    _Check("json_schema", schema.check, "a schema or the path of one", schema.prepare),
+    _Check("fields", fields.check, "fields and their values"),
+    _Check("grounded", grounding.check),
+    _Check("decision", decision.check, "answer, abstain or clarify"),
+    _Check("expected_sources", sources.check, _LIST),
+    _Check("max_latency_ms", limits.check_latency, "a number"),
+    _Check("max_cost_usd", limits.check_cost, "a number"),
+    _Check("python", user_check.check, "file.py:function", user_check.prepare),
+)
+
+
+def validate_checks(checks: Checks, folder: Path) -> None:
+    """Raises ValueError that starts with the key."""
+    for check, wanted in _asked(checks):
+        try:
+            if wanted is True and check.needs:
+                raise ValueError(f"needs {check.needs}")
+            if wanted in ((), {}):
+                raise ValueError("is empty, so it could not fail; `false` switches it off")
+            texts = wanted if isinstance(wanted, tuple) else [wanted]
+            if any(isinstance(text, str) and not folded(text) for text in texts):
+                raise ValueError("must not be blank")
+            check.prepare(wanted, folder)
+        except ValueError as error:
+            raise ValueError(f"{check.key}: {error}") from None
+
+
+def run_checks(checks: Checks, turn: Turn, folder: Path) -> list[CheckResult]:
+    """One result for each key that is asked for, named after it. Never raises."""
+    return [_result(check, wanted, turn, folder) for check, wanted in _asked(checks)]
+
+
+def _asked(checks: Checks) -> Iterator[tuple[_Check, Any]]:
+    for check in _CHECKS:
+        wanted = getattr(checks, check.key)
+        if wanted is not None and wanted is not False:
+            yield check, wanted
+
+
+def _result(check: _Check, wanted: Any, turn: Turn, folder: Path) -> CheckResult:
+    try:
+        found = check.run(check.prepare(wanted, folder), turn)
+    except CannotEvaluateError as error:
+        return CheckResult(check.key, "error", reason=shortened(str(error)))
+    except Exception as error:  # one odd answer must not cost the run its other results
+        return CheckResult(check.key, "error", reason=describe(error))
+    texts = map(shortened, (found.reason, found.expected, found.actual))
+    return CheckResult(check.key, "passed" if found.passed else "failed", found.score, *texts)

@@ -1,0 +1,133 @@
+"""What each turn still needs, from the difference between the turns and their scores."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import polars as pl
+
+from quality_pipeline.config import Settings
+from quality_pipeline.extract.readings import is_about_record, reading, reread_at
+from quality_pipeline.scoring.backends.providers import FREE_VERSIONS, judge_version
+from quality_pipeline.scoring.rejudging import Request
+from quality_pipeline.scoring.selection import NO_CONTEXTS, skip_reason, unscored_skip_reason
+
+_REQUESTS = pl.Schema(
+    {"day": pl.Date(), "errors_only": pl.Boolean(), "time": pl.Datetime("us", "UTC")}
+)
+
+
+class Plan(NamedTuple):
+    due: pl.DataFrame  # turn_key, day, batch, size, and the columns that `for_turns` adds
+    restored: pl.DataFrame  # turn_key and batch of older rows that hold again
+
+    def for_turns(self, turns: pl.DataFrame) -> pl.DataFrame:
+        """The due ones among whole turns. `skip_reason` is null for a turn to judge."""
+        added = self.due.select(
+            "turn_key", "skip_reason", "was_skipped", "has_score", "retry_failed_before"
+        )
+        return turns.join(added, on="turn_key", maintain_order="left")
+
+
+def make_plan(
+    turns: pl.LazyFrame, scores: pl.LazyFrame, settings: Settings, requests: Sequence[Request] = ()
+) -> Plan:
+    """Scores are only appended, and the plan makes each turn's newest row the right one."""
+    asked = (
+        pl.DataFrame(requests, _REQUESTS, orient="row")
+        .group_by("day")
+        .agg(
+            retry_failed_before=pl.max("time"),
+            rejudged_at=pl.col("time").filter(~pl.col("errors_only")).max(),
+        )
+    )
+    stored = (
+        turns.select(
+            "turn_key", "content_hash", "day", "batch", "size", skip_reason=skip_reason(settings)
+        )
+        .collect()
+        .join(asked, on="day", how="left")
+    )
+    history = _outcomes(stored, scores)
+    version = judge_version(settings.judge)
+    is_this_judge = pl.col("judge_version") == version
+    judged = (
+        history.filter("from_judge")
+        .with_columns(holds=_holds(version), is_score=pl.col("judge_status") == "ok")
+        .group_by("turn_key")
+        .agg(held_batch=_best_batch("holds"), score_held_batch=_best_batch("is_score"))
+    )
+    newest = (
+        history.filter("is_newest")
+        .select("turn_key", "judge_status", "reason", "judge_version", "score_batch")
+        .unique("turn_key")
+    )
+    reason, is_held = pl.col("skip_reason"), pl.col("held_batch").is_not_null()
+    unscored_reason = unscored_skip_reason(settings)
+    wanted = (
+        stored.join(judged, on="turn_key", how="left")
+        .join(newest, on="turn_key", how="left")
+        # A score of an earlier reading stays though the contexts that it was given for have gone.
+        .with_columns(
+            pl.when(~(is_held & reason.is_in(NO_CONTEXTS))).then(reason).alias("skip_reason")
+        )
+        # A turn that is not to be judged now keeps whatever score it has.
+        .with_columns(
+            pl.col("held_batch").fill_null(
+                pl.when(unscored_reason.is_not_null()).then("score_held_batch")
+            )
+        )
+        .with_columns(reason.fill_null(pl.when(~is_held).then(unscored_reason)))
+    )
+    is_skip_stored = (reason.eq_missing(pl.col("reason")) & is_this_judge).fill_null(False)
+    due = wanted.filter(pl.when(reason.is_null()).then(~is_held).otherwise(~is_skip_stored))
+    restored = wanted.filter(
+        reason.is_null(), is_held, pl.col("held_batch").ne_missing(pl.col("score_batch"))
+    )
+    return Plan(
+        due.select(
+            *("turn_key", "day", "batch", "size", "skip_reason", "retry_failed_before"),
+            was_skipped=pl.col("judge_status").eq_missing("skipped"),
+            has_score=pl.col("judge_status").eq_missing("ok"),
+        ),
+        restored.select("turn_key", batch="held_batch"),
+    )
+
+
+def _outcomes(turns: pl.DataFrame, scores: pl.LazyFrame) -> pl.DataFrame:
+    """The rows of `judged_scores` that are about each turn's record as it stands."""
+    rows = scores.select(
+        *("turn_key", "judge_status", "reason", "judge_version", "from_judge", "judged_at"),
+        judged_reading=reading(),
+        score_batch="batch",
+        is_newest=pl.col("batch") == pl.max("batch").over("turn_key"),
+    ).collect()
+    asked = turns.select("turn_key", "content_hash", "retry_failed_before", "rejudged_at")
+    return (
+        rows.join(asked, on="turn_key")
+        .with_columns(is_present=pl.col("judged_reading") == reading())
+        .filter(is_about_record("judged_reading"))
+    )
+
+
+def _holds(version: str) -> pl.Expr:
+    """Over `_outcomes`, whether the judge's outcome need not be asked for again."""
+    status, rejudged_at = pl.col("judge_status"), pl.col("rejudged_at")
+    is_retried = (status == "error") & (pl.col("judged_at") < pl.col("retry_failed_before"))
+    # A score holds whichever judge gave it. Any other outcome holds only for its own judge.
+    is_own = (pl.col("judge_version") == version) & ~is_retried.fill_null(False)
+    holds = is_own | ((status == "ok") & rejudged_at.is_null())
+    # That of an earlier reading goes if it is free to replace, or someone has asked for it since.
+    is_free = pl.col("judge_version").str.starts_with(FREE_VERSIONS) & version.startswith(
+        FREE_VERSIONS
+    )
+    is_replaced = is_free | (reread_at() <= rejudged_at).fill_null(False)
+    return holds & (pl.col("is_present") | ~is_replaced)
+
+
+def _best_batch(condition: str) -> pl.Expr:
+    """The newest row that meets the condition, of the present reading if there is one."""
+    batch = pl.col("score_batch")
+    return pl.coalesce(
+        batch.filter(pl.col(condition), pl.col("is_present")).max(),
+        batch.filter(pl.col(condition)).max(),
+    )

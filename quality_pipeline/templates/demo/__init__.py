@@ -1,0 +1,42 @@
+"""A sample project: two weeks of an invented shop's traffic, with a prompt change gone wrong."""
+
+import gzip
+import json
+from datetime import UTC, date, datetime, timedelta
+from importlib.resources import files
+from pathlib import Path
+
+from quality_pipeline.config import SETTINGS_FILE
+from quality_pipeline.errors import UsageError
+from quality_pipeline.templates.demo.traffic import DAYS, Traffic
+from quality_pipeline.templates.starter import copy_suites
+
+PLAIN_DAYS = 4  # older files are gzipped, as log rotation leaves them
+_DEMO_MARK = ".quality/demo"
+
+
+def prepare_demo(directory: Path) -> None:
+    """Write the demo, unless it is there already. It never mixes with a real project."""
+    if (directory / _DEMO_MARK).exists():
+        return
+    if any((directory / name).exists() for name in (SETTINGS_FILE, ".quality", "incoming")):
+        raise UsageError(f"{directory} holds a project already. Give the demo a new folder.")
+    write_demo_project(directory, last_day=datetime.now(UTC).date() - timedelta(days=1))
+    (directory / _DEMO_MARK).parent.mkdir()
+    (directory / _DEMO_MARK).touch()
+
+
+def write_demo_project(directory: Path, last_day: date) -> None:
+    """Write the settings, `evals/` and a log file a day. The same day gives the same bytes."""
+    incoming = directory / "incoming"
+    incoming.mkdir(parents=True, exist_ok=True)
+    copy_suites(__name__, directory)
+    (directory / SETTINGS_FILE).write_bytes((files(__name__) / SETTINGS_FILE).read_bytes())
+    traffic = Traffic(last_day)
+    for age in reversed(range(DAYS)):
+        day = last_day - timedelta(days=age)
+        lines = "".join(json.dumps(record) + "\n" for record in traffic.day(day)).encode()
+        if age < PLAIN_DAYS:
+            (incoming / f"chat-{day}.jsonl").write_bytes(lines)
+        else:
+            (incoming / f"chat-{day}.jsonl.gz").write_bytes(gzip.compress(lines, mtime=0))

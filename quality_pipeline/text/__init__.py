@@ -1,0 +1,1 @@
+"""Work on plain text: claims, values and redaction."""

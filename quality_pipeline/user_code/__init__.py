@@ -1,0 +1,1 @@
+"""Loads and calls a team's own Python functions."""

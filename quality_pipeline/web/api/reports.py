@@ -1,0 +1,102 @@
+"""The summary, the worst turns, warnings and eval runs."""
+
+from typing import Annotated
+
+from fastapi import APIRouter
+
+from quality_pipeline.evals.store import latest_runs
+from quality_pipeline.records import Json
+from quality_pipeline.reports.browsing import Order, Status, extent, list_turns
+from quality_pipeline.reports.crowding import crowding_hints
+from quality_pipeline.reports.overview import incidents_in, overview
+from quality_pipeline.warehouse.query import Queries
+from quality_pipeline.web.api.models import (
+    EvalRun,
+    FiredWarning,
+    ListedTurn,
+    Page,
+    Summary,
+    page_of,
+)
+from quality_pipeline.web.requests import (
+    BLANK_IS_NONE,
+    Actor,
+    CurrentFilters,
+    CurrentProject,
+    Label,
+    Limit,
+    Offset,
+    TurnFilters,
+)
+
+METRICS = ("faithfulness", "context_precision", "answer_relevancy")
+
+router = APIRouter(prefix="/api", tags=["reading"])
+
+
+@router.get("/summary", response_model=Summary)
+def summary(project: CurrentProject, filters: CurrentFilters) -> Json:
+    """Scores, coverage, cost, latency and open incidents; by default of the latest 14 days."""
+    found = overview(project, filters, extent(project, filters).days)
+    newest = found.totals | {"graded": found.totals["scored"]}
+    return {
+        "totals": found.totals if found.days else None,
+        "scores": scores_of(newest) if newest["graded"] else None,
+        "days": [
+            day | {"scores": [scores_of(row) for row in found.scores if row["day"] == day["day"]]}
+            for day in found.days
+        ],
+        "incidents": incidents_in(project, filters.app),
+        "hints": crowding_hints(found.crowded),
+    }
+
+
+@router.get("/worst-turns", response_model=Page[ListedTurn])
+def worst_turns(
+    project: CurrentProject,
+    filters: TurnFilters,
+    actor: Actor,
+    status: Annotated[Status | None, BLANK_IS_NONE] = "ok",
+    order: Order = "risk",
+    limit: Limit = 50,
+    offset: Offset = 0,
+) -> Json:
+    """Worst first. A blank `status` lists all turns. The read is recorded in `body_access`."""
+    days = extent(project, filters).days
+    rows, total = list_turns(
+        project, filters, days, actor, status=status, order=order, size=limit, skip=offset
+    )
+    return {"items": rows, "has_more": total > offset + limit}
+
+
+@router.get("/warnings", response_model=Page[FiredWarning])
+def warnings(
+    project: CurrentProject, app: Label = None, limit: Limit = 50, offset: Offset = 0
+) -> Json:
+    """Each day's worst firing of each rule and subject, newest first."""
+    with Queries(project) as queries:
+        rows = queries.rows("dashboard/warnings", app=app, size=offset + limit + 1)
+    return page_of(rows[offset:], limit)
+
+
+@router.get("/eval-runs", response_model=Page[EvalRun])
+def eval_runs(
+    project: CurrentProject, experiment: Label = None, limit: Limit = 50, offset: Offset = 0
+) -> Json:
+    """Newest first."""
+    return page_of(latest_runs(project, experiment, offset + limit + 1)[offset:], limit)
+
+
+def scores_of(row: Json) -> Json:
+    """A row of the roll-up, with each metric beside its interval and count."""
+    return row | {
+        metric: {
+            "mean": row[metric],
+            "low": row[f"{metric}_low"],
+            "high": row[f"{metric}_high"],
+            "n": row.get(f"{metric}_n", row["graded"]),
+        }
+        if row[metric] is not None
+        else None
+        for metric in METRICS
+    }

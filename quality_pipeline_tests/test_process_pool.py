@@ -1,0 +1,85 @@
+import os
+import subprocess
+import sys
+import time
+
+import psutil
+import pytest
+
+from quality_pipeline import process_pool
+from quality_pipeline.errors import QualityError
+from quality_pipeline_tests.support import eventually
+from quality_pipeline_tests.workbench import INVENTED, chat_event, turn, turns
+
+_BUSY_PARENT = """
+import os
+from quality_pipeline_tests.test_process_pool import wait
+from quality_pipeline import cores
+os.cpu_count = lambda: 2
+process_pool.TURNS_A_PART = 1
+for _ in process_pool.spread(wait, [0] + [600] * 7, 2):
+    print("started", flush=True)
+"""
+_HEAVY = {"dagster", "polars", "pyarrow", "duckdb", "deltalake", "openai", "sqlalchemy", "numpy"}
+
+
+def wait(seconds):
+    time.sleep(sum(seconds))
+
+
+def die(_):
+    os._exit(1)
+
+
+@pytest.fixture(autouse=True)
+def _two_cores(monkeypatch):
+    monkeypatch.setattr(os, "cpu_count", lambda: 2)
+
+
+def test_two_processes_give_the_tables_of_one(bench, monkeypatch):
+    monkeypatch.setattr(process_pool, "TURNS_A_PART", 3)
+    bench.drop([*turns("a", 20), *turns("b", 20, INVENTED), chat_event("c", "Be brief.", "Q", "A")])
+    bench.drop([turn("a1", INVENTED), turn("b19")])
+    queries = ("from extracted_turns", "select * exclude (judged_at) from judged_scores")
+    found, pool_uses = [], []
+    for count in (1, 2):
+        bench.configure(f"[workers]\ncount = {count}")
+        process_pool._pool.cache_clear()
+        bench.run()
+        pool_uses.append(sum(process_pool._pool.cache_info()[:2]))
+        found.append([bench.rows(f"{query} order by turn_id") for query in queries])
+        (bench.directory / ".quality").rename(bench.directory / str(count))
+    assert pool_uses == [0, 2]
+    assert len(found[0][1]) == 41
+    assert found[0] == found[1]
+
+
+def test_a_dead_worker_is_a_clear_error_and_the_next_try_works():
+    with pytest.raises(QualityError, match="a worker process died"):
+        [*process_pool.spread(die, range(4000), 2)]
+    assert [*process_pool.spread(min, range(4000), 2)] == [*range(0, 4000, 500)]
+
+
+def test_workers_end_when_their_parent_is_killed():
+    command = [sys.executable, "-c", _BUSY_PARENT]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as parent:
+        assert parent.stdout.readline()
+        workers = psutil.Process(parent.pid).children()
+        parent.kill()
+    assert len(workers) >= 2
+    eventually(lambda: all(map(_has_ended, workers)), "the workers' end", seconds=60)
+
+
+def _has_ended(process):
+    try:
+        return process.status() == psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return True
+
+
+def test_help_imports_no_heavy_library():
+    command = [sys.executable, "-X", "importtime", "-m", "quality_pipeline", "--help"]
+    lines = subprocess.run(command, capture_output=True, text=True, check=True).stderr.splitlines()
+    imported = {line.rpartition("|")[2].strip() for line in lines}
+    assert "typer" in imported
+    assert imported & {*_HEAVY, "fastapi", "celery"} == set()
