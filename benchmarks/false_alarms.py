@@ -21,8 +21,9 @@ from common import SHARED
 from xopen import xopen
 
 from quality_pipeline.config import RuleSettings, Settings
+from quality_pipeline.metric_names import RATES
 from quality_pipeline.monitor.figures.period import Period
-from quality_pipeline.monitor.figures.slices import JUDGED, RATES
+from quality_pipeline.monitor.figures.slices import JUDGED
 from quality_pipeline.monitor.firings import Firing, by_day
 from quality_pipeline.monitor.incidents import list_incidents, update_incidents
 from quality_pipeline.monitor.rules.shifts import QUALITY_DROP

@@ -26,8 +26,9 @@ sys.path.append(str(Path(__file__).resolve().parents[1]))  # the tests have the 
 import dagster as dg
 
 from quality_pipeline.cli.main import main as quality
-from quality_pipeline.defs import assets, runner
-from quality_pipeline.defs.instance import open_instance
+from quality_pipeline.defs import assets
+from quality_pipeline.hosting import runner
+from quality_pipeline.hosting.instance import open_instance
 from quality_pipeline.ingest import batches
 from quality_pipeline.pipeline import STAGES
 from quality_pipeline.warehouse import delta

@@ -16,7 +16,7 @@ from pathlib import Path
 
 from common import cost_of_quality, distinct_turns, write_lines
 
-from quality_pipeline.defs.instance import open_instance
+from quality_pipeline.hosting.instance import open_instance
 from quality_pipeline.warehouse.project import Project
 
 DEPLOY = Path(__file__).resolve().parents[1] / "deploy"

@@ -3,7 +3,7 @@
 import os
 from pathlib import Path
 
-from quality_pipeline.defs.build import build_definitions
+from quality_pipeline.hosting.standalone import build_definitions
 
 # `quality serve` starts Dagster elsewhere. Runs go back, so relative paths mean what they do to it.
 if folder := os.environ.get("QUALITY_SERVE_FOLDER"):

@@ -3,28 +3,27 @@
 from collections.abc import Iterable, Mapping
 from datetime import date
 
-from quality_pipeline.config import Settings
 from quality_pipeline.context.stage import CONTEXT_SCORING
 from quality_pipeline.extract.stage import EXTRACTION
 from quality_pipeline.monitor.aggregates import AGGREGATION
 from quality_pipeline.monitor.warnings import RULE_EVALUATION
-from quality_pipeline.scoring.stage import JUDGING
+from quality_pipeline.scoring.stage import SCORING
 from quality_pipeline.warehouse.catalogue import TABLES, Table
 from quality_pipeline.warehouse.delta import StoredTable
 from quality_pipeline.warehouse.project import Project
 
-STAGES = (EXTRACTION, CONTEXT_SCORING, JUDGING, AGGREGATION, RULE_EVALUATION)
+STAGES = (EXTRACTION, CONTEXT_SCORING, SCORING, AGGREGATION, RULE_EVALUATION)
 # Dagster spends about as long on starting a run as on a week of empty days inside one.
 LONGEST_GAP_DAYS = 7
 
 
 def days_behind(project: Project, now: float | None = None) -> list[date]:
     """Read from the day marks alone. With `now`, pending work waits for its `not_before`."""
-    return days_behind_in(project.settings, {table: project.open(table) for table in TABLES}, now)
+    return days_behind_in(project, {table: project.open(table) for table in TABLES}, now)
 
 
 def days_behind_in(
-    settings: Settings, tables: Mapping[Table, StoredTable], now: float | None = None
+    project: Project, tables: Mapping[Table, StoredTable], now: float | None = None
 ) -> list[date]:
     """The same for tables that are open already, each with its input."""
     marks = {table: stored.marks for table, stored in tables.items()}
@@ -34,9 +33,10 @@ def days_behind_in(
             for stage in STAGES
             if stage.output in marks
             for day, target in stage.behind(
-                settings, marks[stage.input], marks[stage.output]
+                project, marks[stage.input], marks[stage.output]
             ).items()
-            if day >= settings.input.first_day and (now is None or (target.not_before or 0) <= now)
+            if day >= project.settings.input.first_day
+            and (now is None or (target.not_before or 0) <= now)
         }
     )
 

@@ -1,23 +1,26 @@
-"""How long work tells its caller where it is."""
+"""How long work tells its caller where it is and what it has found."""
 
 from collections import Counter
+from dataclasses import dataclass, field
+
+
+@dataclass
+class InputFindings:
+    """What reading the logs found out about them."""
+
+    formats: Counter[tuple[str, str]] = field(default_factory=Counter)  # by format and container
+    unusable: list[str] = field(default_factory=list)  # files that gave nothing, and why
+    unreachable: list[str] = field(default_factory=list)  # sources to try again, and why
 
 
 class Progress:
-    """What one run has done and learnt. It shows nothing; the command line's subclasses do."""
+    """What one run has to report. It shows nothing; the command line's subclasses do."""
 
     def __init__(self) -> None:
         self.counts: Counter[str] = Counter()
         self.notes: list[str] = []
-        self.formats: Counter[tuple[str, str]] = Counter()  # records, by format and container
-        self.unusable: list[str] = []  # files that gave nothing, and why
-        self.unreachable: list[str] = []  # sources that could not be read this time, and why
-        self.failure: Exception | None = None  # what stopped a step
-        self.unattended = False  # a sensor or schedule started the run
-        self.lane: int | None = None  # a shard's part of the judge's concurrency
         self.deferred: Counter[str] = Counter()  # turns left pending, by reason
-        self.halt: tuple[str, int] | None = None  # why calls have stopped, and until when
-        self.refused_parameters: set[str] = set()
+        self.input = InputFindings()
 
     def start(self, label: str, total: int) -> None:
         """A step of `total` units begins."""

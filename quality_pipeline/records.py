@@ -49,6 +49,14 @@ class Usage(NamedTuple):
     cache_write_tokens: int = 0
 
 
+class MetricValue(NamedTuple):
+    """One figure from 0 to 1 about a turn. A stored row without a score has no value."""
+
+    metric: str
+    value: float | None
+    explanation: str | None = None
+
+
 class Turn(msgspec.Struct, kw_only=True, gc=False):
     """One question and its answer, or one planning call."""
 
@@ -67,6 +75,7 @@ class Turn(msgspec.Struct, kw_only=True, gc=False):
     rating_reason: str | None = None
     guard_flags: list[str] = []
     decision: Decision | None = None
+    scores: list[MetricValue] = []  # the team's own
 
     question: str | None = None
     answer: str | None = None

@@ -7,7 +7,7 @@ import dagster as dg
 import pytest
 from hypothesis import settings
 
-from quality_pipeline.defs import runner
+from quality_pipeline.hosting import runner
 from quality_pipeline.warehouse import engines
 from quality_pipeline_tests.judge_server import JudgeServer
 from quality_pipeline_tests.postgres import postgres_cluster

@@ -14,7 +14,7 @@ from quality_pipeline_tests.workbench import INVENTED, chat_event, turn, turns
 _BUSY_PARENT = """
 import os
 from quality_pipeline_tests.test_process_pool import wait
-from quality_pipeline import cores
+from quality_pipeline import process_pool
 os.cpu_count = lambda: 2
 process_pool.TURNS_A_PART = 1
 for _ in process_pool.spread(wait, [0] + [600] * 7, 2):

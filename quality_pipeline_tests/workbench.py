@@ -8,6 +8,7 @@ from quality_pipeline.cli.main import main
 from quality_pipeline.ingest.stage import ingest
 from quality_pipeline.pipeline import STAGES, days_behind
 from quality_pipeline.progress import Progress
+from quality_pipeline.scoring.reported import take_up_changes
 from quality_pipeline.warehouse.project import Project
 from quality_pipeline.warehouse.query import Queries
 from quality_pipeline_tests.support import write_jsonl
@@ -93,6 +94,7 @@ class Workbench:
             self.drop(records)
         project, progress = self.project, Progress()
         ingest(project, paths, progress)
+        take_up_changes(project)
         days = days_behind(project)
         for stage in STAGES:
             stage.advance(project, days, progress)

@@ -11,8 +11,9 @@ from pathlib import Path
 
 from xopen import xopen
 
+from quality_pipeline.config import Checks
 from quality_pipeline.records import Json, Message, ToolCall, Turn
-from quality_pipeline.scoring.checks import Checks, run_checks
+from quality_pipeline.scoring.checks import run_checks
 from quality_pipeline.scoring.checks.outcome import CheckResult
 
 RUNS = Path(__file__).resolve().parents[2] / "shared/data/agents/tau_airline_gpt4o.jsonl.zst"

@@ -59,7 +59,7 @@ def tables() -> str:
         f"\n## `{table.name}`\n\nOne row for each {table.grain}.\n\n"
         + markdown_table(
             ["Column", "Meaning"],
-            [[f"`{c.name}`", c.description] for c in (*table.public_columns, *table.derived)],
+            [[f"`{c.name}`", c.description] for c in table.public_columns],
         )
         for table in TABLES
     ]

@@ -8,7 +8,7 @@ import typer
 
 from quality_pipeline.cli.console import counted
 from quality_pipeline.cli.options import HERE, Format, FormatOption, ProjectOption
-from quality_pipeline.errors import QualityError
+from quality_pipeline.errors import QualityError, UsageError
 
 if TYPE_CHECKING:
     from quality_pipeline.cli.tables import Field
@@ -24,10 +24,15 @@ def calibrate(
         bool, typer.Option("--corrections", help="Add the turns you corrected to the files.")
     ] = False,
     label: Annotated[
-        str, typer.Option(metavar="FIELD", help="The field that is true for a hallucination.")
-    ] = "hallucinated",
+        str | None,
+        typer.Option(
+            metavar="FIELD",
+            help="The field that is true for a bad answer. By default it is `hallucinated`; with "
+            "--metric it is the metric's name, and is true where the metric should be 1.",
+        ),
+    ] = None,
     inverted: Annotated[
-        bool, typer.Option("--inverted", help="The field is true for a faithful answer instead.")
+        bool, typer.Option("--inverted", help="The field is true for a good answer instead.")
     ] = False,
     against: Annotated[
         str | None,
@@ -42,66 +47,81 @@ def calibrate(
     ] = 5,
     form: FormatOption = Format.table,
     project: ProjectOption = HERE,
+    metric: Annotated[
+        str, typer.Option(metavar="NAME", help="The metric to measure, such as a rubric's.")
+    ] = "risk",
 ) -> None:
-    """Measure the judge against labelled turns, or compare two judges on them."""
+    """Measure a metric against labelled turns, or compare two judges on them."""
     from quality_pipeline.cli.formats import write_sections
     from quality_pipeline.cli.progress import exit_if_unfinished, shown_progress
-    from quality_pipeline.scoring.calibration.labels import LabelField
+    from quality_pipeline.scoring.calibration.labels import label_field
     from quality_pipeline.scoring.calibration.report import build_calibration
     from quality_pipeline.triage.corrected_labels import corrected_turns
     from quality_pipeline.warehouse.project import Project
 
     opened = Project(project)
+    field = label_field(metric, label, inverted, opened)
+    if (corrections or not paths) and metric not in ("risk", "faithfulness"):
+        raise UsageError(f"corrections say nothing about {metric}. Name a labelled file.")
     with shown_progress() as progress:
         sections = build_calibration(
             paths or [],
             opened,
             progress,
             corrected=corrected_turns(opened, progress) if corrections or not paths else None,
-            field=LabelField(label, inverted),
+            field=field,
+            metric=metric,
             against=against,
             sample=sample,
             limit=limit,
         )
         del progress.counts["undated"]  # no figure here depends on time
     if form is Format.table:
-        _print_calibration(sections)
+        _print_calibration(sections, *field.words)
     else:
         write_sections(sections, form)
     exit_if_unfinished(progress)
     if sections["overall"][0]["auroc"] is None:
-        raise QualityError("Errors left no scores for the faithful or the hallucinated answers.")
+        raise QualityError(
+            "Errors left no scores for the {} or the {} answers.".format(*field.words)
+        )
 
 
-def _print_calibration(sections: Mapping[str, Sequence["Json"]]) -> None:
-    from quality_pipeline.cli.tables import number, plain, print_table, print_text, prose
+def _print_calibration(sections: Mapping[str, Sequence["Json"]], good: str, bad: str) -> None:
+    from quality_pipeline.cli.tables import Field, number, plain, print_table, print_text, prose
 
     first = sections["overall"][0]
     print_text(
-        f"Measured on {counted(first['turns'], 'turn')} ({first['hallucinated']:,} hallucinated) "
+        f"Measured on {counted(first['turns'], 'turn')} ({first['hallucinated']:,} {bad}) "
         f"in {counted(first['groups'], 'group')}, with 95% intervals."
     )
     left_out = ("unlabelled", "unreadable", "not_sampled")
     if counts := [f"{first[key]:,} {key.replace('_', ' ')}" for key in left_out if first[key]]:
         print_text(f"Not judged: {', '.join(counts)}.")
+    label = Field("label", lambda row: bad if row["label"] == "hallucinated" else good)
     for overall in sections["overall"]:
         own = {
             name: [row for row in rows if row["judge"] == overall["judge"]]
             for name, rows in sections.items()
         }
-        _print_judge(overall)
+        _print_judge(overall, good, bad)
         if len(own["apps"]) > 1:
             _print_apps(own["apps"])
         fields = [plain("status", "judge_status"), plain("reason"), number("turns")]
-        print_table(own["reasons"], [*fields, number("hallucinated")], "Turns without a grade")
-        fields = [plain("turn_id"), plain("label"), number("risk", spelling=".2f"), prose("claim")]
+        print_table(own["reasons"], [*fields, number(bad, "hallucinated")], "Turns without a grade")
+        fields = [
+            plain("turn_id"),
+            label,
+            number("risk", spelling=".2f"),
+            prose("claim" if good == "faithful" else "why", "claim"),
+        ]
         for kind, title in (("false_alarm", "Worst false alarms"), ("missed", "Worst misses")):
             print_table([row for row in own["disagreements"] if row["kind"] == kind], fields, title)
     for comparison in sections["comparison"]:
         _print_comparison(comparison)
 
 
-def _print_judge(row: "Json") -> None:
+def _print_judge(row: "Json", good: str, bad: str) -> None:
     from quality_pipeline.cli.tables import number, plain, print_table, print_text
 
     figures = {"AUROC": "auroc", "balanced accuracy": "balanced_accuracy", "kappa": "kappa"}
@@ -114,6 +134,7 @@ def _print_judge(row: "Json") -> None:
         for name, key in figures.items()
     ]
     print_table(lines, [*map(plain, lines[0])], f"Judge: {row['judge']}")
+    metric = "faithfulness" if row["metric"] == "risk" else row["metric"]
     faithful, hallucinated = (
         number(f"faithfulness_of_{kind}", spelling=".2f").cell(row)
         for kind in ("faithful", "hallucinated")
@@ -121,8 +142,10 @@ def _print_judge(row: "Json") -> None:
     print_text(
         f"\n{row['graded']:,} graded, {row['skipped']:,} skipped (as no risk). "
         f"Left out: {counted(row['errors'], 'error')}, {row['pending']:,} pending.\n"
-        f"Mean faithfulness: {faithful} for faithful answers, {hallucinated} for hallucinated ones."
+        f"Mean {metric}: {faithful} for {good} answers, {hallucinated} for {bad} ones."
     )
+    if row["metric"] != "risk":
+        print_text(f"Here, risk is how far {metric} is from its best value.")
     if row["threshold"] is None:
         print_text("No risk threshold does better than chance.")
     else:

@@ -75,6 +75,7 @@ def run(
     from quality_pipeline.evals.loading import find_suites
     from quality_pipeline.evals.runner import run_suites
     from quality_pipeline.evals.suite import RunOptions, Variant
+    from quality_pipeline.scoring.backends.providers import Backends
     from quality_pipeline.warehouse.project import Project
 
     opened = Project(project)
@@ -84,7 +85,7 @@ def run(
     variants = [Variant(*values) for values in product(*axes) if values != (None, None, None)]
     with shown_progress() as progress:
         options = RunOptions(
-            *(opened, progress, opened.evals, frozenset(tag or ()), tuple(variants)),
+            *(Backends(opened, progress), opened.evals, frozenset(tag or ()), tuple(variants)),
             *(repeats, concurrency, timeout, update_baseline),
         )
         suite_runs = run_suites(

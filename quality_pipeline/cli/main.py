@@ -21,6 +21,7 @@ from quality_pipeline.cli import (
     replay,
     reports,
     run,
+    scorers,
     serve,
     triage,
     warnings,
@@ -49,6 +50,7 @@ for command in (
     *(workers.move, workers.worker),
 ):
     app.command()(command)
+app.add_typer(scorers.app)
 app.add_typer(evals.app)
 context.app.command()(context_compare.compare)
 app.add_typer(context.app)

@@ -56,9 +56,9 @@ def inspect(paths: Paths, form: FormatOption = Format.table, project: ProjectOpt
     with shown_progress(prints_data=True) as progress:
         batches = preview_turns(paths, load_settings(project), progress)
         _print_batches(tallied(batches), EXTRACTED_TURNS, fields, form, promoted_to=None)
-    for (name, container), records in progress.formats.most_common():
+    for (name, container), records in progress.input.formats.most_common():
         say(f"Format: {name}, in {container} ({counted(records, 'record')}).")
-    if progress.formats and not found["turns"]:
+    if progress.input.formats and not found["turns"]:
         say("No span is about a model call or a retrieval, so there are no turns.")
     if found["turns"]:
         say(
@@ -84,20 +84,27 @@ def score(
     """Judge the turns in the files and print their judged_scores rows. Needs no warehouse."""
     from quality_pipeline.cli.progress import exit_if_unfinished, shown_progress
     from quality_pipeline.cli.tables import number, plain, prose
-    from quality_pipeline.scoring.preview import preview_scores
+    from quality_pipeline.metric_names import GROUNDEDNESS_METRICS
+    from quality_pipeline.scoring.backends.providers import Backends
+    from quality_pipeline.scoring.preview import preview_turns, score_turns
+    from quality_pipeline.scoring.rows import groundedness_rows
+    from quality_pipeline.scoring.scorers.groundedness import Groundedness
     from quality_pipeline.warehouse.catalogue import JUDGED_SCORES
     from quality_pipeline.warehouse.project import Project
 
-    metrics = ("faithfulness", "context_precision", "answer_relevancy", "risk")
     fields = [
         plain("turn_id"),
         plain("status", "judge_status"),
-        *(number(name.split("_")[-1], name, ".2f") for name in metrics),
+        *(number(name.split("_")[-1], name, ".2f") for name in GROUNDEDNESS_METRICS),
         prose("reason"),
     ]
     with shown_progress(prints_data=True) as progress:
-        batches = preview_scores(paths, Project(project), progress, retry_errors=retry_errors)
-        _print_batches(batches, JUDGED_SCORES, fields, form, of_earlier_reading=False)
+        backends = Backends(opened := Project(project), progress)
+        batches = (
+            score_turns(turns, [Groundedness(opened)], backends, retry_errors=retry_errors)
+            for turns in preview_turns(paths, opened.settings, progress)
+        )
+        _print_batches(map(groundedness_rows, batches), JUDGED_SCORES, fields, form)
     counts = progress.counts
     say(f"{counts['ok']:,} graded, {counts['skipped']:,} skipped, {counts['error']:,} errors.")
     exit_if_unfinished(progress)

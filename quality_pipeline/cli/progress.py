@@ -67,9 +67,9 @@ def shown_progress(*, prints_data: bool = False) -> Iterator[Progress]:
 def exit_if_unfinished(progress: Progress) -> None:
     """Called last, so that a bad file or a dead judge does not hold back the rest."""
     pending = [f"{counted(n, 'turn')} left pending: {why}" for why, n in progress.deferred.items()]
-    pending += progress.unreachable
-    if progress.unusable:
-        raise UsageError("\n".join(_first_few(progress.unusable) + _first_few(pending)))
+    pending += progress.input.unreachable
+    if progress.input.unusable:
+        raise UsageError("\n".join(_first_few(progress.input.unusable) + _first_few(pending)))
     if pending:
         raise QualityError("\n".join(_first_few(pending)))
 

@@ -42,6 +42,7 @@ def replay(
 ) -> None:
     """Ask a turn again with its original contexts, and judge the answer beside the original."""
     from quality_pipeline.cli.formats import write_rows
+    from quality_pipeline.cli.turn_view import print_other_scores
     from quality_pipeline.evals.suite import Variant
     from quality_pipeline.triage import replay as replays
     from quality_pipeline.triage.turns import find_turn, read_turn
@@ -52,17 +53,16 @@ def replay(
     variant = Variant(model or None, prompt_version or None, temperature)
     row = replays.replay(opened, place, actor, variant, question)
     if form is Format.table:
-        turn, score = read_turn(opened, place, actor, "replay")
+        turn, score, _ = read_turn(opened, place, actor, "replay")
         _print_beside(turn | (score or {}), row)
+        print_other_scores(row["other_scores"], "The replay's other scores")
     else:
         write_rows([row], [*row], form)
     for note in replays.ignored_in(row, variant):
         say(note)
     if row["used_other_contexts"]:
         say("The target reports other contexts than the turn's, against which it was judged.")
-    say(
-        f"Saved as replay {row['replay_id']}. `quality promote` can now add the turn to an eval suite."
-    )
+    say(f"Saved as replay {row['replay_id']}. `quality promote` can now add it to a suite.")
     if row["judge_status"] == "error":
         raise QualityError(f"the replay was not judged: {row['reason']}")
 

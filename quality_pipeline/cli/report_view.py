@@ -28,6 +28,12 @@ _SUBJECT = Field("app/surface", lambda row: subject_name(row["app"], row["surfac
 _FAITHFULNESS = estimate("faithfulness", "faithfulness")
 _UNGROUNDED = number("ungrounded", "ungrounded_share", ".0%")
 _REFUSED = number("refused", "refusal_rate", ".0%")
+_OF_A_METRIC = (
+    estimate("mean", "mean"),
+    number("scored", "n"),
+    number("skipped"),
+    number("errors"),
+)
 _REASONS = (plain("status", "judge_status"), plain("reason"), number("turns"), prose("meaning"))
 
 
@@ -59,6 +65,12 @@ def print_report(report: Report) -> None:
     ]
     scored = [row for row in parts["coverage"] if row["graded"]]
     _print_largest(scored, "graded", [_SUBJECT, *judge, number("graded"), *metrics], "Scores")
+    _print_largest(
+        parts["metrics"],
+        "n",
+        [prose("metric"), _SUBJECT, *_version_if_several(parts["metrics"]), *_OF_A_METRIC],
+        "Your metrics",
+    )
     outcomes = [number(name) for name in ("turns", "graded", "skipped", "errors", "pending")]
     _print_largest(
         parts["coverage"],
@@ -129,6 +141,7 @@ def print_status(status: Mapping[str, Sequence[Json]]) -> None:
         lines["Erasure"] = "unfinished. Unless it is still running, `quality run` finishes it."
     print_pairs((name, line.format_map(summary)) for name, line in lines.items())
     print_table(status["reasons"], _REASONS, "Turns without a score")
+    print_scorers(status)
     print_table(
         status["rejected"],
         [prose("file", "source", 400), number("line"), prose("reason", limit=400)],
@@ -138,6 +151,22 @@ def print_status(status: Mapping[str, Sequence[Json]]) -> None:
         print_text(
             "\nWork is waiting. `quality run` does it, or Dagster's daemon if it is running."
         )
+
+
+def print_scorers(sections: Mapping[str, Sequence[Json]]) -> None:
+    counts = [number(name) for name in ("scored", "skipped", "errors", "pending")]
+    fields = [plain("scorer"), plain("type"), plain("from", "first_day"), *counts]
+    print_table(sections["scorers"], fields, "Your scorers")
+    print_table(
+        sections["scorer_reasons"],
+        [plain("scorer"), plain("status"), plain("reason"), number("turns"), prose("meaning")],
+        "Turns that they have not scored",
+    )
+
+
+def _version_if_several(rows: Sequence[Json]) -> list[Field]:
+    versions = {(row["metric"], row["version"]) for row in rows}
+    return [prose("version")] if len(versions) > len({row["metric"] for row in rows}) else []
 
 
 def _print_largest(rows: Sequence[Json], by: str, fields: Sequence[Field], title: str) -> None:

@@ -21,7 +21,7 @@ from quality_pipeline.cli.options import (
 from quality_pipeline.errors import UsageError
 
 if TYPE_CHECKING:
-    from quality_pipeline.scoring.rejudging import Request
+    from quality_pipeline.scoring.plan import Request
     from quality_pipeline.warehouse.project import Project
 
 DEMO_FOLDER = Path("quality-demo")
@@ -80,6 +80,9 @@ def run(
     dry_run: DryRun = False,
     form: FormatOption = Format.table,
     project: ProjectOption = HERE,
+    force: Annotated[
+        bool, typer.Option("--force", help="Also redo the days that are up to date, at no cost.")
+    ] = False,
 ) -> None:
     """Read new logs, then bring every affected day up to date."""
     from quality_pipeline.ingest.discovery import find_files
@@ -91,7 +94,7 @@ def run(
     if dry_run:
         _estimate(opened, paths or [], first, last, [], form)
     else:
-        _run(opened, paths or [], first, last)
+        _run(opened, paths or [], first, last, force=force)
 
 
 def rejudge(
@@ -103,16 +106,26 @@ def rejudge(
     dry_run: DryRun = False,
     form: FormatOption = Format.table,
     project: ProjectOption = HERE,
+    names: Annotated[
+        list[str] | None,
+        typer.Option("--scorer", metavar="NAME", help="Only this scorer, such as groundedness."),
+    ] = None,
 ) -> None:
-    """Judge stored days again with today's judge: its errors, and other judges' scores."""
+    """Score stored days again: errors, other versions' scores, and days before a scorer began."""
     from quality_pipeline.scoring.rejudging import new_requests, store_requests
+    from quality_pipeline.scoring.scorers import configured_scorers
     from quality_pipeline.warehouse.project import Project
 
     check_span(first, last)
     if not (first or last or errors_only):
         raise UsageError("choose the days with --from and --to, or pass --errors.")
     opened = Project(project)
-    requests = new_requests(opened, first, last, errors_only=errors_only)
+    known = {scorer.name: scorer for scorer in configured_scorers(opened)}
+    if unknown := [name for name in names or () if name not in known]:
+        raise UsageError(f"no scorer {unknown[0]!r} is switched on. These are: {', '.join(known)}.")
+    requests = new_requests(
+        opened, [known[name] for name in names or known], first, last, errors_only=errors_only
+    )
     if dry_run:
         _estimate(opened, [], first, last, requests, form)
     elif requests:
@@ -122,12 +135,21 @@ def rejudge(
         say(f"Those days hold no errors{'' if errors_only else ' and no scores of another judge'}.")
 
 
-def _run(project: "Project", paths: list[Path], first: date | None, last: date | None) -> None:
+def _run(
+    project: "Project",
+    paths: list[Path],
+    first: date | None,
+    last: date | None,
+    *,
+    force: bool = False,
+) -> None:
     from quality_pipeline.cli.progress import exit_if_unfinished, shown_progress
-    from quality_pipeline.defs.runner import run_pipeline
+    from quality_pipeline.hosting.runner import run_pipeline
+    from quality_pipeline.scoring.scorers import check_scorers, configured_scorers
 
+    check_scorers(configured_scorers(project))
     with shown_progress() as progress:
-        days = run_pipeline(project, paths, progress, first, last)
+        days = run_pipeline(project, paths, progress, first, last, force=force)
     _summarise(project, progress.counts, days)
     exit_if_unfinished(progress)
 
@@ -182,13 +204,19 @@ def _summarise(project: "Project", counts: Counter[str], days: list[date]) -> No
         f"Updated {counted(len(days), 'day')}: {counted(counts['ok'], 'turn')} graded, "
         f"{counts['skipped']:,} skipped, {counted(counts['error'], 'error')}."
     )
+    scored, skipped, errors = (counts[f"other_{status}"] for status in ("ok", "skipped", "error"))
+    if scored or skipped or errors:
+        say(
+            f"Your scorers: {counted(scored, 'score')}, {skipped:,} skipped, "
+            f"{counted(errors, 'error')}."
+        )
     if counts["calls"]:
         wrapped = counts["wrapped_replies"]
         unwrapped = f"; {wrapped:,} came in a think block or code fence" if wrapped else ""
         say(f"Made {counted(counts['calls'], 'call')} to the judge{unwrapped}.")
-    if counts["error"]:
+    if counts["error"] or errors:
         say("`quality status` lists the errors, and `quality rejudge --errors` tries them again.")
-    if counts["skipped"] and not counts["ok"]:
+    if counts["skipped"] and not counts["ok"] and not scored:
         say("No turn was graded; `quality status` says why.")
     elif not counts["files"] and not counts["unchanged_files"] and not days:
         say(_why_idle(project))

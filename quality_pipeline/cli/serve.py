@@ -59,7 +59,7 @@ def serve(
         if no_dagster:
             note = "Dagster is off: posted data and dropped files wait for `quality run`."
         else:
-            from quality_pipeline.defs.services import LOOPBACK, dagster_services
+            from quality_pipeline.hosting.services import LOOPBACK, dagster_services
 
             dagster_port = _dagster_port(LOOPBACK, settings.dagster_port)
             dagster = started.enter_context(dagster_services(opened, dagster_port, url))
@@ -95,7 +95,7 @@ def _dagster_port(host: str, chosen: int | None) -> int:
 
 
 def _dagster_failure(project: "Project") -> QualityError:
-    from quality_pipeline.defs.services import LOG_FILE
+    from quality_pipeline.hosting.services import LOG_FILE
 
     log = project.state_directory / LOG_FILE
     ending = "\n".join(log.read_text(errors="replace").splitlines()[-SHOWN_LOG_LINES:])

@@ -46,7 +46,8 @@ def estimate(heading: str, key: str) -> Field:
     def cell(row: Json) -> str:
         if row[key] is None:
             return ABSENT
-        return f"{row[key]:.2f} ({row[f'{key}_low']:.2f}-{row[f'{key}_high']:.2f})"
+        low, high = (row[end if key == "mean" else f"{key}_{end}"] for end in ("low", "high"))
+        return f"{row[key]:.2f} ({low:.2f}-{high:.2f})"
 
     return Field(heading, cell)
 

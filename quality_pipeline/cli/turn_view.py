@@ -1,6 +1,9 @@
 """One turn, claim by claim."""
 
+from collections.abc import Sequence
+
 from quality_pipeline.cli.tables import (
+    Field,
     preview,
     print_heading,
     print_pairs,
@@ -9,6 +12,7 @@ from quality_pipeline.cli.tables import (
     prose,
     shown,
 )
+from quality_pipeline.metric_names import GROUNDEDNESS_METRICS
 from quality_pipeline.records import Json
 from quality_pipeline.scoring.selection import EARLIER_READING, REASONS
 from quality_pipeline.triage.turns import EXPIRED, Explanation, has_expired
@@ -16,25 +20,36 @@ from quality_pipeline.triage.turns import EXPIRED, Explanation, has_expired
 CONTEXT_CHARACTERS = 600
 
 _FACTS = ("turn_id", "time", "app", "surface", "model", "prompt_version", "rating")
-_METRICS = ("faithfulness", "context_precision", "answer_relevancy", "risk")
 _DISPUTES = {
     True: "the judge's evidence is in none of the contexts",
     False: "a context says this almost word for word",
 }
+# Of a row in the terms of the view `scores`.
+SCORE = Field("score", lambda r: f"{r['value']:.2f}" if r["status"] == "ok" else r["status"])
+WHY = Field("why", lambda r: preview(r["explanation"] or r["reason"] or "", 500), is_prose=True)
 _NO_SCORE = dict.fromkeys(
-    ("judge_version", "reason", *_METRICS, "claims", "useful_contexts", "of_earlier_reading")
+    (
+        "judge_version",
+        "reason",
+        *GROUNDEDNESS_METRICS,
+        "claims",
+        "useful_contexts",
+        "of_earlier_reading",
+    )
 )
 
 
 def explanation_row(explanation: Explanation) -> Json:
-    return explanation.turn | (explanation.score or {"judge_status": "pending"} | _NO_SCORE)
+    score = explanation.score or {"judge_status": "pending"} | _NO_SCORE
+    return explanation.turn | score | {"other_scores": explanation.other_scores}
 
 
 def print_explanation(explanation: Explanation, claims: list[Json]) -> None:
     row = explanation_row(explanation)
     facts = [(name, shown(row[name])) for name in _FACTS if row[name] is not None]
-    scores = [(name, f"{row[name]:.2f}") for name in _METRICS if row[name] is not None]
+    scores = [(name, f"{row[name]:.2f}") for name in GROUNDEDNESS_METRICS if row[name] is not None]
     print_pairs([*facts, ("status", _status(row)), *scores])
+    print_other_scores(explanation.other_scores, "Other metrics")
     if has_expired(row):
         print_text(EXPIRED.capitalize())
         return
@@ -54,6 +69,10 @@ def print_explanation(explanation: Explanation, claims: list[Json]) -> None:
         [prose("name"), prose("arguments"), prose("result"), prose("error")],
         "Tool calls",
     )
+
+
+def print_other_scores(rows: Sequence[Json], title: str) -> None:
+    print_table(rows, [prose("metric"), SCORE, WHY], title)
 
 
 def _status(row: Json) -> str:

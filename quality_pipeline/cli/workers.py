@@ -24,12 +24,12 @@ def move(form: FormatOption = Format.table, project: ProjectOption = HERE) -> No
 def worker(project: ProjectOption = HERE) -> None:
     """Take steps of runs from Redis, one at a time, until Ctrl-C. Start one for each core."""
     from quality_pipeline.config import load_settings
-    from quality_pipeline.defs.executors import require_celery
+    from quality_pipeline.hosting.executors import require_celery
 
     settings = load_settings(project)
     if settings.workers.executor != "celery":
         raise UsageError('a worker needs [workers] executor = "celery" in quality.toml.')
     require_celery()
-    from quality_pipeline.defs.cluster import serve_steps
+    from quality_pipeline.hosting.cluster import serve_steps
 
     serve_steps(project, settings, on_ready=lambda: say("The worker is ready."))

@@ -16,7 +16,7 @@ _OUR_PARAMETERS = {
 
 class JudgeSettings(Section, frozen=True):
     enabled: bool = True
-    """With `false`, nothing is judged and the quality rules are quiet. Earlier scores stay."""
+    """With `false`, groundedness and rubrics are off, with their rules. Earlier scores stay."""
     provider: Literal["builtin", "openai"] = "builtin"
     """The [built-in judge](builtin-judge.md), or a model on any OpenAI-compatible server."""
     context_fields: tuple[Text, ...] = ()
@@ -25,7 +25,7 @@ class JudgeSettings(Section, frozen=True):
     """The share of turns that is judged. The others are skipped as `not_sampled`."""
 
     model: Text | None = None
-    """The model's name at the server. The LLM judge needs it."""
+    """The model's name at the server. The LLM judge and [rubrics](scorers.md) need it."""
     base_url: Text | None = None
     """The server, such as `http://localhost:8000/v1`. With none, it is OpenAI's."""
     api_key_env: Text = "OPENAI_API_KEY"
@@ -67,8 +67,11 @@ class JudgeSettings(Section, frozen=True):
     """How long a run waits for a batch that it has sent."""
 
     def __post_init__(self) -> None:
-        if self.provider != "openai":
-            return
+        if self.provider == "openai":
+            self.check_llm()
+
+    def check_llm(self) -> None:
+        """Raises ValueError unless the LLM's keys can be used."""
         if not self.model:
             raise ValueError('provider = "openai" needs model')
         if self.base_url and not re.fullmatch(_BASE_URL, self.base_url):

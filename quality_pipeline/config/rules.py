@@ -116,7 +116,7 @@ class DriftSettings(Switch, frozen=True):
 
 class RuleSettings(Section, frozen=True):
     min_graded: Count = 20
-    """With fewer graded turns in the window, both `rag_` rules are quiet."""
+    """With fewer graded turns in the window, the `rag_` rules and `score_threshold` are quiet."""
     faithfulness_warn: Share = 0.80
     """`rag_low_faithfulness` warns when the mean is below this."""
     faithfulness_critical: Share = 0.60
@@ -139,6 +139,8 @@ class RuleSettings(Section, frozen=True):
     """Many ungrounded turns. Its thresholds are in `[rules]`."""
     quality_drop: ShiftSettings = ShiftSettings()
     """A [fall against the baseline](root-cause.md), overall or in a slice."""
+    score_threshold: Switch = Switch()
+    """A mean past a [scorer](scorers.md)'s `warn_below` or `warn_above`."""
     retrieval_empty: ShiftSettings = ShiftSettings()
     """A rise in turns that retrieved nothing."""
     parse_failures: ShiftSettings = ShiftSettings()

@@ -1,7 +1,9 @@
 """The whole of `quality.toml`."""
 
 import tomllib
+from collections.abc import Mapping
 from pathlib import Path
+from typing import Any
 
 import msgspec
 
@@ -20,6 +22,7 @@ from quality_pipeline.config.notifiers import Notifier, check_plain_url
 from quality_pipeline.config.replay import PromoteSettings, RedactionSettings, ReplaySettings
 from quality_pipeline.config.retention import RetentionSettings
 from quality_pipeline.config.rules import RuleSettings
+from quality_pipeline.config.scorers import ScorerSettings, read_scorers
 from quality_pipeline.config.serve import ServeSettings
 from quality_pipeline.errors import UsageError
 
@@ -55,6 +58,8 @@ class Settings(Section, frozen=True):
     """[`quality serve`](api.md). Unlike other settings, these are read only at its start."""
     columns: dict[Field, Text] = {}
     """Our field names on the left, [your columns](formats.md#tables) on the right."""
+    scorers: dict[str, ScorerSettings] = {}
+    """Your own [criteria](scorers.md). The table's name is also the metric's."""
     prices: dict[str, Price] = {}
     """Your own [prices](input.md#cost) for a model, in dollars for a million tokens."""
     sources: tuple[SqlSource, ...] = ()
@@ -64,7 +69,15 @@ class Settings(Section, frozen=True):
     dashboard_url: str = ""
     """The dashboard's address, for the links in notices."""
 
+    @property
+    def uses_llm(self) -> bool:
+        """Whether the judge of groundedness or a scorer may call the LLM."""
+        may_ask = any(scorer.type in ("rubric", None) for scorer in self.scorers.values())
+        return self.judge.provider == "openai" or (may_ask and bool(self.judge.model))
+
     def __post_init__(self) -> None:
+        if self.uses_llm:
+            self.judge.check_llm()
         if self.workers.executor == "celery" and not self.storage.database_url_env:
             raise ValueError("workers on Celery need Postgres: set [storage] database_url_env")
         if len({source.name for source in self.sources}) < len(self.sources):
@@ -82,8 +95,21 @@ def load_settings(directory: Path) -> Settings:
     if not path.exists():
         return Settings()
     try:
-        return msgspec.convert(tomllib.loads(path.read_text(encoding="utf-8-sig")), Settings)
+        tables = tomllib.loads(path.read_text(encoding="utf-8-sig"))
+        if isinstance(tables.get("scorers"), dict):
+            tables["scorers"] = read_scorers(tables["scorers"])
+        return msgspec.convert(tables, Settings)
     except msgspec.ValidationError as error:
         raise UsageError(f"{path}: {explain_invalid(error, Settings)}") from None
     except (tomllib.TOMLDecodeError, UnicodeDecodeError, OSError) as error:
         raise UsageError(f"{path} cannot be read as TOML: {error}") from None
+    except ValueError as error:
+        raise UsageError(f"{path}: {error}") from None
+
+
+def with_scorers(settings: Settings, tables: Mapping[str, Any]) -> Settings:
+    """The settings with more scorers, given in the shape of `[scorers]`."""
+    try:
+        return msgspec.structs.replace(settings, scorers=settings.scorers | read_scorers(tables))
+    except ValueError as error:
+        raise UsageError(str(error)) from None

@@ -69,8 +69,8 @@ def _logged(work: Work, days: list[date]) -> Iterator[Placed]:
 CONTEXT_SCORING = Stage(
     EXTRACTED_TURNS,
     CONTEXT_QUALITY,
-    fingerprint=lambda settings: digest(
-        _REVISION, msgspec.structs.replace(settings.context, record=False, max_samples=1)
+    fingerprint=lambda project: digest(
+        _REVISION, msgspec.structs.replace(project.settings.context, record=False, max_samples=1)
     ),
     update=_score_days,
 )

@@ -1,16 +1,18 @@
 """The `eval_runs` asset, which runs the suites every night and from the UI."""
 
 from collections.abc import Iterator
+from importlib.metadata import version
 
 import dagster as dg
 from pydantic import Field
 
-from quality_pipeline.defs.jobs import UNATTENDED
+from quality_pipeline.defs.liveness import holding_step
+from quality_pipeline.defs.names import Names
+from quality_pipeline.defs.resources import Quality
 from quality_pipeline.evals.loading import find_suites
 from quality_pipeline.evals.runner import run_suites
 from quality_pipeline.evals.suite import RunOptions
-from quality_pipeline.progress import Progress
-from quality_pipeline.warehouse.project import Project
+from quality_pipeline.scoring.backends.providers import Backends
 from quality_pipeline.warehouse.state_tables import EVAL_RUNS
 
 
@@ -20,31 +22,18 @@ class SuiteConfig(dg.Config):
     skip_local: bool = Field(False, description="Leave out the suites that are marked local.")
 
 
-@dg.asset(
-    description="Runs the suites in evals/. One row for each run of a suite on one variant.",
-    group_name="exams",
-    metadata={
-        "dagster/column_schema": dg.TableSchema(
-            [dg.TableColumn(column.name, str(column.type)) for column in EVAL_RUNS.columns]
-        )
-    },
-    check_specs=[
-        dg.AssetCheckSpec("gates_pass", asset="eval_runs", description="Every gate passed."),
-        dg.AssetCheckSpec("suites_run", asset="eval_runs", description="No suite is broken."),
-    ],
-)
 def eval_runs(
-    context: dg.AssetExecutionContext,
-    config: SuiteConfig,
-    project: dg.ResourceParam[Project],
-    progress: dg.ResourceParam[Progress],
+    context: dg.AssetExecutionContext, config: SuiteConfig, quality: Quality
 ) -> Iterator[dg.MaterializeResult[None]]:
-    suite_runs = run_suites(
-        find_suites(project.evals, config.suites),
-        RunOptions(project, progress, project.evals, frozenset(config.tags)),
-        skip_local=config.skip_local,
-        started_by="schedule" if "dagster/schedule_name" in context.run.tags else "dagster",
-    )
+    """Runs the suites in evals/. One row for each run of a suite on one variant."""
+    project = quality.project
+    with holding_step(project, context.run):
+        suite_runs = run_suites(
+            find_suites(project.evals, config.suites),
+            RunOptions(Backends(project, quality.progress), project.evals, frozenset(config.tags)),
+            skip_local=config.skip_local,
+            started_by="schedule" if "dagster/schedule_name" in context.run.tags else "dagster",
+        )
     for error in suite_runs.broken.values():
         context.log.error(str(error))
     shown = ("run_id", "experiment", "kind", "model", "prompt_version", "status", "pass_rate")
@@ -59,14 +48,14 @@ def eval_runs(
     )
 
 
-SUITES_JOB = dg.define_asset_job("exams", [eval_runs], description="Run the suites in evals/.")
-
-nightly_exams = dg.ScheduleDefinition(
-    name="nightly_exams",
-    job=SUITES_JOB,
-    run_config=UNATTENDED,
-    cron_schedule="0 3 * * *",
-    execution_timezone="UTC",
-    default_status=dg.DefaultScheduleStatus.RUNNING,
-    description="Runs every suite each night.",
-)
+def eval_runs_asset(names: Names) -> dg.AssetsDefinition:
+    key = names.key("eval_runs")
+    columns = [dg.TableColumn(column.name, str(column.type)) for column in EVAL_RUNS.columns]
+    checks = {"gates_pass": "Every gate passed.", "suites_run": "No suite is broken."}
+    return dg.asset(
+        key=key,
+        group_name="exams",
+        code_version=version("quality-pipeline"),
+        metadata={"dagster/column_schema": dg.TableSchema(columns)},
+        check_specs=[dg.AssetCheckSpec(c, asset=key, description=checks[c]) for c in checks],
+    )(names.bound(eval_runs))

@@ -1,20 +1,10 @@
-"""The jobs, and the config and tags that ask for a run."""
+"""The names of the two main jobs, and the config and tags that ask for a run."""
 
 from datetime import date
 from typing import Any
 
-import dagster as dg
-
-from quality_pipeline.defs.assets import raw_events
-
-INGEST = dg.define_asset_job(
-    "ingest", [raw_events], description="Read new records into raw_events."
-)
-UPDATE_DAYS = dg.define_asset_job(
-    "update_days",
-    dg.AssetSelection.assets(raw_events).downstream(include_self=False),
-    description="Bring a stretch of days up to date, from extraction to warnings.",
-)
+INGEST = "ingest"
+UPDATE_DAYS = "update_days"
 
 
 def printing_from(level: str) -> dict[str, Any]:

@@ -4,7 +4,6 @@ from pathlib import Path
 
 import dagster as dg
 
-from quality_pipeline.defs.instance import instance_home
 from quality_pipeline.digests import digest
 from quality_pipeline.warehouse.project import Project
 
@@ -15,7 +14,7 @@ _PROJECT_TAG = "quality/project"
 
 
 def project_tag(project: Project) -> dict[str, str]:
-    """The tag that marks a command's runs."""
+    """The tag that marks the runs of the project's jobs."""
     return {_PROJECT_TAG: digest(project.warehouse)[:12]}
 
 
@@ -24,8 +23,8 @@ def location_of(run: dg.DagsterRun) -> str | None:
     return run.remote_job_origin.location_name if run.remote_job_origin else None
 
 
-def is_ours(project: Project, run: dg.DagsterRun, location: str | None = None) -> bool:
-    """Whether this project started the run. `location` is the code location that asks."""
+def is_ours(project: Project, run: dg.DagsterRun) -> bool:
+    """Whether this project started the run. A code location says nothing: a team's may hold us."""
     code = run.job_code_origin.repository_origin.code_pointer if run.job_code_origin else None
     has_our_code = getattr(code, "module", None) == DEFINITIONS_MODULE
     if _has_own_home(project) and (has_our_code or _PROJECT_TAG in run.tags):
@@ -33,9 +32,8 @@ def is_ours(project: Project, run: dg.DagsterRun, location: str | None = None) -
     folder = Path(getattr(code, "working_directory", None) or "")
     if has_our_code and folder.name == project.state_directory.name:
         return folder == project.state_directory  # served projects all have one location's name
-    is_from_here = location is not None and location_of(run) == location
-    return is_from_here or project_tag(project).items() <= run.tags.items()
+    return project_tag(project).items() <= run.tags.items()
 
 
 def _has_own_home(project: Project) -> bool:
-    return instance_home(project).resolve().parent == project.state_directory.resolve()
+    return project.dagster_home.resolve().parent == project.state_directory.resolve()

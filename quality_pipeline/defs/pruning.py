@@ -99,7 +99,7 @@ class History:
                 run = record.dagster_run
                 # A team may merge our definitions with theirs, and then shares the UI's own job.
                 has_other_assets = not assets.issuperset(run.asset_selection or ())
-                if has_other_assets or not is_ours(self._project, run, self._location):
+                if has_other_assets or not is_ours(self._project, run):
                     continue
                 seen[kind := (job.name, run.status)] += 1
                 is_old = record.update_timestamp.timestamp() < self._oldest

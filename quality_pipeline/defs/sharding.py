@@ -9,18 +9,18 @@ from typing import Any
 
 import dagster as dg
 
+from quality_pipeline.defs.names import Names
+from quality_pipeline.defs.resources import ProjectRun, Quality
 from quality_pipeline.defs.steps import (
     check_worker,
     is_on_worker,
     is_unattended,
-    reporting_failure,
+    step,
 )
 from quality_pipeline.errors import QualityError
-from quality_pipeline.progress import Progress
 from quality_pipeline.warehouse.leases import LEASE_SECONDS
-from quality_pipeline.warehouse.project import Project
 from quality_pipeline.warehouse.shard_results import Shard
-from quality_pipeline.warehouse.stages import Sharding, Stage
+from quality_pipeline.warehouse.stages import Stage
 
 
 def days_of(context: dg.AssetExecutionContext | dg.OpExecutionContext) -> list[date]:
@@ -28,67 +28,59 @@ def days_of(context: dg.AssetExecutionContext | dg.OpExecutionContext) -> list[d
 
 
 def sharded_asset(
-    stage: Stage, sharding: Sharding, upstream: str, advance: Callable[..., Any], **options: Any
+    stage: Stage, names: Names, upstream: dg.AssetKey, *, commit: Callable[..., Any], **options: Any
 ) -> dg.AssetsDefinition:
-    name = stage.output.name
+    name, after = stage.output.name, {"after": dg.In(dg.Nothing)}
 
-    @dg.op(name=f"plan_{name}", ins={"after": dg.In(dg.Nothing)}, out=dg.DynamicOut(dg.Nothing))
-    def plan(
-        context: dg.OpExecutionContext,
-        project: dg.ResourceParam[Project],
-        progress: dg.ResourceParam[Progress],
-    ) -> Iterator[dg.DynamicOutput[None]]:
+    @dg.op(name=names.of(f"plan_{name}"), ins=after, out=dg.DynamicOut(dg.Nothing))
+    @names.bound
+    def plan(context: dg.OpExecutionContext, quality: Quality) -> Iterator[dg.DynamicOutput[None]]:
         """Asks for shards if a day is behind and there are workers to share it."""
-        count = sharding.count(project.settings) if is_on_worker() else 1
-        with reporting_failure(progress):
-            is_shared = count > 1 and stage.work(project, days_of(context), progress).targets
+        project = quality.project
+        count = stage.sharding.count(project.settings) if stage.sharding and is_on_worker() else 1
+        with step(context, quality):
+            is_shared = (
+                count > 1 and stage.work(project, days_of(context), quality.progress).targets
+            )
         for number in range(count if is_shared else 0):
             yield dg.DynamicOutput(None, mapping_key=f"{number}_of_{count}")
 
-    @dg.op(name=f"shard_{name}", ins={"after": dg.In(dg.Nothing)}, out=dg.Out(dg.Nothing))
-    def shard(
-        context: dg.OpExecutionContext,
-        project: dg.ResourceParam[Project],
-        progress: dg.ResourceParam[Progress],
-    ) -> None:
+    @dg.op(name=names.of(f"shard_{name}"), ins=after, out=dg.Out(dg.Nothing))
+    @names.bound
+    def shard(context: dg.OpExecutionContext, quality: Quality) -> None:
         """Works out the rows of one hash bucket of the due turns."""
         try:
-            _offer(context, stage, sharding, project, progress)
+            _offer(context, stage, quality)
         except Exception as error:  # if it lasts, the commit meets it too, and reports it
             cause = error if isinstance(error, QualityError) else type(error).__name__
             context.log.warning(f"This shard's turns are left to the commit: {cause}")
 
     checks = [check.get_python_identifier() for check in options["check_specs"]]
-    commit = dg.op(
-        name=f"commit_{name}",
+    commit_op = dg.op(
+        name=names.of(f"commit_{name}"),
         description="Commits the shards' rows, and works out any that are missing.",
-        ins={"after": dg.In(dg.Nothing), "shards": dg.In(dg.Nothing)},
+        ins=after | {"shards": dg.In(dg.Nothing)},
         out={"result": dg.Out(dg.Nothing)} | {check: dg.Out(dg.Nothing) for check in checks},
-    )(advance)
+    )(commit)
 
     @dg.graph_asset(ins={"after": dg.AssetIn(upstream, dagster_type=dg.Nothing)}, **options)
     def graph(after):  # type: ignore[no-untyped-def]  # noqa: ANN001, ANN202
         shards = plan(after=after).map(lambda bucket: shard(after=bucket))
-        return commit(after=after, shards=shards.collect())._asdict()
+        return commit_op(after=after, shards=shards.collect())._asdict()
 
     return graph
 
 
-def _offer(
-    context: dg.OpExecutionContext,
-    stage: Stage,
-    sharding: Sharding,
-    project: Project,
-    progress: Progress,
-) -> None:
+def _offer(context: dg.OpExecutionContext, stage: Stage, run: ProjectRun) -> None:
+    project, bucket, run_id = run.project, context.get_mapping_key() or "", context.run.run_id
     check_worker(context, project)
-    progress.unattended = is_unattended(context.run)
-    bucket, run_id = context.get_mapping_key() or "", context.run.run_id
+    run.llm.unattended = is_unattended(context.run)
     shard, results = Shard(*map(int, bucket.split("_of_"))), stage.shard_results(project, run_id)
     # A second delivery waits for the first, and then finds only what that one has left.
     with project.exclusive(f"{run_id} {stage.output.name} {bucket}", 2 * LEASE_SECONDS) as is_ours:
-        if is_ours:
+        if is_ours and stage.sharding:
             try:
-                sharding.offer(stage.work(project, days_of(context), progress), shard, results)
+                work = stage.work(project, days_of(context), run.progress, llm=run.llm)
+                stage.sharding.offer(work, shard, results)
             finally:
-                results.report(progress)
+                results.report(run.progress, run.llm)

@@ -7,17 +7,18 @@ from contextlib import contextmanager
 
 import dagster as dg
 
-from quality_pipeline.config import Settings
+from quality_pipeline.defs.liveness import holding_step
+from quality_pipeline.defs.resources import ProjectRun
 from quality_pipeline.digests import digest
 from quality_pipeline.errors import QualityError, UsageError
 from quality_pipeline.pipeline import STAGES
-from quality_pipeline.progress import Progress
 from quality_pipeline.warehouse.outages import outage_in
 from quality_pipeline.warehouse.project import Project
 from quality_pipeline.warehouse.shard_results import ShardResults
 from quality_pipeline.warehouse.stages import Stage
 
 COMMAND_TAG = "quality/command"
+FORCE_TAG = "quality/force"
 SETTINGS_TAG = "quality/settings"
 WORKER_VARIABLE = "QUALITY_WORKER"  # in a worker, the folder of its project
 MOST_STARTS = 3
@@ -33,9 +34,13 @@ def is_unattended(run: dg.DagsterRun) -> bool:
     return not _AUTOMATION_TAGS.isdisjoint(run.tags)
 
 
-def settings_digest(settings: Settings) -> str:
+def is_command(run: dg.DagsterRun) -> bool:
+    return COMMAND_TAG in run.tags
+
+
+def settings_digest(project: Project) -> str:
     """Of the settings and the code that all the hosts of a run must share."""
-    stages = [stage.fingerprint(settings) for stage in STAGES]
+    settings, stages = project.settings, [stage.fingerprint(project) for stage in STAGES]
     return digest(stages, settings.storage, settings.workers, settings.judge)[:12]
 
 
@@ -46,7 +51,7 @@ def reports(project: Project, run_id: str) -> ShardResults:
 def check_worker(context: dg.OpExecutionContext, project: Project) -> None:
     if context.run.is_finished:
         raise QualityError("the run ended while this step was queued.")
-    ours = settings_digest(project.settings)
+    ours = settings_digest(project)
     if context.run.tags.get(SETTINGS_TAG, ours) != ours:
         raise UsageError(
             f"the worker on {socket.gethostname()} has other settings, or another release, than "
@@ -61,36 +66,40 @@ def check_worker(context: dg.OpExecutionContext, project: Project) -> None:
 
 
 @contextmanager
-def stage_step(
-    context: dg.AssetExecutionContext, stage: Stage, project: Project, progress: Progress
+def shard_results(
+    context: dg.AssetExecutionContext, stage: Stage, run: ProjectRun
 ) -> Iterator[ShardResults | None]:
-    """Gives the rows that the stage's shards have made. In one process, `progress` is shared."""
-    progress.unattended = is_unattended(context.run)
+    """On a worker, gives the rows that the stage's shards have made, and reports to the command."""
     if not is_on_worker():
         yield None
         return
-    check_worker(context.op_execution_context, project)
-    run_id, is_command = context.run.run_id, COMMAND_TAG in context.run.tags
-    results = stage.shard_results(project, run_id)
-    (reports(project, run_id) if stage is STAGES[-1] else results).add_reports(progress)
+    check_worker(context.op_execution_context, run.project)
+    results = stage.shard_results(run.project, context.run.run_id)
+    results.add_reports(run.progress, run.llm)
     yield results
-    if stage is STAGES[-1]:  # these were the earlier steps', which have reported them
-        progress.counts.clear()
-        progress.deferred.clear()
-    if is_command or stage.sharding:  # a side branch may end after the last stage has tidied up
-        reports(project, run_id).report(progress)
-    is_end = stage is STAGES[-1] and not is_command
-    (ShardResults(project.warehouse, run_id) if is_end else results).remove()
+    if is_command(context.run):
+        reports(run.project, context.run.run_id).report(run.progress, run.llm)
+    results.remove()
 
 
 @contextmanager
-def reporting_failure(progress: Progress) -> Iterator[None]:
-    """Hands the failure itself to `quality run`, which Dagster gives only a description."""
+def step(
+    context: dg.AssetExecutionContext | dg.OpExecutionContext, run: ProjectRun
+) -> Iterator[None]:
+    """Around a step's work. A failure of ours becomes one message, with no traceback."""
+    run.llm.unattended = is_unattended(context.run)
     try:
-        yield
+        with holding_step(run.project, context.run):
+            yield
     except Exception as error:
-        failure = progress.failure = outage_in(error) or error
+        failure = run.failure = outage_in(error) or error
         if isinstance(failure, QualityError):
             status = {"exit_status": failure.exit_status}
             raise dg.Failure(str(failure), status, allow_retries=False) from None
         raise
+
+
+def log_notes(context: dg.AssetExecutionContext | dg.OpExecutionContext, run: ProjectRun) -> None:
+    """Moves the notes to Dagster's log, unless a command is there to print them."""
+    while run.progress.notes and not is_command(context.run):
+        context.log.warning(run.progress.notes.pop(0))

@@ -13,6 +13,7 @@ from quality_pipeline.evals.cases import JUDGED_CHECKS, Case, Expect
 from quality_pipeline.evals.langfuse import LangfuseSettings, read_cases
 from quality_pipeline.evals.leak_mask import LeakMask
 from quality_pipeline.evals.results import CaseResult, Run, target_error
+from quality_pipeline.evals.scorer_checks import score_answers, scorers_of
 from quality_pipeline.evals.suite import RunOptions, Suite, Variant
 from quality_pipeline.evals.targets import Target, TargetSpec, open_target, validate_target
 from quality_pipeline.evals.targets.labels import label_run
@@ -20,6 +21,7 @@ from quality_pipeline.evals.trends import Answered, judge_answers
 from quality_pipeline.records import Turn, without_nulls
 from quality_pipeline.scoring.backends.providers import judge_version
 from quality_pipeline.scoring.checks import run_checks, validate_checks
+from quality_pipeline.scoring.scorer import Scorer
 
 Attempt = tuple[Case, int]  # a case and the index of its repeat
 Answer = Turn | TargetError
@@ -52,6 +54,7 @@ class AnswerSuite(Suite, frozen=True, kw_only=True):
             for repeat in range(options.repeats or self.repeats)
         ]
         runs = []
+        self._scorers([case for case, _ in attempts], options)  # before any answer is paid for
         with open_target(self.target, options.path.parent, options.project.settings) as target:
             for variant in options.variants or self.variants or [Variant()]:
                 answers = self._ask(target, attempts, variant, options)
@@ -98,9 +101,19 @@ class AnswerSuite(Suite, frozen=True, kw_only=True):
             judged = judge_answers([given for _, given in answered], options)
             for (result, _), checks in zip(answered, judged, strict=True):
                 result.checks.extend(checks)
+        scorers = self._scorers([case for case, _ in attempts], options)
+        scored = score_answers([g for _, g in answered], scorers, self.kind, options.backends)
+        for (result, _), checks in zip(answered, scored, strict=True):
+            result.checks.extend(checks)
         mask = LeakMask([*self._with_defaults(self.cases), *(case for case, _ in attempts)])
         run.cases = [*map(mask.result, results)]
         return run
+
+    def _scorers(self, cases: Sequence[Case], options: RunOptions) -> dict[str, Scorer]:
+        try:
+            return scorers_of(cases, self.kind, options.project)
+        except UsageError as error:
+            raise UsageError(f"{options.path}: {error}") from None
 
     def _ask(
         self, target: Target, attempts: Sequence[Attempt], variant: Variant, options: RunOptions
@@ -141,6 +154,8 @@ class AnswerSuite(Suite, frozen=True, kw_only=True):
 
     def _check_case(self, case: Case, folder: Path) -> None:
         asked = [key for key, value in _given(case.expect).items() if value is not False]
+        if not any(bar is not False for bar in (case.expect.scorers or {}).values()):
+            asked = [key for key in asked if key != "scorers"]
         if self.kind == "gate" and (judged := [key for key in asked if key in JUDGED_CHECKS]):
             raise ValueError(
                 f"expect: {judged[0]} is judged, and a gate must be deterministic. "

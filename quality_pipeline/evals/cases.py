@@ -2,8 +2,7 @@
 
 from typing import Any, Literal
 
-from quality_pipeline.config import Section, Share, Text
-from quality_pipeline.scoring.checks import Checks
+from quality_pipeline.config import Checks, Section, Share, Text
 
 # True asks for the figure alone; a number is also the least that passes.
 Bar = bool | Share
@@ -21,6 +20,7 @@ class Expect(Checks, frozen=True):
     context_recall: Bar | None = None
     correctness: Bar | None = None
     rubric: Text | None = None
+    scorers: dict[str, Bar] | None = None  # by their names in [scorers]
 
 
 class Said(Section, frozen=True):

@@ -13,6 +13,7 @@ from quality_pipeline.evals.results import Kind, Run
 from quality_pipeline.evals.store import StoredRun, latest_runs, load_run, store_run
 from quality_pipeline.evals.suite import RunOptions, Suite, Variant
 from quality_pipeline.progress import Progress
+from quality_pipeline.scoring.backends.providers import Backends
 from quality_pipeline.warehouse.project import Project
 
 
@@ -65,7 +66,7 @@ def rescore(project: Project, run_id: str, progress: Progress) -> SuiteRuns:
     last = latest_runs(project, experiment=run_id, limit=1)
     earlier = load_run(project, last[0]["run_id"] if last else run_id)
     path = project.directory / earlier.row["suite_path"]
-    suite, options = read_suite(path), RunOptions(project, progress, path)
+    suite, options = read_suite(path), RunOptions(Backends(project, progress), path)
     if not isinstance(suite, AnswerSuite):
         raise UsageError(f"{path} has no answers to score again: run it.")
     with mistakes_in(path):

@@ -7,6 +7,7 @@ from typing import NamedTuple
 from quality_pipeline.config import Section, Text
 from quality_pipeline.evals.results import Kind, Run
 from quality_pipeline.progress import Progress
+from quality_pipeline.scoring.backends.providers import Backends
 from quality_pipeline.warehouse.project import Project
 
 
@@ -17,8 +18,7 @@ class Variant(Section, frozen=True):
 
 
 class RunOptions(NamedTuple):
-    project: Project
-    progress: Progress
+    backends: Backends
     path: Path  # of the suite's file, which its own paths are relative to
     tags: frozenset[str] = frozenset()
     variants: tuple[Variant, ...] = ()  # in place of the suite's own
@@ -26,6 +26,14 @@ class RunOptions(NamedTuple):
     concurrency: int | None = None
     timeout_seconds: float | None = None
     update_baseline: bool = False
+
+    @property
+    def project(self) -> Project:
+        return self.backends.project
+
+    @property
+    def progress(self) -> Progress:
+        return self.backends.progress
 
     def selects(self, *tags: Iterable[str]) -> bool:
         """Whether a case with these tags, its own and its suite's, is to run."""

@@ -1,4 +1,4 @@
-"""The judged checks: the pipeline's three groundedness, and two that judge the reference."""
+"""The judged checks: three of groundedness, and two that judge the reference."""
 
 from collections.abc import Sequence
 from datetime import UTC, datetime
@@ -7,11 +7,10 @@ from typing import NamedTuple
 from quality_pipeline.evals import rubrics
 from quality_pipeline.evals.cases import JUDGED_CHECKS, Bar, Case
 from quality_pipeline.evals.suite import RunOptions
-from quality_pipeline.records import Context, Exchange, Judgement, Turn
-from quality_pipeline.scoring.backends import judges
-from quality_pipeline.scoring.backends.providers import configured_judge
+from quality_pipeline.records import Context, Exchange, Turn
 from quality_pipeline.scoring.checks.outcome import CheckResult, Status
-from quality_pipeline.scoring.scorers import groundedness
+from quality_pipeline.scoring.scorer import Outcome, Score, Scorer, Skip, Subject, score_all
+from quality_pipeline.scoring.scorers.groundedness import Groundedness
 
 _OF_THE_ANSWER = ("faithfulness", "context_precision", "answer_relevancy")
 _OF_THE_REFERENCE = ("context_recall", "correctness")
@@ -25,22 +24,21 @@ class Answered(NamedTuple):
 
 def judge_answers(answers: Sequence[Answered], options: RunOptions) -> list[list[CheckResult]]:
     """For each answer, the results of its judged checks."""
-    project, now = rubrics.without_batches(options.project), datetime.now(UTC)
+    scorer, now = Groundedness(options.project), datetime.now(UTC)
     plans = [
         {name: (bar, _exchange(name, given)) for name, bar in _bars(given).items()}
         for given in answers
     ]
-    cases, places = list[judges.Case](), dict[tuple[int, str], int]()
+    cases, places = list[tuple[Scorer, Subject]](), dict[tuple[int, str], int]()
     for index, (given, plan) in enumerate(zip(answers, plans, strict=True)):
         for name, (_, exchange) in plan.items():
             if isinstance(exchange, Exchange) and (index, _call_of(name)) not in places:
                 places[index, _call_of(name)] = len(cases)
                 key = rubrics.case_key(given.case.id)
-                cases.append(
-                    judges.Case(key, exchange, retry_failed_before=now, repeat=given.repeat)
-                )
+                turn = Turn(**exchange._asdict())
+                cases.append((scorer, Subject(key, turn, True, now, given.repeat)))
     options.progress.start("Judging", len(cases))
-    outcomes = configured_judge(project, options.progress).judge_all(cases)
+    outcomes = score_all(cases, options.backends.without_batches())
     results = [
         [
             _result(name, bar, outcomes[places[index, _call_of(name)]])
@@ -52,9 +50,7 @@ def judge_answers(answers: Sequence[Answered], options: RunOptions) -> list[list
     ]
     marked = [(n, given) for n, given in enumerate(answers) if given.case.expect.rubric]
     asked = [(given.case, given.repeat, given.turn) for _, given in marked]
-    for (index, _), result in zip(
-        marked, rubrics.mark(asked, project, options.progress), strict=True
-    ):
+    for (index, _), result in zip(marked, rubrics.mark(asked, options.backends), strict=True):
         results[index].append(result)
     return results
 
@@ -62,7 +58,7 @@ def judge_answers(answers: Sequence[Answered], options: RunOptions) -> list[list
 def _bars(given: Answered) -> dict[str, Bar]:
     """A case that names no judged check gets every one that applies."""
     named = {name: getattr(given.case.expect, name) for name in JUDGED_CHECKS}
-    if all(bar is None or bar is False for bar in named.values()):
+    if all(bar is None or bar is False for bar in named.values()) and not given.case.expect.scorers:
         usual = _OF_THE_ANSWER + (_OF_THE_REFERENCE if _reference(given) else ())
         return {name: True for name in usual if named[name] is None}
     del named["rubric"]
@@ -96,19 +92,15 @@ def _exchange(name: str, given: Answered) -> Exchange | str:
     return Exchange(question, answer, turn.contexts or [], tuple(turn.history[-2:]))
 
 
-def _result(name: str, bar: Bar, outcome: judges.Outcome) -> CheckResult:
-    if not isinstance(outcome, Judgement):
-        return CheckResult(name, "error", reason=outcome.reason)
-    if not outcome.claims:
+def _result(name: str, bar: Bar, outcome: Outcome) -> CheckResult:
+    if isinstance(outcome, Skip):
         return CheckResult(name, "skipped", reason="the text asserts nothing")
-    score: float | None = groundedness.faithfulness(outcome.claims)
-    reason = next(
-        (f"{c.verdict}: {c.claim}" for c in outcome.claims if c.verdict != "supported"), None
-    )
-    if name == "context_precision":
-        score, reason = groundedness.context_precision(outcome.useful_contexts), None
-    elif name == "answer_relevancy":
-        score, reason = outcome.answer_relevancy, None
+    if not isinstance(outcome, Score):
+        return CheckResult(name, "error", reason=outcome.reason)
+    metric = name if name in _OF_THE_ANSWER else "faithfulness"
+    score = next(found.value for found in outcome.values if found.metric == metric)
+    claims = outcome.judgement.claims if outcome.judgement and metric == "faithfulness" else ()
+    reason = next((f"{c.verdict}: {c.claim}" for c in claims if c.verdict != "supported"), None)
     if score is None:
         return CheckResult(name, "skipped", reason="there is no question")
     if bar is True:

@@ -1,4 +1,4 @@
-"""`raw_events` rows to `extracted_turns` rows, and those back to what a judge sees."""
+"""`raw_events` rows to `extracted_turns` rows, and those back to turns."""
 
 from collections.abc import Callable, Iterator, Sequence
 from datetime import UTC, datetime, timedelta
@@ -15,11 +15,12 @@ from quality_pipeline.digests import canonical_json, digest
 from quality_pipeline.errors import describe
 from quality_pipeline.extract.turns import Extractor
 from quality_pipeline.process_pool import spread
-from quality_pipeline.records import Context, Exchange, Json, Message, Turn
+from quality_pipeline.records import Context, Exchange, Json, Message, MetricValue, ToolCall, Turn
 from quality_pipeline.warehouse.catalogue import EXTRACTED_TURNS
 
 JUDGED_HISTORY = 2  # messages: enough to understand a follow-up question
 
+_TURN_FIELDS = frozenset(Turn.__struct_fields__)
 _FROM_EVENT = ("turn_id", "time")
 _COPIED = [
     name
@@ -44,7 +45,14 @@ def turn_rows(
     is_open = pl.col("quiet_at").is_not_null()
     rows = (
         latest.select(
-            "time", "day", "turn_key", "size", "kind", logged_app="app", turn_id="event_id"
+            "time",
+            "day",
+            "turn_key",
+            "size",
+            "kind",
+            "record_hash",
+            logged_app="app",
+            turn_id="event_id",
         )
         .hstack(content)
         .with_columns(
@@ -74,7 +82,7 @@ def _extracted(
         t.open_since + quiet if t.open_since and t.open_since + quiet > now else None for t in turns
     ]
     try:
-        content = _content(turns)
+        content = content_rows(turns)
     except Exception:
         content = pl.concat(map(_content_or_reason, turns))
     return content.with_columns(quiet_at=pl.Series(quiet_at, dtype=pl.Datetime("us", "UTC")))
@@ -101,40 +109,45 @@ def _latest_parts(events: pl.DataFrame) -> pl.DataFrame:
             pl.min("time"),
             pl.sum("size"),
             pl.any("makes_turn"),
+            pl.col("record_hash").str.head(15).str.to_integer(base=16).bitwise_xor(),
         )
         .filter("makes_turn")
     )
 
 
-def exchanges(turns: pl.DataFrame) -> Iterator[Exchange]:
-    seen = turns.select(
-        "question",
-        "answer",
-        "contexts",
-        "context_details",
-        pl.col("history").list.tail(JUDGED_HISTORY),
-    )
-    return map(exchange_of, seen.iter_rows(named=True))
+def turns_of(rows: pl.DataFrame) -> Iterator[Turn]:
+    """`extracted_turns` rows as turns. A field whose column is left out keeps its default."""
+    read = (*Turn.__struct_fields__, "context_details", "own_scores")
+    return map(turn_of, rows.select(name for name in read if name in rows).iter_rows(named=True))
 
 
-def exchange_of(turn: Json) -> Exchange:
-    passages = [
-        Context(
-            context["text"],
-            context["source"],
-            detail["title"],
-            context["score"],
-            detail["fields"] and msgspec.json.decode(detail["fields"]),
-        )
-        for context, detail in zip(
-            turn["contexts"] or (), turn["context_details"] or (), strict=True
-        )
-    ]
-    history = tuple(Message(**said) for said in turn["history"][-JUDGED_HISTORY:])
-    return Exchange(turn["question"], turn["answer"], passages, history)
+def turn_of(row: Json) -> Turn:
+    fields = {name: v for name, v in row.items() if name in _TURN_FIELDS and v is not None}
+    for name, kind in (("history", Message), ("tool_calls", ToolCall)):
+        if fields.get(name):
+            fields[name] = [kind(**item) for item in fields[name]]
+    if row.get("own_scores"):
+        fields["scores"] = [MetricValue(**score) for score in row["own_scores"]]
+    if fields.get("contexts"):
+        fields["contexts"] = [*map(_context_of, row["contexts"], row["context_details"])]
+    if isinstance(fields.get("metadata"), str):
+        fields["metadata"] = msgspec.json.decode(fields["metadata"])
+    return Turn(**fields)
 
 
-def _content(turns: Sequence[Turn]) -> pl.DataFrame:
+def exchange_of(turn: Turn) -> Exchange:
+    """All that the judge of groundedness sees."""
+    history = tuple(turn.history[-JUDGED_HISTORY:])
+    return Exchange(turn.question, turn.answer or "", turn.contexts or [], history)
+
+
+def _context_of(context: Json, detail: Json) -> Context:
+    fields = detail["fields"] and msgspec.json.decode(detail["fields"])
+    return Context(context["text"], context["source"], detail["title"], context["score"], fields)
+
+
+def content_rows(turns: Sequence[Turn]) -> pl.DataFrame:
+    """The columns of `extracted_turns` that follow from the turns alone."""
     columns: dict[str, list[Any]] = {name: [*map(attrgetter(name), turns)] for name in _COPIED}
     passages = [turn.contexts for turn in turns]
     columns |= {
@@ -150,6 +163,7 @@ def _content(turns: Sequence[Turn]) -> pl.DataFrame:
         "has_one_score": [*map(_has_one_score, passages)],
         "tool_outcomes": [[(c.name, bool(c.error)) for c in turn.tool_calls] for turn in turns],
         "has_answer": [bool(turn.answer and not turn.answer.isspace()) for turn in turns],
+        "own_scores": [turn.scores or None for turn in turns],
         "refusal": [turn.decision == "abstain" for turn in turns],
         "metadata": [_json(turn.metadata) for turn in turns],
         "content_hash": [*map(_content_hash, turns)],
@@ -171,9 +185,9 @@ def _has_one_score(contexts: list[Context] | None) -> bool | None:
 def _content_or_reason(turn: Turn) -> pl.DataFrame:
     """A turn that holds a value which no column can store must not take its batch down."""
     try:
-        return _content([turn])
+        return content_rows([turn])
     except Exception as error:
-        return _content([Turn(parse_ok=False, parse_error=describe(error))])
+        return content_rows([Turn(parse_ok=False, parse_error=describe(error))])
 
 
 def _content_hash(turn: Turn) -> str:

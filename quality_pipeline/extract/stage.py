@@ -6,7 +6,6 @@ from datetime import UTC, date, datetime
 import polars as pl
 from msgspec.structs import replace
 
-from quality_pipeline.config import Settings
 from quality_pipeline.digests import digest
 from quality_pipeline.extract.prices import PriceTable
 from quality_pipeline.extract.readings import fingerprint_with_markers, with_earlier_readings
@@ -14,6 +13,7 @@ from quality_pipeline.extract.rows import turn_rows
 from quality_pipeline.extract.turns import EXTRACTION_REVISION
 from quality_pipeline.warehouse.catalogue import EXTRACTED_TURNS, RAW_EVENTS
 from quality_pipeline.warehouse.delta import among
+from quality_pipeline.warehouse.project import Project
 from quality_pipeline.warehouse.shard_results import Shard, ShardResults
 from quality_pipeline.warehouse.stages import Sharding, Stage, Work
 
@@ -90,6 +90,7 @@ def _unread_events(work: Work, days: list[date], stored: pl.DataFrame) -> pl.Dat
         for day in days
         if (mark := work.output.marks.get(day))
         and mark.fingerprint == work.targets[day].fingerprint
+        and not work.force
     }
     events = work.input.scan(days).select("turn_key", "day", "batch", "size").collect()
     read_to = pl.col("day").replace_strict(reached, default=0, return_dtype=pl.Int64)
@@ -104,7 +105,8 @@ def _replaced(keys: pl.DataFrame, stored: pl.DataFrame) -> str | None:
     return f"{among('day', again['day'].unique())} and {among('turn_key', again['turn_key'])}"
 
 
-def _fingerprint(settings: Settings) -> str:
+def _fingerprint(project: Project) -> str:
+    settings = project.settings
     prices = PriceTable(settings.prices).fingerprint
     return fingerprint_with_markers(settings, digest(EXTRACTION_REVISION, settings.markers, prices))
 

@@ -20,7 +20,7 @@ from quality_pipeline.records import Json, Turn
 from quality_pipeline.text.answer_text import answer_text
 
 # Raise this when the same record and markers give another turn: stored days are then redone.
-EXTRACTION_REVISION: int = 6
+EXTRACTION_REVISION: int = 7
 
 
 class Extractor:

@@ -94,7 +94,7 @@ class _FileReading:
         progress = self._progress
         progress.counts.update(files=1, rejected=self._rejected)
         if problem := self._problem():
-            progress.unusable.append(f"{self._source}: {problem}")
+            progress.input.unusable.append(f"{self._source}: {problem}")
         elif first := self._first_rejection:
             more = f" (and {self._rejected - 1:,} more)" if self._rejected > 1 else ""
             progress.notes.append(
@@ -117,7 +117,7 @@ class _FileReading:
     def _counted(self, found: Event | Rejection, container: str) -> Event | Rejection:
         if isinstance(found, Event):
             self._records += 1
-            self._progress.formats[found.format, container] += 1
+            self._progress.input.formats[found.format, container] += 1
             self._progress.counts["undated"] += found.time is None and found.part_id is None
         else:
             self._rejected += 1

@@ -156,7 +156,7 @@ def _drop_scores(keys: set[str], tables: set[str], project: Project) -> None:
     is_current = (content == content.sort_by("batch").last().over(key)) & ~key.is_in([*tables])
 
     def commit(scores: StoredTable) -> None:
-        rows = scores.scan().filter(key.is_in([*keys]))
+        rows = scores.scan().filter(key.is_in([*keys]), content.is_not_null())
         rows = rows.select("turn_key", "content_hash", "batch").with_columns(is_current=is_current)
         stale = rows.filter(~pl.col("is_current").any().over(content)).collect()["content_hash"]
         if stale.len():

@@ -60,7 +60,7 @@ def _unread_files(project: Project, paths: Sequence[Path], progress: Progress) -
     for file, cursor in unchanged.items():
         if cursor.problem or (file.named and not cursor.records):
             # A dropped file fails only the run that finds it, or cron would fail for ever.
-            told = progress.unusable if file.path in asked_for else progress.notes
+            told = progress.input.unusable if file.path in asked_for else progress.notes
             told.append(f"{file.source}: {cursor.problem or 'the file holds no records'}")
     return changed
 

@@ -30,7 +30,7 @@ class Language(Formatter):
         return self.vformat(self.texts[table][key], (), values)
 
     def convert_field(self, value: Any, conversion: str | None) -> Any:
-        return self.texts["words"][value] if conversion == "w" else value
+        return self.texts["words"].get(value, value) if conversion == "w" else value
 
     def format_field(self, value: Any, format_spec: str) -> str:
         if isinstance(value, datetime):

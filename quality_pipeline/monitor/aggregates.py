@@ -28,6 +28,6 @@ def _aggregate(work: Work) -> None:
 AGGREGATION = Stage(
     JUDGED_SCORES,
     DAILY_AGGREGATES,
-    fingerprint=lambda settings: digest(sql_text(_QUERY), _parameters(settings)),
+    fingerprint=lambda project: digest(sql_text(_QUERY), _parameters(project.settings)),
     update=_aggregate,
 )

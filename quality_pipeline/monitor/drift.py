@@ -1,70 +1,100 @@
-"""Judges a fixed set of turns again, and counts the verdicts that changed."""
+"""Scores a fixed set of turns again, and counts the verdicts that changed."""
 
 from datetime import datetime, timedelta
 
 import polars as pl
 
-from quality_pipeline.extract.rows import exchanges
-from quality_pipeline.monitor.figures.health import latest_drift_check
-from quality_pipeline.progress import Progress
-from quality_pipeline.records import Judgement
-from quality_pipeline.scoring.backends.judges import Case, Pending
-from quality_pipeline.scoring.backends.providers import configured_judge
+from quality_pipeline.extract.rows import turns_of
+from quality_pipeline.monitor.figures.health import latest_drift_checks
+from quality_pipeline.records import Json, Turn
+from quality_pipeline.scoring.backends.judges import Pending
+from quality_pipeline.scoring.backends.providers import Backends
+from quality_pipeline.scoring.scorer import Outcome, Score, Scorer, Subject, score_all
+from quality_pipeline.scoring.scorers import configured_scorers
 from quality_pipeline.warehouse.catalogue import EXTRACTED_TURNS, JUDGED_SCORES
-from quality_pipeline.warehouse.project import Project
 from quality_pipeline.warehouse.state_tables import DRIFT_CHECKS
 
 
-def check_drift_if_due(project: Project, now: datetime, progress: Progress) -> None:
+def check_drift_if_due(backends: Backends, now: datetime) -> None:
+    """Checks groundedness, and then all the rubrics, which share their calls."""
+    project = backends.project
     settings = project.settings.rules.judge_drift
     if not (settings.enabled and project.settings.judge.enabled):
         return
-    last = next(iter(latest_drift_check(project, now)), None)
-    if last and now - last["time"] < timedelta(hours=settings.every_hours):
-        return
-    judge = configured_judge(project, progress)
-    turns = _fixed_set(project, judge.version, last["turn_keys"] if last else [], settings.turns)
-    if turns.is_empty():
-        return
-    project.record_access("judge_drift", "judging", turns.select("app", "turn_id").iter_rows())
-    # A repeat of its own bypasses the saved replies, and still pays once if it is interrupted.
-    repeat = int(last["time"].timestamp()) if last else -1
-    seen = zip(turns["turn_key"], exchanges(turns), strict=True)
-    outcomes = judge.judge_all([Case(key, exchange, repeat=repeat) for key, exchange in seen])
-    if any(isinstance(outcome, Pending) for outcome in outcomes):
-        return
-    changes = [
-        (turn_id, old["verdict"] != new.verdict)
-        for (turn_id, claims), outcome in zip(
-            turns.select("turn_id", "claims").iter_rows(), outcomes, strict=True
-        )
-        if isinstance(outcome, Judgement)
-        for old, new in zip(claims, outcome.claims, strict=True)
+    last = {check["scorer"]: check for check in latest_drift_checks(project, now)}
+    scorers = [scorer for scorer in configured_scorers(project) if scorer.may_drift]
+    for group in (scorers[:1], scorers[1:]):
+        before = max((last[s.name]["time"] for s in group if s.name in last), default=None)
+        if not before or now - before >= timedelta(hours=settings.every_hours):
+            sets = {s: _fixed_set(s, last.get(s.name, {}).get("turn_keys", [])) for s in group}
+            # A repeat of its own bypasses the saved replies, and pays once if it is interrupted.
+            _check(backends, sets, int(before.timestamp()) if before else -1, now)
+
+
+def _check(
+    backends: Backends, sets: dict[Scorer, pl.DataFrame], repeat: int, now: datetime
+) -> None:
+    turns: dict[str, Turn] = {}
+    for rows in sets.values():
+        turns.update(zip(rows["turn_key"], turns_of(rows), strict=True))
+    read = [(turn.app, turn.turn_id) for turn in turns.values()]
+    backends.project.record_access("judge_drift", "judging", read)
+    asked = [
+        (scorer, Subject(key, turns[key], repeat=repeat))
+        for scorer, rows in sets.items()
+        for key in rows["turn_key"]
     ]
-    row = {
-        "time": now,
-        "judge_version": judge.version,
-        "claims": len(changes),
-        "changed": sum(changed for _, changed in changes),
-        "turn_keys": turns["turn_key"].to_list(),
-        "changed_turn_ids": sorted({turn_id for turn_id, changed in changes if changed}),
-    }
-    with project.state.transaction() as connection:
-        connection.execute(DRIFT_CHECKS.insert(), row)
+    outcomes = score_all(asked, backends)
+    if not outcomes or any(isinstance(outcome, Pending) for outcome in outcomes):
+        return
+    unread, checks = iter(outcomes), []
+    for scorer, rows in sets.items():
+        changes = [
+            (first["turn_id"], changed)
+            for first in rows.iter_rows(named=True)
+            for changed in _changes(first, next(unread))
+        ]
+        check = {
+            "time": now,
+            "scorer": scorer.name,
+            "judge_version": scorer.version,
+            "claims": len(changes),
+            "changed": sum(changed for _, changed in changes),
+            "turn_keys": rows["turn_key"].to_list(),
+            "changed_turn_ids": sorted({turn_id for turn_id, changed in changes if changed}),
+        }
+        checks += [check] if rows.height else []
+    with backends.project.state.transaction() as connection:
+        connection.execute(DRIFT_CHECKS.insert(), checks)
 
 
-def _fixed_set(project: Project, version: str, keys: list[str], size: int) -> pl.DataFrame:
+def _changes(first: Json, outcome: Outcome) -> list[bool]:
+    """For each claim, or else each metric, whether its verdict differs from the first."""
+    if not isinstance(outcome, Score):
+        return []
+    if outcome.judgement:
+        claims = zip(first["claims"], outcome.judgement.claims, strict=True)
+        return [old["verdict"] != new.verdict for old, new in claims]
+    return [
+        old["value"] != new.value for old, new in zip(first["metrics"], outcome.values, strict=True)
+    ]
+
+
+def _fixed_set(scorer: Scorer, keys: list[str]) -> pl.DataFrame:
     """The turns of the last check, filled up in order of their hash, with their first verdicts."""
-    content = ["turn_key", "content_hash"]
+    project, content = scorer.project, ["turn_key", "content_hash"]
+    content += [] if scorer.reads else ["record_hash"]
     stored = project.open(JUDGED_SCORES)
     with_text = [day for day, mark in stored.marks.items() if not mark.sealed]
-    scores = stored.scan(with_text).filter(judge_version=version, judge_status="ok")
+    scores = stored.scan(with_text).filter(
+        scorer=scorer.name, judge_version=scorer.version, judge_status="ok"
+    )
     turns = project.open(EXTRACTED_TURNS).scan()
     chosen = (
         turns.select(*content, "day")
         .join(scores, content, "semi")
         .sort(~pl.col("turn_key").is_in(keys), "turn_key")
-        .head(size)
+        .head(project.settings.rules.judge_drift.turns)
         .collect()
     )
     is_chosen = pl.col("turn_key").is_in(chosen["turn_key"].implode())
@@ -72,6 +102,6 @@ def _fixed_set(project: Project, version: str, keys: list[str], size: int) -> pl
     verdicts = scores.filter(on_its_day, is_chosen).sort("batch").unique(content, keep="first")
     return (
         turns.filter(on_its_day, is_chosen)
-        .join(verdicts.select(*content, "claims"), content)
+        .join(verdicts.select(*content, "claims", "metrics"), content)
         .collect()
     )

@@ -7,10 +7,12 @@ from typing import Any
 from msgspec.structs import replace
 
 from quality_pipeline.config.rules import LONGEST_BASELINE_DAYS
+from quality_pipeline.metric_names import GROUNDEDNESS_METRICS
 from quality_pipeline.monitor.figures.period import Period
 from quality_pipeline.monitor.figures.slices import DIMENSIONS
 from quality_pipeline.monitor.firings import EXAMPLES, RULE_FAILED, DayOfFirings, Firing, by_day
 from quality_pipeline.monitor.rules import DAY_RULES, TIMED_RULES, Rule
+from quality_pipeline.scoring.metrics import project_metrics
 from quality_pipeline.warehouse.catalogue import EXTRACTED_TURNS
 from quality_pipeline.warehouse.outages import raise_if_outage
 from quality_pipeline.warehouse.project import Project
@@ -25,12 +27,15 @@ def evaluate_days(
     """Oldest first, since a day's baseline leaves out what fired before it. Stores nothing."""
     rules = [rule for rule in DAY_RULES if rule.is_on(project.settings)]
     found: list[DayOfFirings] = []
+    metrics = {n: m for n, m in project_metrics(project).items() if n not in GROUNDEDNESS_METRICS}
+    lower = [name for name, metric in metrics.items() if not metric.higher_is_better]
     for group in reversed([*project.open(EXTRACTED_TURNS).day_groups(days)]):
         read = {day - timedelta(back) for day in group for back in range(LOOKBACK_DAYS + 1)}
         known = [f for f in (*earlier, *(day.worst for day in found)) if f.day in read]
         with Queries(project, read.union(*(f.baseline_days for f in known))) as queries:
             queries.keep("rules/turn_figures")
-            period = Period(queries, project.settings.rules, sorted(group), known)
+            queries.keep("rules/metric_values", watched=[*metrics], lower_is_better=lower)
+            period = Period(queries, project.settings.rules, sorted(group), known, metrics)
             found += _with_examples(queries, [*_evaluate_period(period, rules)])
     return found
 
@@ -77,6 +82,7 @@ def _with_examples(queries: Queries, days: list[DayOfFirings]) -> list[DayOfFiri
     wanted = [
         {key: firing.scope.get(key) for key in (*DIMENSIONS, "tool")}
         | {"number": number, "metric": firing.metric, "judge_version": firing.judge_version}
+        | {"is_score": "metric" in firing.scope}
         | {"window_start": firing.window_start, "window_end": firing.window_end}
         for number, firing in enumerate(firings)
     ]

@@ -56,6 +56,11 @@ class Firing(msgspec.Struct, frozen=True, kw_only=True):
         return (self.window_end - timedelta(microseconds=1)).date()
 
     @property
+    def slice(self) -> Scope:
+        """The conditions on turns in its scope."""
+        return {key: value for key, value in self.scope.items() if key != "metric"}
+
+    @property
     def subject(self) -> str:
         return subject_of(self.scope)
 
@@ -88,6 +93,7 @@ class Firing(msgspec.Struct, frozen=True, kw_only=True):
     def words(self, code: str) -> dict[str, str]:
         say = language(code).say
         values = msgspec.structs.asdict(self) | self.scope | self.facts | {"subject": self.subject}
+        values["slice"] = subject_of(self.slice)
         keys = [self.message or self.rule]
         keys += ["within_noise"] if self.within_noise else []
         keys += ["examples"] if self.turn_ids else []
@@ -124,6 +130,9 @@ def _latest_of(later: Firing, earlier: Firing) -> Firing:
 
 
 def overlap(one: Mapping[str, str], other: Mapping[str, str]) -> bool:
+    """Whether two scopes can share a turn. One that names a metric is about that metric alone."""
+    if one.get("metric") != other.get("metric"):
+        return False
     return all(one[key] == other[key] for key in one if key in other and key not in _MANY_VALUED)
 
 

@@ -34,9 +34,9 @@ class _Slices(NamedTuple):
 
 
 def find_shifts(windows: SliceWindows, rule: str, settings: ShiftSettings) -> Iterator[Firing]:
-    """Judged metrics are bad when they fall, and rates when they rise."""
+    """A firing for each slice in which a metric has moved the bad way."""
     slices = _across_apps(_with_baselines(windows, settings.min_count))
-    sign = np.array([-1 if metric in JUDGED else 1 for metric in windows.metrics])
+    sign = np.array([-1 if _is_bad_to_fall(windows, name) else 1 for name in windows.metrics])
     change = sign * (_mean(slices.now) - _mean(slices.before))
     has_counts = np.minimum(slices.now[..., 0], slices.before[..., 0]) >= settings.min_count - _TINY
     has_moved = has_counts & (change >= max(settings.min_change - _TINY, _TINY))
@@ -51,7 +51,7 @@ def find_shifts(windows: SliceWindows, rule: str, settings: ShiftSettings) -> It
     merit = np.where(has_moved, fit - cost - slices.borrowed * _COST_OF_A_NEW_ONE, -np.inf)
     for window, tests in enumerate((has_counts & slices.may_fire).sum(axis=(0, 2))):
         # Bonferroni's correction: the chance of a false alarm is shared among all the tests.
-        limit = NormalDist().inv_cdf(settings.significance / max(tests, 1)) ** 2
+        limit = NormalDist().inv_cdf(settings.significance / max(tests, 1) / windows.families) ** 2
         fired = evidence[:, window] * slices.may_fire[:, window]
         is_free = np.ones(len(slices.scopes), dtype=bool)
         while fired.max() > limit:
@@ -63,8 +63,12 @@ def find_shifts(windows: SliceWindows, rule: str, settings: ShiftSettings) -> It
             firing = _firing(windows, slices, (best, window, metric), rule, settings, fit)
             yield firing
             # Only a slice that shares no turn with this one can be a second trouble.
-            is_free &= ~_touching(slices.scopes, firing.scope)
+            is_free &= ~_touching(slices.scopes, firing.slice)
             fired = fired * is_free[:, None]
+
+
+def _is_bad_to_fall(windows: SliceWindows, metric: str) -> bool:
+    return windows.own.higher_is_better if windows.own else metric in JUDGED
 
 
 def _narrowed(
@@ -195,20 +199,22 @@ def _firing(
     place, window, metric = at
     count, total, squares = slices.now[at].tolist()
     after, before = plus_four(round(count), total, squares), float(_mean(slices.before[at]))
-    is_judged = windows.metrics[metric] in JUDGED
+    fell = _is_bad_to_fall(windows, windows.metrics[metric])
+    named = {"metric": windows.own.name} if windows.own else {}
     return Firing(
         rule=rule,
         scope=_with_place(
             slices.scopes[place], slices.scopes, slices.now[:, window, metric, 0], count
-        ),
+        )
+        | named,
         window_end=windows.ends[window],
         metric=windows.metrics[metric],
         value=round(after.mean, 9),
-        threshold=round(before + settings.min_change * (-1 if is_judged else 1), 9),
+        threshold=round(before + settings.min_change * (-1 if fell else 1), 9),
         severity=severity_at(abs(after.mean - before) + _TINY, settings.critical_change),
         message="shift",
         facts={
-            "direction": "fell" if is_judged else "rose",
+            "direction": "fell" if fell else "rose",
             "before": round(before, 9),
             "low": round(after.low, 9),
             "high": round(after.high, 9),
@@ -216,7 +222,7 @@ def _firing(
             "baseline_turns": round(slices.before[at][0]),
             "baseline": "app" if slices.borrowed[at] else "own",
         },
-        judge_version=windows.judge_version if is_judged else None,
+        judge_version=windows.judge_version if fell or named else None,
         baseline_days=windows.baseline_days[slices.origins[place]],
         strength=round(float(fit[at]), 3),
     )

@@ -65,4 +65,6 @@ def _explains(cause: Firing, effect: Firing) -> bool:
         return False
     if effect.rule in _THRESHOLD_RULES:
         return cause.metric in JUDGED
+    if effect.rule == "score_threshold":
+        return cause.rule == "quality_drop"
     return cause.rule == "retrieval_empty" and effect.metric == "refusal_rate"

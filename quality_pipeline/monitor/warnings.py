@@ -5,7 +5,6 @@ from collections.abc import Collection
 import msgspec
 import polars as pl
 
-from quality_pipeline.config import Settings
 from quality_pipeline.digests import digest
 from quality_pipeline.monitor.evaluation import LOOKBACK_DAYS, evaluate_days
 from quality_pipeline.monitor.firings import RULE_FAILED, DayOfFirings, Firing, by_day
@@ -18,7 +17,7 @@ from quality_pipeline.warehouse.stages import Stage, Work
 from quality_pipeline.warehouse.state import upsert
 from quality_pipeline.warehouse.state_tables import TIMED_WARNINGS
 
-_RULES_REVISION = 3  # raise it when a rule or its SQL changes
+_RULES_REVISION = 4  # raise it when a rule or its SQL changes
 
 
 def stored_firings(table: StoredTable, column: str = "evidence") -> list[Firing]:
@@ -73,8 +72,12 @@ def warning_row(day: DayOfFirings, code: str) -> Json:
     }
 
 
-def _fingerprint(settings: Settings) -> str:
-    return digest(_RULES_REVISION, settings.rules, settings.judge.enabled)
+def _fingerprint(project: Project) -> str:
+    settings = project.settings
+    watched = {
+        n: (s.higher_is_better, s.warn_below, s.warn_above) for n, s in settings.scorers.items()
+    }
+    return digest(_RULES_REVISION, settings.rules, settings.judge.enabled, watched)
 
 
 RULE_EVALUATION = Stage(DAILY_AGGREGATES, WARNINGS, _fingerprint, _evaluate, LOOKBACK_DAYS)

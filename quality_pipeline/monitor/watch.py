@@ -8,6 +8,7 @@ from functools import reduce
 import polars as pl
 
 from quality_pipeline.errors import describe
+from quality_pipeline.llm_state import LlmState
 from quality_pipeline.monitor.drift import check_drift_if_due
 from quality_pipeline.monitor.evaluation import evaluate_now
 from quality_pipeline.monitor.firings import Firing
@@ -20,6 +21,7 @@ from quality_pipeline.monitor.warnings import (
     stored_firings,
 )
 from quality_pipeline.progress import Progress
+from quality_pipeline.scoring.backends.providers import Backends
 from quality_pipeline.warehouse.catalogue import DAILY_AGGREGATES, WARNINGS
 from quality_pipeline.warehouse.outages import raise_if_outage
 from quality_pipeline.warehouse.project import Project
@@ -29,14 +31,16 @@ _ACTION_WAIT_SECONDS = 5
 _ONLY_BY_TIMER = ("wrong_data_reports",)  # which also sees the ratings that come through the API
 
 
-def watch(project: Project, progress: Progress, now: datetime | None = None) -> None:
+def watch(
+    project: Project, progress: Progress, now: datetime | None = None, llm: LlmState | None = None
+) -> None:
     """Safe to repeat, and to kill: each step starts from what is stored."""
     with project.exclusive("watch", _WAIT_SECONDS) as is_ours:
         if not is_ours:
             return
         now = now or datetime.now(UTC)
         try:
-            check_drift_if_due(project, now, progress)
+            check_drift_if_due(Backends(project, progress, llm or LlmState()), now)
         except Exception as error:
             raise_if_outage(error)
             progress.notes.append(f"The drift check failed: {describe(error)}")
@@ -45,12 +49,11 @@ def watch(project: Project, progress: Progress, now: datetime | None = None) -> 
         store_timed(project, timed)
         warnings, aggregates = project.open(WARNINGS), project.open(DAILY_AGGREGATES)
         # While a run is between two stages, a rule's silence on the newest data means nothing.
-        is_behind = RULE_EVALUATION.behind(project.settings, aggregates.marks, warnings.marks)
-        newest = aggregates.scan().group_by(pl.col("app", "surface").fill_null(""))
+        is_behind = RULE_EVALUATION.behind(project, aggregates.marks, warnings.marks)
         stored = [f for f in stored_firings(warnings, "latest") if f.rule not in _ONLY_BY_TIMER]
         firing = _still_firing(
             stored,
-            newest.agg(pl.max("last_turn_time", "last_graded_time")).collect(),
+            _latest_turns(aggregates.scan()),
             timedelta(minutes=project.settings.rules.resolve_after_minutes),
         )
         current = _traced_back(firing, stored)
@@ -67,12 +70,29 @@ def send_notices(project: Project) -> list[str]:
     return progress.notes
 
 
+def _latest_turns(aggregates: pl.LazyFrame) -> pl.DataFrame:
+    """By app and surface, the times of the latest turn and of the latest graded one.
+
+    A further row for each metric has the time of its latest score as `last_graded_time`.
+    """
+    place = pl.col("app", "surface").fill_null("")
+    of_turns = aggregates.group_by(place).agg(pl.max("last_turn_time", "last_graded_time"))
+    sums = aggregates.select(place, "metrics").explode("metrics").unnest("metrics")
+    of_metrics = (
+        sums.drop_nulls("last_time")
+        .group_by("app", "surface", "metric")
+        .agg(last_graded_time=pl.max("last_time"))
+    )
+    return pl.concat([of_turns, of_metrics], how="diagonal").collect()
+
+
 def _still_firing(
     firings: Iterable[Firing], newest: pl.DataFrame, quiet: timedelta
 ) -> Iterator[Firing]:
     """Only later turns end a trouble. A feed or a judge that has stopped is no recovery."""
-    places = newest.to_dicts()
+    rows = newest.to_dicts()
     for firing in firings:
+        places = [row for row in rows if row["metric"] == firing.scope.get("metric")]
         column = "last_graded_time" if firing.judge_version else "last_turn_time"
         own = [
             place

@@ -5,9 +5,13 @@ from typing import Literal, NamedTuple
 
 import polars as pl
 
+from quality_pipeline.errors import FieldError
+from quality_pipeline.metric_names import GROUNDEDNESS_METRICS
 from quality_pipeline.records import Json, without_nulls
 from quality_pipeline.reports.report import DEFAULT_DAYS
 from quality_pipeline.reports.search import phrase_pattern
+from quality_pipeline.scoring.metrics import project_metrics
+from quality_pipeline.scoring.starts import taken_names
 from quality_pipeline.warehouse.catalogue import DAILY_AGGREGATES
 from quality_pipeline.warehouse.project import Project
 from quality_pipeline.warehouse.query import Queries
@@ -17,9 +21,7 @@ NO_VALUE = "(none)"  # as a filter, it selects the turns that lack the label; se
 MOST_CHOICES = 100
 
 Status = Literal["ok", "skipped", "error", "pending", "refused", "no_context"]
-Order = Literal[
-    "risk", "faithfulness", "answer_relevancy", "context_precision", "cost", "latency", "time"
-]
+OTHER_ORDERS = ("cost", "latency", "time")  # besides the metrics
 
 
 class Filters(NamedTuple):
@@ -34,6 +36,9 @@ class Filters(NamedTuple):
     tag: str | None = None
     since: datetime | None = None
     until: datetime | None = None  # this moment is left out
+    metric: str | None = None  # the turns that have a value for it, within these bounds
+    at_least: float | None = None
+    at_most: float | None = None
 
     @property
     def labels(self) -> Json:
@@ -67,6 +72,11 @@ def _commonest(rows: pl.DataFrame, label: str) -> list[str]:
     return [] if values.to_list() == [NO_VALUE] else values.sort().to_list()
 
 
+def shown_metric(filters: Filters, order: str) -> str | None:
+    """The metric that a list is about, unless it is only sorted by one of groundedness."""
+    return filters.metric or (None if order in (*OTHER_ORDERS, *GROUNDEDNESS_METRICS) else order)
+
+
 def list_turns(
     project: Project,
     filters: Filters,
@@ -75,7 +85,7 @@ def list_turns(
     *,
     search: str | None = None,
     status: Status | None = None,
-    order: Order = "risk",
+    order: str = "risk",
     size: int = 50,
     skip: int = 0,
     with_text: bool = False,
@@ -83,8 +93,17 @@ def list_turns(
     """A page of turns, worst first, and how many match.
 
     `with_text` adds whole questions, answers and ids. With no `actor`, it is for the caller to
-    record the rows that it shows in `body_access`.
+    record the rows that it shows in `body_access`. Each row has the `value` of `shown_metric`.
     """
+    metrics = project_metrics(project)
+    known = {*metrics, *taken_names(project)}
+    if order not in known and order not in OTHER_ORDERS:
+        choices = ", ".join([*metrics, *OTHER_ORDERS])
+        raise FieldError(f"order must be one of {choices}.", "order")
+    if filters.metric and filters.metric not in known:
+        raise FieldError(
+            f"metric must be one of {', '.join(metrics)}.", "metric", "at_least", "at_most"
+        )
     with Queries(project, days) as queries:
         rows = queries.rows(
             "dashboard/turns",
@@ -98,6 +117,12 @@ def list_turns(
             with_text=with_text,
             status=status,
             sort=order,
+            sort_metric=None if order in (*OTHER_ORDERS, *GROUNDEDNESS_METRICS) else order,
+            highest_first=order in metrics and not metrics[order].higher_is_better,
+            metric=shown_metric(filters, order),
+            needs_value=bool(filters.metric) and status not in ("skipped", "error", "pending"),
+            at_least=filters.at_least,
+            at_most=filters.at_most,
             size=size,
             skip=skip,
         )

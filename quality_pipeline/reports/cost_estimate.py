@@ -13,11 +13,14 @@ from quality_pipeline.pipeline import days_behind
 from quality_pipeline.progress import Progress
 from quality_pipeline.records import Json
 from quality_pipeline.scoring.backends.judges import CostEstimate
-from quality_pipeline.scoring.backends.providers import configured_judge
-from quality_pipeline.scoring.plan import make_plan
+from quality_pipeline.scoring.backends.providers import Backends
+from quality_pipeline.scoring.plan import Request, make_plan
 from quality_pipeline.scoring.preview import in_whole_turns, new_events
-from quality_pipeline.scoring.rejudging import Request, stored_requests
-from quality_pipeline.scoring.rows import cases_of
+from quality_pipeline.scoring.rejudging import stored_requests
+from quality_pipeline.scoring.rows import asked_in
+from quality_pipeline.scoring.scorer import by_class
+from quality_pipeline.scoring.scorers import configured_scorers
+from quality_pipeline.scoring.starts import first_days
 from quality_pipeline.warehouse.catalogue import EXTRACTED_TURNS, JUDGED_SCORES, RAW_EVENTS
 from quality_pipeline.warehouse.project import Project
 from quality_pipeline.warehouse.tombstones import stored_lookup
@@ -31,34 +34,43 @@ def estimate_run(
     last: date | None,
     requests: Sequence[Request] = (),
 ) -> Json:
-    settings, judge = project.settings, configured_judge(project, progress)
+    settings, backends = project.settings, Backends(project, progress)
+    scorers = configured_scorers(project)
     scores, extracted = project.open(JUDGED_SCORES), project.open(EXTRACTED_TURNS)
     # Turns are extracted before new requests are stored, and so those cover the new readings.
     now = min((request.time for request in requests), default=datetime.now(UTC))
-    requests = [*stored_requests(project), *requests]
+    requests = [*stored_requests(project, scorers), *requests]
     is_in_span = pl.col("day").is_between(first or date.min, last or date.max)
-    turns, parts = 0, [judge.estimate([])]
-    for events in _unjudged_events(project, paths, progress, requests):
+    turns, parts = 0, [backends.judge.estimate([])]
+    new, raw = _new_events(project, paths, progress), project.open(RAW_EVENTS)
+    starts = first_days(project, scorers, {*raw.marks, *new["day"]})
+    for events in _unjudged_events(project, new, requests):
         rows = turn_rows(events.filter(is_in_span), settings)
         days = {*rows["day"]}
         stored = extracted.scan(days).select("turn_key", "content_hash").collect()
         rows = with_earlier_readings(rows, stored, events.lazy(), extracted.marks, settings, now)
-        plan = make_plan(rows.lazy(), scores.scan(days), settings, requests)
-        cases = cases_of(plan.for_turns(rows))
-        turns += len(cases)
-        parts.append(judge.estimate(cases))
+        plan = make_plan(scorers, rows.lazy(), scores.scan(days), requests, starts)
+        asked = asked_in(plan.for_turns(rows), scorers)
+        turns += len({subject.key for _, subject in asked})
+        for kind, places in by_class(asked).items():
+            parts.append(kind.estimate([asked[place] for place in places], backends))
     totals = [None if None in column else sum(column) for column in zip(*parts, strict=True)]
     return {"turns": turns} | dict(zip(CostEstimate._fields, totals, strict=True))
 
 
-def _unjudged_events(
-    project: Project, paths: Sequence[Path], progress: Progress, requests: Sequence[Request]
-) -> Iterator[pl.DataFrame]:
+def _new_events(project: Project, paths: Sequence[Path], progress: Progress) -> pl.DataFrame:
     stored = project.open(RAW_EVENTS)
     new = new_events(unread_batches(project, paths, progress), progress, stored.scan())
     sealed = {day for day, mark in stored.marks.items() if mark.sealed}
     erased = stored_lookup(project.state)(new["turn_key"]) if project.state.exists else {}
-    new = new.filter(~pl.col("day").is_in([*sealed]), ~pl.col("turn_key").is_in([*erased]))
+    return new.filter(~pl.col("day").is_in([*sealed]), ~pl.col("turn_key").is_in([*erased]))
+
+
+def _unjudged_events(
+    project: Project, new: pl.DataFrame, requests: Sequence[Request]
+) -> Iterator[pl.DataFrame]:
+    stored = project.open(RAW_EVENTS)
+    sealed = {day for day, mark in stored.marks.items() if mark.sealed}
     is_new = pl.col("turn_key").is_in(new["turn_key"].implode())
     yield from in_whole_turns(
         new.vstack(stored.scan().filter(is_new).select(new.columns).collect())

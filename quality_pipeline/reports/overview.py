@@ -8,6 +8,7 @@ from quality_pipeline.records import Json
 from quality_pipeline.reports.browsing import NO_VALUE, Filters
 from quality_pipeline.reports.changes import changes
 from quality_pipeline.reports.crowding import crowded_labels
+from quality_pipeline.reports.metrics import MetricFigures, metric_figures
 from quality_pipeline.warehouse.project import Project
 from quality_pipeline.warehouse.query import Queries
 
@@ -19,12 +20,14 @@ class Overview(NamedTuple):
     versions: list[Json]
     changes: list[Json]
     crowded: dict[str, int]  # the labels with too many values, and how many
+    metrics: MetricFigures
 
 
 def overview(project: Project, filters: Filters, days: list[date]) -> Overview:
     with Queries(project, days) as queries:
         rollup = queries.rows("reports/rollup", **filters.labels)
         *traffic, whole = queries.rows("dashboard/traffic", **filters.labels)
+        metrics = metric_figures(project, queries, filters.labels)
     parts = {
         name: [row for row in rollup if row["section"] == name and row["graded"]]
         for name in ("trend", "versions", "judge")
@@ -35,7 +38,7 @@ def overview(project: Project, filters: Filters, days: list[date]) -> Overview:
     crowded = crowded_labels(rollup)
     found = changes(project, days, **filters.labels)
     marks = [change for change in found if change["kind"] not in crowded]
-    return Overview(totals, traffic, parts["trend"], parts["versions"], marks, crowded)
+    return Overview(totals, traffic, parts["trend"], parts["versions"], marks, crowded, metrics)
 
 
 def incidents_in(project: Project, app: str | None, *, with_resolved: bool = False) -> list[Json]:

@@ -4,7 +4,9 @@ from datetime import date
 from typing import NamedTuple
 
 from quality_pipeline.context.history import pooled, stored_days
+from quality_pipeline.metric_names import GROUNDEDNESS
 from quality_pipeline.records import Json
+from quality_pipeline.reports.metrics import metric_figures
 from quality_pipeline.scoring.selection import REASONS
 from quality_pipeline.warehouse.catalogue import DAILY_AGGREGATES
 from quality_pipeline.warehouse.project import Project, current_user
@@ -12,6 +14,18 @@ from quality_pipeline.warehouse.query import Queries
 
 DEFAULT_DAYS = 14
 
+_OF_A_METRIC = (
+    "metric",
+    "version",
+    "app",
+    "surface",
+    "n",
+    "mean",
+    "low",
+    "high",
+    "skipped",
+    "errors",
+)
 _GROUPED_BY = {
     "coverage": ("app", "surface"),
     "trend": ("day",),
@@ -31,10 +45,13 @@ def build_report(
     """With no first day, the latest days that have data. `size` bounds each list of turns."""
     days = _days_with_data(project, first, last, app)
     with Queries(project, days) as queries:
-        rollup = queries.rows(
-            "reports/rollup", app=app, surface=None, model=None, prompt_version=None
-        )
+        labels = {"app": app, "surface": None, "model": None, "prompt_version": None}
+        rollup = queries.rows("reports/rollup", **labels)
+        metrics = metric_figures(project, queries, labels).subjects
         sections = {name: _section_of(rollup, name) for name in _GROUPED_BY} | {
+            "metrics": [
+                {k: r[k] for k in _OF_A_METRIC} for r in metrics if r["scorer"] != GROUNDEDNESS
+            ],
             "reasons": reasons(queries, app),
             "disputes": queries.rows("reports/disputes", app=app),
             "warnings": queries.rows("reports/warnings", app=app),

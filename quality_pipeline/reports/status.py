@@ -10,6 +10,7 @@ from quality_pipeline.monitor.notifiers import unsent
 from quality_pipeline.pipeline import days_behind
 from quality_pipeline.records import Json, without_nulls
 from quality_pipeline.reports.report import DEFAULT_DAYS, reasons
+from quality_pipeline.reports.scorers import scorer_sections
 from quality_pipeline.scoring.backends.providers import judge_version
 from quality_pipeline.warehouse import tombstones
 from quality_pipeline.warehouse.project import Project
@@ -30,6 +31,8 @@ def build_status(project: Project) -> dict[str, list[Json]]:
     with Queries(project) as queries:
         (totals,) = queries.rows("reports/totals")
         why = reasons(queries)
+        scorers = scorer_sections(project, queries)
+    is_pending = totals["pending"] or any(row["pending"] for row in scorers["scorers"])
     judge = project.settings.judge
     spend = project.state.read(JUDGE_SPEND.select().filter_by(day=datetime.now(UTC).date()))
     today = spend[0] if spend else None
@@ -41,7 +44,7 @@ def build_status(project: Project) -> dict[str, list[Json]]:
         "days_behind": len(days_behind(project)),
         "judge_enabled": judge.enabled,
         "judge_version": judge_version(judge),
-        "pending_reason": project.pending_reason() if totals["pending"] else None,
+        "pending_reason": project.pending_reason() if is_pending else None,
         "judge_calls_today": today.calls if today else 0,
         "judge_cost_today_usd": today.cost_usd if today and judge.input_usd_per_million else None,
         "daily_budget_usd": judge.daily_budget_usd,
@@ -49,7 +52,7 @@ def build_status(project: Project) -> dict[str, list[Json]]:
         "has_unfinished_erasure": bool(tombstones.unfinished(project.state)),
         **unsent(project),
     }
-    return {"summary": [summary], "reasons": why, "rejected": rejections(project)}
+    return {"summary": [summary], "reasons": why, **scorers, "rejected": rejections(project)}
 
 
 def sources_and_spend(project: Project) -> dict[str, list[Json]]:

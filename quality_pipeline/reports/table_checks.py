@@ -37,7 +37,7 @@ def audit(project: Project, table: catalogue.Table, days: Collection[date] | Non
             # On a day that is behind or has pending work, a missing turn is yet to come.
             # The marks are those of the versions that are checked, since other runs go on.
             opened = queries.snapshots(with_inputs(table))
-            unsettled = days_behind_in(project.settings, opened)
+            unsettled = days_behind_in(project, opened)
             unsettled += (day for day, mark in opened[table].marks.items() if mark.sealed)
             parameters["settled_days"] = sorted({*(days or ())}.difference(unsettled))
         (violations,) = queries.rows(f"checks/{table.name}", **parameters)

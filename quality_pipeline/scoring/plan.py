@@ -1,37 +1,73 @@
 """What each turn still needs, from the difference between the turns and their scores."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from datetime import date, datetime
 from typing import NamedTuple
 
 import polars as pl
 
-from quality_pipeline.config import Settings
 from quality_pipeline.extract.readings import is_about_record, reading, reread_at
-from quality_pipeline.scoring.backends.providers import FREE_VERSIONS, judge_version
-from quality_pipeline.scoring.rejudging import Request
-from quality_pipeline.scoring.selection import NO_CONTEXTS, skip_reason, unscored_skip_reason
+from quality_pipeline.scoring.scorer import Scorer
+from quality_pipeline.scoring.selection import NO_CONTEXTS, left_out, unscored_skip_reason
 
 _REQUESTS = pl.Schema(
-    {"day": pl.Date(), "errors_only": pl.Boolean(), "time": pl.Datetime("us", "UTC")}
+    {
+        "scorer": pl.String(),
+        "day": pl.Date(),
+        "errors_only": pl.Boolean(),
+        "time": pl.Datetime("us", "UTC"),
+    }
 )
+
+
+class Request(NamedTuple):
+    """Asks for a day to be scored again. Errors from before `time` are tried again.
+
+    Unless `errors_only`, so are other versions' scores, those of readings replaced before `time`,
+    and turns from before the scorer's first day.
+    """
+
+    scorer: str
+    day: date
+    errors_only: bool
+    time: datetime
 
 
 class Plan(NamedTuple):
     due: pl.DataFrame  # turn_key, day, batch, size, and the columns that `for_turns` adds
-    restored: pl.DataFrame  # turn_key and batch of older rows that hold again
+    restored: pl.DataFrame  # turn_key, scorer and batch of older rows that hold again
 
     def for_turns(self, turns: pl.DataFrame) -> pl.DataFrame:
-        """The due ones among whole turns. `skip_reason` is null for a turn to judge."""
+        """Whole turns, once for each scorer that is due. `skip_reason` is null for one to score."""
         added = self.due.select(
-            "turn_key", "skip_reason", "was_skipped", "has_score", "retry_failed_before"
+            "turn_key", "scorer", "skip_reason", "was_skipped", "has_score", "retry_failed_before"
         )
-        return turns.join(added, on="turn_key", maintain_order="left")
+        return turns.join(added, on="turn_key", maintain_order="left_right")
 
 
 def make_plan(
-    turns: pl.LazyFrame, scores: pl.LazyFrame, settings: Settings, requests: Sequence[Request] = ()
+    scorers: Sequence[Scorer],
+    turns: pl.LazyFrame,
+    scores: pl.LazyFrame,
+    requests: Sequence[Request] = (),
+    first_days: Mapping[str, date] = {},
+    *,
+    force: bool = False,
 ) -> Plan:
     """Scores are only appended, and the plan makes each turn's newest row the right one."""
+    plans = []
+    for scorer in scorers:
+        own = [request for request in requests if request.scorer == scorer.name]
+        is_wanted = pl.col("day").is_in([r.day for r in own if not r.errors_only])
+        first = first_days.get(scorer.name, date.min)
+        ours = turns if first == date.min else turns.filter(is_wanted | (pl.col("day") >= first))
+        plans.append(_plan(scorer, ours, scores.filter(scorer=scorer.name), own, force))
+    return Plan(*map(pl.concat, zip(*plans, strict=True)))
+
+
+def _plan(
+    scorer: Scorer, turns: pl.LazyFrame, scores: pl.LazyFrame, requests: list[Request], force: bool
+) -> Plan:
     asked = (
         pl.DataFrame(requests, _REQUESTS, orient="row")
         .group_by("day")
@@ -40,19 +76,22 @@ def make_plan(
             rejudged_at=pl.col("time").filter(~pl.col("errors_only")).max(),
         )
     )
+    select = scorer.project.settings.select
     stored = (
         turns.select(
-            "turn_key", "content_hash", "day", "batch", "size", skip_reason=skip_reason(settings)
+            *("turn_key", "content_hash", "record_hash", "day", "batch", "size"),
+            scorer=pl.lit(scorer.name),
+            skip_reason=pl.coalesce(left_out(select, scorer.options), scorer.skip_reason()),
         )
         .collect()
         .join(asked, on="day", how="left")
     )
     history = _outcomes(stored, scores)
-    version = judge_version(settings.judge)
-    is_this_judge = pl.col("judge_version") == version
+    is_this_judge = pl.col("judge_version") == scorer.version
+    is_this_question = pl.col("judge_version").str.starts_with(scorer.definition)
     judged = (
-        history.filter("from_judge")
-        .with_columns(holds=_holds(version), is_score=pl.col("judge_status") == "ok")
+        history.filter("from_judge", is_this_question)
+        .with_columns(holds=_holds(scorer, force), is_score=pl.col("judge_status") == "ok")
         .group_by("turn_key")
         .agg(held_batch=_best_batch("holds"), score_held_batch=_best_batch("is_score"))
     )
@@ -62,7 +101,9 @@ def make_plan(
         .unique("turn_key")
     )
     reason, is_held = pl.col("skip_reason"), pl.col("held_batch").is_not_null()
-    unscored_reason = unscored_skip_reason(settings)
+    unscored_reason = unscored_skip_reason(
+        is_enabled=scorer.is_enabled, sample_rate=scorer.options.sample_rate
+    )
     wanted = (
         stored.join(judged, on="turn_key", how="left")
         .join(newest, on="turn_key", how="left")
@@ -85,11 +126,11 @@ def make_plan(
     )
     return Plan(
         due.select(
-            *("turn_key", "day", "batch", "size", "skip_reason", "retry_failed_before"),
+            *("turn_key", "scorer", "day", "batch", "size", "skip_reason", "retry_failed_before"),
             was_skipped=pl.col("judge_status").eq_missing("skipped"),
-            has_score=pl.col("judge_status").eq_missing("ok"),
+            has_score=pl.col("judge_status").eq_missing("ok") & is_this_question,
         ),
-        restored.select("turn_key", batch="held_batch"),
+        restored.select("turn_key", "scorer", batch="held_batch"),
     )
 
 
@@ -98,28 +139,37 @@ def _outcomes(turns: pl.DataFrame, scores: pl.LazyFrame) -> pl.DataFrame:
     rows = scores.select(
         *("turn_key", "judge_status", "reason", "judge_version", "from_judge", "judged_at"),
         judged_reading=reading(),
+        judged_record="record_hash",
         score_batch="batch",
         is_newest=pl.col("batch") == pl.max("batch").over("turn_key"),
     ).collect()
-    asked = turns.select("turn_key", "content_hash", "retry_failed_before", "rejudged_at")
+    asked = turns.select(
+        "turn_key", "content_hash", "record_hash", "retry_failed_before", "rejudged_at"
+    )
     return (
         rows.join(asked, on="turn_key")
         .with_columns(is_present=pl.col("judged_reading") == reading())
         .filter(is_about_record("judged_reading"))
+        .filter(
+            pl.col("judged_record").is_null() | (pl.col("judged_record") == pl.col("record_hash"))
+        )
     )
 
 
-def _holds(version: str) -> pl.Expr:
+def _holds(scorer: Scorer, force: bool) -> pl.Expr:
     """Over `_outcomes`, whether the judge's outcome need not be asked for again."""
+    version, free = scorer.version, scorer.free_versions
     status, rejudged_at = pl.col("judge_status"), pl.col("rejudged_at")
     is_retried = (status == "error") & (pl.col("judged_at") < pl.col("retry_failed_before"))
     # A score holds whichever judge gave it. Any other outcome holds only for its own judge.
     is_own = (pl.col("judge_version") == version) & ~is_retried.fill_null(False)
     holds = is_own | ((status == "ok") & rejudged_at.is_null())
     # That of an earlier reading goes if it is free to replace, or someone has asked for it since.
-    is_free = pl.col("judge_version").str.starts_with(FREE_VERSIONS) & version.startswith(
-        FREE_VERSIONS
-    )
+    is_free = pl.lit(False)
+    if free is not None and version.startswith(free):
+        is_free = pl.col("judge_version").str.starts_with(free)
+    if force:
+        holds &= ~(is_free & is_own)
     is_replaced = is_free | (reread_at() <= rejudged_at).fill_null(False)
     return holds & (pl.col("is_present") | ~is_replaced)
 

@@ -14,13 +14,14 @@ from quality_pipeline.ingest.discovery import find_files
 from quality_pipeline.ingest.events import count_rows, new_rows
 from quality_pipeline.ingest.log_files import read_batches
 from quality_pipeline.ingest.shared_ids import with_own_ids
+from quality_pipeline.metric_names import GROUNDEDNESS
 from quality_pipeline.progress import Progress
-from quality_pipeline.scoring.backends.providers import configured_judge
+from quality_pipeline.scoring.backends.providers import Backends
 from quality_pipeline.scoring.plan import make_plan
-from quality_pipeline.scoring.rows import score_rows
+from quality_pipeline.scoring.rows import count_outcomes, score_rows
+from quality_pipeline.scoring.scorer import Scorer
 from quality_pipeline.warehouse.catalogue import JUDGED_SCORES, RAW_EVENTS
 from quality_pipeline.warehouse.delta import in_batches
-from quality_pipeline.warehouse.project import Project
 
 _AFTER_ANY_COMMIT = 2**40
 
@@ -35,23 +36,30 @@ def preview_turns(
     return (turn_rows(part, settings) for part in in_whole_turns(events))
 
 
-def preview_scores(
-    paths: Sequence[Path], project: Project, progress: Progress, *, retry_errors: bool = False
-) -> Iterator[pl.DataFrame]:
-    """`judged_scores` rows in the files' order."""
-    batches = preview_turns(paths, project.settings, progress)
-    return (score_turns(turns, project, progress, retry_errors=retry_errors) for turns in batches)
-
-
 def score_turns(
-    turns: pl.DataFrame, project: Project, progress: Progress, *, retry_errors: bool = False
+    turns: pl.DataFrame,
+    scorers: Sequence[Scorer],
+    backends: Backends,
+    *,
+    retry_errors: bool = False,
 ) -> pl.DataFrame:
-    """A pending turn has no row. Only an LLM judge stores anything: its replies and spend."""
-    plan = make_plan(turns.lazy(), JUDGED_SCORES.empty().lazy(), project.settings)
+    """`judged_scores` rows in the turns' order; a pending turn has none.
+
+    Only an LLM stores anything: its replies and its spend.
+    """
+    plan = make_plan(scorers, turns.lazy(), JUDGED_SCORES.empty().lazy())
     planned = plan.for_turns(turns).with_columns(
         retry_failed_before=datetime.now(UTC) if retry_errors else None
     )
-    scores = score_rows(planned, configured_judge(project, progress), progress).rows
+    first = [scorer for scorer in scorers if scorer.name == GROUNDEDNESS]
+    rounds = filter(None, (first, [scorer for scorer in scorers if scorer not in first]))
+    scores = pl.concat(
+        score_rows(
+            planned.filter(pl.col("scorer").is_in([s.name for s in part])), part, backends
+        ).rows
+        for part in rounds
+    )
+    count_outcomes(scores, backends.progress)
     return turns.select("turn_key").join(scores, on="turn_key", maintain_order="left")
 
 

@@ -1,25 +1,31 @@
 """`extracted_turns` rows to `judged_scores` rows."""
 
+from collections.abc import Sequence
 from datetime import UTC, date, datetime, timedelta
 from typing import NamedTuple
 
 import polars as pl
 
-from quality_pipeline.extract.rows import exchanges
+from quality_pipeline.extract.rows import turns_of
+from quality_pipeline.metric_names import GROUNDEDNESS, GROUNDEDNESS_METRICS
 from quality_pipeline.progress import Progress
 from quality_pipeline.records import Json
-from quality_pipeline.scoring.backends.judges import Case, Failure, Judge, Outcome, Pending
-from quality_pipeline.scoring.scorers import groundedness
-from quality_pipeline.scoring.selection import NO_CLAIMS
+from quality_pipeline.scoring.backends.judges import Pending
+from quality_pipeline.scoring.backends.providers import Backends
+from quality_pipeline.scoring.scorer import Outcome, Score, Scorer, Subject, score_all, status_of
+from quality_pipeline.scoring.starts import FIRST_DAYS
 from quality_pipeline.warehouse.catalogue import JUDGED_SCORES
 
 PREVIEW_CHARACTERS = 200
+TWIN_MARK = "/"  # `evaluate` adds this and a number to a key that comes again
 UNATTENDED_BACKLOG = timedelta(days=7)
 
-_OUTCOME_COLUMNS = (
-    *("judge_status", "reason", "claims", "has_dispute", "useful_contexts"),
-    *("faithfulness", "context_precision", "answer_relevancy", "risk"),
+# A stored row's `metrics` with no text.
+WITHOUT_EXPLANATIONS = pl.col("metrics").list.eval(
+    pl.element().struct.with_fields(explanation=pl.lit(None, pl.String))
 )
+
+_OUTCOME_COLUMNS = ("judge_status", "reason", "metrics", "claims", "has_dispute", "useful_contexts")
 
 
 class Scored(NamedTuple):
@@ -27,27 +33,41 @@ class Scored(NamedTuple):
     not_before: dict[date, int]  # for the days on which turns are left pending
 
 
-def cases_of(planned: pl.DataFrame, *, unattended: bool = False) -> list[Case]:
-    due = planned.filter(pl.col("skip_reason").is_null())
-    oldest = datetime.now(UTC).date() - UNATTENDED_BACKLOG if unattended else date.min
-    keys = due.select("turn_key", "day", "retry_failed_before").iter_rows()
+def asked_in(
+    planned: pl.DataFrame, scorers: Sequence[Scorer], *, unattended: bool = False
+) -> list[tuple[Scorer, Subject]]:
+    """A pair for each row whose `skip_reason` is null. The pairs of one turn share its object."""
+    due, named = planned.filter(pl.col("skip_reason").is_null()), {s.name: s for s in scorers}
+    today = datetime.now(UTC).date()
+    oldest = {
+        name: today - (UNATTENDED_BACKLOG if name == GROUNDEDNESS else timedelta(FIRST_DAYS))
+        for name in named
+    }
+    distinct = due.unique("turn_key", keep="first") if len(scorers) > 1 else due
+    read = {name for scorer in scorers for name in scorer.reads or due.columns}
+    turns = dict(zip(distinct["turn_key"], turns_of(distinct.select(read)), strict=True))
+    keys = due.select("scorer", "turn_key", "day", "retry_failed_before").iter_rows()
     return [
-        Case(key, exchange, day >= oldest, retry)
-        for (key, day, retry), exchange in zip(keys, exchanges(due), strict=True)
+        (
+            named[name],
+            Subject(
+                key.partition(TWIN_MARK)[0],
+                turns[key],
+                not unattended or day >= oldest[name],
+                retry,
+            ),
+        )
+        for name, key, day, retry in keys
     ]
 
 
-def score_rows(planned: pl.DataFrame, judge: Judge, progress: Progress) -> Scored:
-    """Judge the turns whose `skip_reason` is null, and give the others that reason."""
+def score_rows(planned: pl.DataFrame, scorers: Sequence[Scorer], backends: Backends) -> Scored:
+    """Scores the rows whose `skip_reason` is null, and gives the others that reason."""
+    progress = backends.progress
     skipped = planned.filter(pl.col("skip_reason").is_not_null())
     progress.advance(skipped.height)
     due = planned.filter(pl.col("skip_reason").is_null())
-    outcomes = judge.judge_all(cases_of(due, unattended=progress.unattended))
-    not_before: dict[date, int] = {}
-    for day, outcome in zip(due["day"], outcomes, strict=True):
-        if isinstance(outcome, Pending):
-            progress.deferred[outcome.reason] += 1
-            not_before[day] = min(outcome.not_before, not_before.get(day, outcome.not_before))
+    outcomes = score_all(asked_in(due, scorers, unattended=backends.llm_state.unattended), backends)
     found = [*map(outcome_values, outcomes)]
     values = {name: [outcome.get(name) for outcome in found] for name in _OUTCOME_COLUMNS}
     is_heard = pl.col("judge_status") != "pending"
@@ -66,30 +86,73 @@ def score_rows(planned: pl.DataFrame, judge: Judge, progress: Progress) -> Score
             judge_status=pl.lit("skipped"), reason="skip_reason", from_judge=False
         ),
     ]
-    common = {
-        "judge_version": pl.lit(judge.version),
-        "judged_at": pl.lit(datetime.now(UTC)),
-        "question_preview": pl.col("question").str.slice(0, PREVIEW_CHARACTERS),
-    }
-    rows = pl.concat(JUDGED_SCORES.conform(part.with_columns(**common)) for part in parts)
-    progress.counts.update(rows["judge_status"].filter(rows["judge_status"] != "pending"))
-    return Scored(rows, not_before)
+    preview = pl.col("question").str.slice(0, PREVIEW_CHARACTERS)
+    preview = pl.when(scorer=GROUNDEDNESS).then(preview).alias("question_preview")
+    rows = pl.concat(JUDGED_SCORES.conform(part.with_columns(preview)) for part in parts)
+    return Scored(stamped(rows, scorers), _left_pending(due, outcomes, progress))
+
+
+def stamped(rows: pl.DataFrame, scorers: Sequence[Scorer]) -> pl.DataFrame:
+    """The rows with the time, and with their scorers' versions and metrics' names."""
+    of_scorers = JUDGED_SCORES.frame(
+        {
+            "scorer": [scorer.name for scorer in scorers],
+            "judge_version": [scorer.version for scorer in scorers],
+            "metrics": [[(m.name, None, None) for m in scorer.metrics] for scorer in scorers],
+        }
+    )
+    reads_all = pl.col("scorer").is_in([scorer.name for scorer in scorers if not scorer.reads])
+    return JUDGED_SCORES.conform(
+        rows.join(of_scorers, "scorer", suffix="_of_scorer", maintain_order="left").with_columns(
+            judge_version="judge_version_of_scorer",
+            metrics=pl.coalesce("metrics", "metrics_of_scorer"),
+            record_hash=pl.when(reads_all).then("record_hash"),
+            judged_at=pl.lit(datetime.now(UTC)),
+        )
+    )
+
+
+def count_outcomes(rows: pl.DataFrame, progress: Progress) -> None:
+    """Counts groundedness by status, and the other scorers' rows as `other_ok` and so on."""
+    heard = rows.filter(pl.col("judge_status") != "pending")
+    for scorer, status, count in heard.group_by("scorer", "judge_status").len().iter_rows():
+        progress.counts[status if scorer == GROUNDEDNESS else f"other_{status}"] += count
 
 
 def outcome_values(outcome: Outcome) -> Json:
-    if isinstance(outcome, Pending):
-        return {"judge_status": "pending"}
-    if isinstance(outcome, Failure):
-        return {"judge_status": "error", "reason": outcome.reason}
-    if not outcome.claims:
-        return {"judge_status": "skipped", "reason": NO_CLAIMS}
-    return {
-        "judge_status": "ok",
-        "faithfulness": groundedness.faithfulness(outcome.claims),
-        "context_precision": groundedness.context_precision(outcome.useful_contexts),
-        "answer_relevancy": outcome.answer_relevancy,
-        "risk": outcome.risk,
-        "claims": outcome.claims,
-        "has_dispute": any(claim.disputed for claim in outcome.claims),
-        "useful_contexts": outcome.useful_contexts,
-    }
+    """The columns of `judged_scores` that follow from an outcome."""
+    if not isinstance(outcome, Score):
+        reason = None if isinstance(outcome, Pending) else outcome.reason
+        return {"judge_status": status_of(outcome), "reason": reason}
+    values: Json = {"judge_status": "ok", "metrics": outcome.values}
+    if found := outcome.judgement:
+        values["claims"], values["useful_contexts"] = found.claims, found.useful_contexts
+        values["has_dispute"] = any(claim.disputed for claim in found.claims)
+    return values
+
+
+def groundedness_rows(rows: pl.DataFrame) -> pl.DataFrame:
+    """New rows as the view `judged_scores` would show them."""
+    values = pl.col("metrics").list.eval(pl.element().struct.field("value"))
+    return rows.filter(scorer=GROUNDEDNESS).with_columns(
+        **{name: values.list.get(place) for place, name in enumerate(GROUNDEDNESS_METRICS)},
+        of_earlier_reading=False,
+    )
+
+
+def _left_pending(
+    due: pl.DataFrame, outcomes: Sequence[Outcome], progress: Progress
+) -> dict[date, int]:
+    """Counts the pending turns, and gives the time of each day's next try."""
+    not_before: dict[date, int] = {}
+    waiting = set()
+    for (day, key, scorer), outcome in zip(
+        due.select("day", "turn_key", "scorer").iter_rows(), outcomes, strict=True
+    ):
+        if isinstance(outcome, Pending):
+            waiting.add(
+                (key, outcome.reason + ("" if scorer == GROUNDEDNESS else " (for [scorers])"))
+            )
+            not_before[day] = min(outcome.not_before, not_before.get(day, outcome.not_before))
+    progress.deferred.update(reason for _, reason in waiting)
+    return not_before

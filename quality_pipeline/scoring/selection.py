@@ -1,8 +1,8 @@
-"""Which turns are not judged, and why."""
+"""Which turns are not scored, and why."""
 
 import polars as pl
 
-from quality_pipeline.config import Settings, TurnFilter
+from quality_pipeline.config import ScorerSettings, SelectSettings, TurnFilter
 from quality_pipeline.records import OWN_CALL_TAG
 
 NO_CLAIMS = "no_claims"
@@ -31,7 +31,7 @@ REASONS = {
     "quality.toml say where to find them",
     NO_CLAIMS: "the answer asserts nothing",
     "judge_disabled": "the judge is switched off in quality.toml",
-    "not_sampled": "the judge grades only a sample of the turns (sample_rate in quality.toml)",
+    "not_sampled": "only a sample of the turns is scored (sample_rate in quality.toml)",
     TEXT_EXPIRED: "the text passed its retention period before the turn was judged",
     "invalid_reply": "the judge's reply did not fit the schema",
     "truncated": "the judge's reply was cut off; raise max_output_tokens in quality.toml",
@@ -40,39 +40,53 @@ REASONS = {
     "server_error": "the judge's server kept failing",
     "request_rejected": "the judge's server turned the request down",
     "missing_from_batch": "the batch's results have no line for the turn",
+    "no_question": "the log holds no question",
+    "not_applicable": "the criterion does not apply to the turn",
+    "cannot_evaluate": "the turn lacks what a check reads",
+    "function_failed": "your function raised, hung, crashed or returned no score",
+    "scorer_raised": "the scorer failed on the turn",
     "judge_raised": "the built-in judge failed on the turn",
 }
 
 
-def skip_reason(settings: Settings) -> pl.Expr:
-    """Over `extracted_turns`, the first reason that applies; null for a turn to judge."""
-    included = pl.all_horizontal(True, *_matches(settings.select.include))
-    excluded = pl.any_horizontal(False, *_matches(settings.select.exclude))
-    decision = pl.col("decision")
+Rules = list[tuple[pl.Expr, pl.Expr]]  # over `extracted_turns`: a condition, and its reason
+
+
+def first_reason(rules: Rules) -> pl.Expr:
+    return pl.coalesce(pl.when(applies).then(reason) for applies, reason in rules)
+
+
+def left_out(*filters: SelectSettings | ScorerSettings) -> pl.Expr:
+    """Why a turn of live traffic is not one to score; null if it is."""
+    included = pl.all_horizontal(True, *(t for of in filters for t in _matches(of.include)))
+    excluded = pl.any_horizontal(False, *(t for of in filters for t in _matches(of.exclude)))
+    return first_reason(
+        [
+            (pl.col("tags").list.contains(OWN_CALL_TAG), pl.lit("own_call")),
+            (~pl.col("is_synthesis"), pl.lit("planning_call")),
+            (~included | excluded, pl.lit("not_selected")),
+        ]
+    )
+
+
+def no_answer_rules() -> Rules:
+    """The ways in which a turn has no whole answer."""
     unread = pl.concat_str(pl.lit("parse_failed"), "parse_error", separator=": ", ignore_nulls=True)
-    rules = [
-        (pl.col("tags").list.contains(OWN_CALL_TAG), pl.lit("own_call")),
-        (~pl.col("is_synthesis"), pl.lit("planning_call")),
-        (~included | excluded, pl.lit("not_selected")),
+    return [
         (~pl.col("is_complete"), pl.lit("incomplete_trace")),
         (pl.col("failure").is_not_null(), pl.col("failure")),
         (~pl.col("parse_ok"), unread),
         (~pl.col("has_answer"), pl.lit("blank_answer")),
-        (decision == "abstain", pl.lit("refusal")),
-        (decision == "clarify", pl.lit("clarifying_question")),
-        (~pl.col("context_logged"), pl.lit("no_context_logged")),
-        (~pl.col("had_context"), pl.lit("no_context_retrieved")),
     ]
-    return pl.coalesce(pl.when(applies).then(reason) for applies, reason in rules)
 
 
-def unscored_skip_reason(settings: Settings) -> pl.Expr:
+def unscored_skip_reason(*, is_enabled: bool, sample_rate: float) -> pl.Expr:
     """The reasons that take no score away, and so apply only to a turn that has none."""
-    if not settings.judge.enabled:
+    if not is_enabled:
         return pl.lit("judge_disabled")
-    # By the key's hash, so that a higher rate only adds turns.
+    # By the key's hash, so that a higher rate only adds turns, and scorers' samples overlap.
     draw = pl.col("turn_key").str.slice(0, 8).str.to_integer(base=16) / 16**8
-    return pl.when(draw >= settings.judge.sample_rate).then(pl.lit("not_sampled"))
+    return pl.when(draw >= sample_rate).then(pl.lit("not_sampled"))
 
 
 def _matches(wanted: TurnFilter) -> list[pl.Expr]:

@@ -1,6 +1,6 @@
 """The passage nearest to a claim for which the judge quoted none."""
 
-from quality_pipeline.extract.rows import exchange_of
+from quality_pipeline.extract.rows import exchange_of, turn_of
 from quality_pipeline.records import Json
 from quality_pipeline.scoring.backends.builtin import BuiltinJudge
 
@@ -12,7 +12,7 @@ def with_closest(turn: Json, claims: list[Json]) -> list[Json]:
     bare = [i for i, c in enumerate(claims) if c["verdict"] == "unsupported" and not c["evidence"]]
     if not bare or not turn["answer"]:
         return claims
-    exchange, found = exchange_of(turn), [*claims]
+    exchange, found = exchange_of(turn_of(turn)), [*claims]
     _, comparisons = BuiltinJudge().compare(exchange, [claims[index]["claim"] for index in bare])
     for index, comparison in zip(bare, comparisons, strict=True):
         closest = None

@@ -58,7 +58,7 @@ def correct(
 
 def corrected_claims(project: Project, explanation: Explanation) -> list[Json]:
     """The judge's claims, each with everyone's `corrections`, and the latest as `correction`."""
-    turn, score = explanation
+    turn, score, _ = explanation
     query = CORRECTIONS.select().filter_by(turn_key=turn["turn_key"]).order_by(CORRECTIONS.c.time)
     rows = project.state.read(query)
     claims = []

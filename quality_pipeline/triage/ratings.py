@@ -9,6 +9,7 @@ import sqlalchemy as sa
 
 from quality_pipeline.errors import NotFoundError, UsageError
 from quality_pipeline.records import Json
+from quality_pipeline.scoring.reported import note_change
 from quality_pipeline.triage.turns import AmbiguousTurnError, Place, find_turn
 from quality_pipeline.triage.versions import require_version, version_of
 from quality_pipeline.warehouse.project import Project
@@ -43,21 +44,9 @@ def rate(
     The same rating again with no reason keeps the earlier reason. But a form that had `seen` that
     version has shown the reason, so there a blank clears it.
     """
-    if not turn_id.strip():
-        raise UsageError("the turn's id is blank.")
-    if any(_UNSTORABLE.search(name) for name in (turn_id, app or "")):
-        raise UsageError("the turn's id or app holds a NUL, or is not valid Unicode.")
-    if len(reason or "") > LONGEST_REASON:
-        raise UsageError(f"the reason is longer than {LONGEST_REASON:,} characters.")
-    place = None
-    with suppress(NotFoundError):
-        try:
-            place = find_turn(project, turn_id, app)
-        except AmbiguousTurnError:
-            if app is None:
-                raise
+    reason = storable_reason(reason)
+    place = place_if_known(project, turn_id, app)
     app, rater = (place.app or "") if place else app, rater or None
-    reason = _UNSTORABLE.sub("", reason or "").strip() or None
     with project.state.transaction() as connection:
         refuse_if_erased(connection, turn_reference(app, turn_id))
         own = connection.execute(_given(turn_id, app).filter_by(rater=rater)).all() if rater else []
@@ -67,14 +56,37 @@ def rate(
         if earlier and earlier["rating"] == rating and not seen:
             reason = reason or earlier["reason"]
         row = {"turn_id": turn_id, "app": app, "rating": rating, "reason": reason, "rater": rater}
+        note_change(connection, turn_id)
         insert = RATINGS.insert().values(**row, source=source, time=datetime.now(UTC))
         return Stored(connection.execute(insert.returning(RATINGS.c.id)).scalar_one(), bool(place))
+
+
+def place_if_known(project: Project, turn_id: str, app: str | None) -> Place | None:
+    """The turn that something is said about; None if it is yet to arrive."""
+    if not turn_id.strip():
+        raise UsageError("the turn's id is blank.")
+    if any(_UNSTORABLE.search(name) for name in (turn_id, app or "")):
+        raise UsageError("the turn's id or app holds a NUL, or is not valid Unicode.")
+    with suppress(NotFoundError):
+        try:
+            return find_turn(project, turn_id, app)
+        except AmbiguousTurnError:
+            if app is None:
+                raise
+    return None
+
+
+def storable_reason(reason: str | None) -> str | None:
+    if len(reason or "") > LONGEST_REASON:
+        raise UsageError(f"the reason is longer than {LONGEST_REASON:,} characters.")
+    return _UNSTORABLE.sub("", reason or "").strip() or None
 
 
 def take_back_rating(project: Project, turn_id: str, number: int, rater: str) -> None:
     """Deletes one of the rater's ratings, so that the one before it counts again."""
     with project.state.transaction() as connection:
         connection.execute(RATINGS.delete().filter_by(id=number, turn_id=turn_id, rater=rater))
+        note_change(connection, turn_id)
 
 
 def ratings_of(project: Project, place: Place, turn: Json) -> list[Json]:

@@ -8,18 +8,19 @@ from msgspec.structs import replace
 from quality_pipeline.errors import NotFoundError, QualityError, TargetError, UsageError
 from quality_pipeline.evals.cases import Case, Passage, Said
 from quality_pipeline.evals.replay_target import replay_target
-from quality_pipeline.evals.rubrics import without_batches
 from quality_pipeline.evals.suite import Variant
 from quality_pipeline.evals.targets import TargetSpec, open_target
 from quality_pipeline.evals.targets.labels import ignored_notes
 from quality_pipeline.evals.targets.model import OpenAISpec
-from quality_pipeline.extract.rows import exchange_of
+from quality_pipeline.extract.rows import exchange_of, turn_of
 from quality_pipeline.progress import Progress
-from quality_pipeline.records import Exchange, Json, Turn
-from quality_pipeline.scoring.backends import judges
+from quality_pipeline.records import Json, Turn
 from quality_pipeline.scoring.backends.llm.budget import BUDGET_SPENT, Budget
-from quality_pipeline.scoring.backends.providers import configured_judge, judge_version
+from quality_pipeline.scoring.backends.providers import Backends, judge_version
+from quality_pipeline.scoring.on_demand import score_now
 from quality_pipeline.scoring.rows import outcome_values
+from quality_pipeline.scoring.scorer import Skip, Subject, score_entries
+from quality_pipeline.scoring.scorers import configured_scorers
 from quality_pipeline.triage.turns import Place, read_turn
 from quality_pipeline.warehouse.project import Project
 from quality_pipeline.warehouse.state_tables import REPLAYS
@@ -46,9 +47,18 @@ def replay(
         raise UsageError(f"the question is longer than {LONGEST_QUESTION:,} characters.")
     case = replace(case_of(turn), question=question)
     given, applied = _ask(project, spec, case, _settled(spec, variant, turn))
-    exchange = exchange_of(turn)._replace(question=question, answer=_storable(given.answer or ""))
+    # The new answer, in the place of the logged one and with that turn's contexts.
+    logged = turn_of(turn)
+    answered = replace(
+        given,
+        question=question,
+        answer=_storable(given.answer or ""),
+        contexts=logged.contexts,
+        history=logged.history,
+        reference=logged.reference,
+    )
     returned = {context.text for context in given.contexts or ()}
-    judged = _judged(project, place, exchange, given)
+    judged = _scored(project, place, answered)
     row = {column.name: judged.get(column.name) for column in REPLAYS.c} | {
         "replay_id": secrets.token_hex(6),
         "turn_key": place.turn_key,
@@ -60,10 +70,10 @@ def replay(
         "prompt_version": given.prompt_version,
         "temperature": applied.temperature,
         "question": question,
-        "answer": exchange.answer,
+        "answer": answered.answer,
         "decision": given.decision,
         "tool_calls": [call._asdict() for call in given.tool_calls],
-        "used_other_contexts": not returned <= {context.text for context in exchange.contexts},
+        "used_other_contexts": not returned <= {context.text for context in logged.contexts or ()},
         "latency_ms": given.latency_ms,
         "cost_usd": given.cost_usd,
         "judge_version": judge_version(project.settings.judge),
@@ -98,7 +108,7 @@ def find_replay(project: Project, place: Place, replay_id: str | None) -> Json:
 
 def case_of(turn: Json) -> Case:
     """With no user, session or trace, so that a target cannot reach the user's chat."""
-    contexts = [Passage(c.text, c.source, c.title) for c in exchange_of(turn).contexts]
+    contexts = [Passage(c.text, c.source, c.title) for c in exchange_of(turn_of(turn)).contexts]
     return Case(
         turn["turn_key"],
         turn["question"],
@@ -146,22 +156,18 @@ def _ask(project: Project, spec: TargetSpec, case: Case, variant: Variant) -> tu
     return given, applied
 
 
-def _judged(project: Project, place: Place, exchange: Exchange, given: Turn) -> Json:
-    skips = {
-        "judge_disabled": not project.settings.judge.enabled,
-        "blank_answer": not exchange.answer.strip(),
-        "refusal": given.decision == "abstain",
-        "clarifying_question": given.decision == "clarify",
-        "no_context_logged": not exchange.contexts,
-    }
-    if reason := next((reason for reason, applies in skips.items() if applies), None):
-        return {"judge_status": "skipped", "reason": reason}
-    # Under the turn's own key, so that erasure finds the saved reply.
-    case = judges.Case(place.turn_key, exchange, retry_failed_before=datetime.now(UTC))
-    (outcome,) = configured_judge(without_batches(project), Progress()).judge_all([case])
-    if isinstance(outcome, judges.Pending):  # no later run takes a replay up
-        outcome = judges.Failure(outcome.reason)
-    return outcome_values(outcome)
+def _scored(project: Project, place: Place, turn: Turn) -> Json:
+    """The columns of `replays` that the project's scorers fill."""
+    scorers = configured_scorers(project)
+    # Under the turn's own key, so that erasure finds the saved replies.
+    subject = Subject(place.turn_key, turn, retry_failed_before=datetime.now(UTC))
+    asked = [(scorer, subject) for scorer in scorers if scorer.is_enabled]
+    found = iter(score_now(asked, Backends(project, Progress())))
+    first, *others = (next(found) if s.is_enabled else Skip("judge_disabled") for s in scorers)
+    values = outcome_values(first)
+    values |= {metric: value for metric, value, _ in values.get("metrics", ())}
+    listed = (score_entries(*pair) for pair in zip(scorers[1:], others, strict=True))
+    return values | {"other_scores": [entry for entries in listed for entry in entries]}
 
 
 def _storable(text: str) -> str:

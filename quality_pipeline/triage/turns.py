@@ -1,5 +1,6 @@
 """One stored turn, with its score."""
 
+from collections.abc import Sequence
 from datetime import date
 from typing import NamedTuple
 
@@ -26,6 +27,7 @@ class Place(NamedTuple):
 class Explanation(NamedTuple):
     turn: Json
     score: Json | None  # None while the turn is pending
+    other_scores: Sequence[Json] = ()  # rows of the view `scores`, besides groundedness
 
 
 class AmbiguousTurnError(UsageError):
@@ -60,6 +62,7 @@ def read_turn(project: Project, place: Place, actor: str, purpose: str) -> Expla
     with Queries(project, [place.day]) as queries:
         (turn,) = queries.rows("reports/turn", turn_key=place.turn_key)
         scores = queries.rows("reports/score", turn_key=place.turn_key)
+        others = queries.rows("reports/other_scores", turn_key=place.turn_key)
     if has_expired(turn) and purpose in _NEED_TEXT:
         raise UsageError(f"turn {place.turn_id!r}: {EXPIRED}")
-    return Explanation(turn, scores[0] if scores else None)
+    return Explanation(turn, scores[0] if scores else None, others)

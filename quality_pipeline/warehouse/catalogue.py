@@ -9,6 +9,7 @@ import msgspec
 import polars as pl
 import pyarrow as pa
 
+from quality_pipeline.metric_names import GROUNDEDNESS_METRICS
 from quality_pipeline.records import Json
 
 TEXT = pa.string()
@@ -23,14 +24,19 @@ class Column(NamedTuple):
     type: pa.DataType
     description: str
     internal: bool = False  # bookkeeping that the views leave out
+    derived: bool = False  # not stored: the table's view works it out
 
 
 @dataclass(frozen=True, eq=False)
 class Table:
     name: str
     grain: str
-    columns: tuple[Column, ...]
-    derived: tuple[Column, ...] = ()  # not stored: the table's view works them out
+    declared: tuple[Column, ...]
+
+    @cached_property
+    def columns(self) -> list[Column]:
+        """Those that are stored."""
+        return [column for column in self.declared if not column.derived]
 
     @cached_property
     def schema(self) -> pa.Schema:
@@ -38,10 +44,10 @@ class Table:
 
     @property
     def public_columns(self) -> list[Column]:
-        return [column for column in self.columns if not column.internal]
+        return [column for column in self.declared if not column.internal]
 
     def public_rows(self, rows: pl.DataFrame) -> Iterator[Json]:
-        """The rows as this table's view shows them."""
+        """Rows that have their derived columns, as this table's view shows them."""
         for row in rows.select(c.name for c in self.public_columns).iter_rows(named=True):
             yield with_json_decoded(row, {"metadata"} & row.keys())
 
@@ -70,15 +76,32 @@ def _list_of(**fields: pa.DataType) -> pa.DataType:
     return pa.list_(pa.struct(fields))
 
 
-def _metric(name: str) -> tuple[Column, ...]:
+def _derived(name: str, kind: pa.DataType, description: str) -> Column:
+    return Column(name, kind, description, derived=True)
+
+
+def _mean_columns(name: str) -> tuple[Column, ...]:
     return (
-        Column(f"{name}_mean", NUMBER, f"Mean {name} of the graded turns."),
-        Column(f"{name}_low", NUMBER, "Lower end of its 95% plus-four interval."),
-        Column(f"{name}_high", NUMBER, "Upper end of that interval."),
-        Column(f"{name}_n", COUNT, "Turns in the mean."),
-        Column(f"{name}_squares", NUMBER, "Sum of squared scores, for pooling rows."),
+        _derived(f"{name}_mean", NUMBER, f"Mean {name} of the graded turns."),
+        _derived(f"{name}_low", NUMBER, "Lower end of its 95% plus-four interval."),
+        _derived(f"{name}_high", NUMBER, "Upper end of that interval."),
+        _derived(f"{name}_n", COUNT, "Turns in the mean."),
+        _derived(f"{name}_squares", NUMBER, "Sum of squared scores, for pooling rows."),
     )
 
+
+_METRIC_VALUES = _list_of(metric=TEXT, value=NUMBER, explanation=TEXT)
+_METRIC_SUMS = _list_of(
+    scorer=TEXT,
+    metric=TEXT,
+    version=TEXT,
+    n=COUNT,
+    mean=NUMBER,
+    squares=NUMBER,
+    skipped=COUNT,
+    errors=COUNT,
+    last_time=TIME,
+)
 
 _DAY = Column("day", pa.date32(), "UTC day; the partition.")
 _BATCH = Column("batch", COUNT, "The commit that wrote the row.", internal=True)
@@ -91,6 +114,7 @@ _MODEL = Column("model", TEXT, "The model that answered.")
 _PROMPT_VERSION = Column("prompt_version", TEXT, "The version of the product's prompt.")
 _JUDGE_VERSION = Column("judge_version", TEXT, "Hash of all that can change a verdict.")
 _CONTENT_HASH = Column("content_hash", TEXT, "Hashes of what a judge sees.", internal=True)
+_RECORD_HASH = Column("record_hash", COUNT, "Hash of the turn's logged records.", internal=True)
 
 RAW_EVENTS = Table(
     "raw_events",
@@ -178,12 +202,15 @@ EXTRACTED_TURNS = Table(
         Column("sources", pa.list_(TEXT), "The contexts' distinct sources.", internal=True),
         Column("has_one_score", FLAG, "Null unless several contexts have scores.", internal=True),
         Column("tool_outcomes", _list_of(name=TEXT, failed=FLAG), "Of each call.", internal=True),
+        Column("own_scores", _METRIC_VALUES, "The team's own, as logged.", internal=True),
+        _RECORD_HASH,
         _CONTENT_HASH,
         _SIZE,
         _BATCH,
     ),
 )
 
+# Stored, it has a row for each time that any scorer saw a turn. Its view shows groundedness.
 JUDGED_SCORES = Table(
     "judged_scores",
     "turn (its newest score)",
@@ -194,10 +221,10 @@ JUDGED_SCORES = Table(
         _JUDGE_VERSION,
         Column("judge_status", TEXT, "ok, skipped or error. A pending turn has no row."),
         Column("reason", TEXT, "Why there is no score: a code, then any detail after a colon."),
-        Column("faithfulness", NUMBER, "Supported claims / claims."),
-        Column("context_precision", NUMBER, "Average precision of the useful contexts."),
-        Column("answer_relevancy", NUMBER, "How far the answer addresses the question."),
-        Column("risk", NUMBER, "How likely the turn is to hold an unsupported claim."),
+        _derived("faithfulness", NUMBER, "Supported claims / claims."),
+        _derived("context_precision", NUMBER, "Average precision of the useful contexts."),
+        _derived("answer_relevancy", NUMBER, "How far the answer addresses the question."),
+        _derived("risk", NUMBER, "How likely the turn is to hold an unsupported claim."),
         Column("question_preview", TEXT, "The first 200 characters of the question."),
         Column(
             "claims",
@@ -215,12 +242,14 @@ JUDGED_SCORES = Table(
         Column("useful_contexts", pa.list_(FLAG), "For each context, whether it was useful."),
         Column("judged_at", TIME, "When it was judged or skipped."),
         _TURN_KEY,
-        Column("from_judge", FLAG, "The judge gave this outcome, not a skip rule.", internal=True),
+        Column("scorer", TEXT, "Whose outcome it is.", internal=True),
+        Column("metrics", _METRIC_VALUES, "Each of the scorer's metrics.", internal=True),
+        Column("from_judge", FLAG, "The scorer gave this outcome, not a skip rule.", internal=True),
+        # A row holds while the turn has these hashes. A null one stands for any.
+        _RECORD_HASH,
         _CONTENT_HASH,
         _BATCH,
-    ),
-    derived=(
-        Column(
+        _derived(
             "of_earlier_reading",
             FLAG,
             "A release or an erasure has changed the turn's text since. useful_contexts is null.",
@@ -244,10 +273,7 @@ DAILY_AGGREGATES = Table(
         Column("errors", COUNT, "Turns on which the judge failed."),
         Column("pending", COUNT, "Turns that wait for the judge."),
         Column("synthesis_turns", COUNT, "Turns that are not planning calls or incomplete traces."),
-        *_metric("faithfulness"),
-        *_metric("context_precision"),
-        *_metric("answer_relevancy"),
-        *_metric("risk"),
+        *(column for name in GROUNDEDNESS_METRICS for column in _mean_columns(name)),
         Column("ungrounded_share", NUMBER, "Graded turns below ungrounded_floor / graded."),
         Column("parse_ok_rate", NUMBER, "Readable turns / synthesis turns."),
         Column("refusal_rate", NUMBER, "Refusals / synthesis turns."),
@@ -264,6 +290,7 @@ DAILY_AGGREGATES = Table(
         Column("latency_p95_ms", NUMBER, "Their 95th percentile."),
         Column("last_turn_time", TIME, "The time of the latest turn."),
         Column("last_graded_time", TIME, "That of the latest graded one."),
+        Column("metrics", _METRIC_SUMS, "For each metric and version.", internal=True),
         _BATCH,
     ),
 )

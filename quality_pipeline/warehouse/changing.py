@@ -52,6 +52,20 @@ def touch(project: Project, table: Table, days: Collection[date]) -> None:
         change(project, table, lambda stored: stored.commit(table.empty(), _touched(stored, days)))
 
 
+def make_due(project: Project, table: Table, days: Collection[date]) -> None:
+    """Has the table's own stage look at these days again, unless they are sealed."""
+
+    def commit(stored: StoredTable) -> None:
+        marks = {day: stored.marks.get(day, DayMark()) for day in days}
+        if due := {
+            day: replace(mark, not_before=0) for day, mark in marks.items() if not mark.sealed
+        }:
+            stored.commit(table.empty(), due)
+
+    if days:
+        change(project, table, commit)
+
+
 def seal(
     project: Project,
     table: Table,

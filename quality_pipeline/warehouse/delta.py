@@ -20,8 +20,9 @@ from deltalake.exceptions import CommitFailedError, DeltaError, TableNotFoundErr
 from quality_pipeline.errors import QualityError, UsageError
 from quality_pipeline.warehouse.catalogue import Table
 from quality_pipeline.warehouse.outages import StorageError, file_cause
+from quality_pipeline.warehouse.table_migrations import is_outdated, migrate
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 CONTENTION_LIMIT_SECONDS = 120
 BATCH_BYTES = 32 * 2**20
 BATCH_ROWS = 20_000
@@ -77,7 +78,7 @@ class StoredTable:
     def __init__(self, root: str, table: Table) -> None:
         self.table = table
         self.is_remote = root.startswith("s3://")
-        self._path = f"{root}/{table.name}"
+        self._root, self._path = root, f"{root}/{table.name}"
         if unusable := _UNUSABLE_IN_PATH.search(self._path):
             raise UsageError(
                 f"Delta Lake cannot keep tables under a path with {unusable[0]!r} in it: {root}. "
@@ -223,7 +224,26 @@ class StoredTable:
         self.marks.update(stamped)
 
     def _load(self) -> _CommitRecord:
-        """Opens the newest version, and gives the record that goes with it."""
+        """Opens the newest version, migrated if need be, and gives the record that goes with it."""
+        for _ in contended_attempts(self.table):
+            record = self._read()
+            if self._delta is None or not is_outdated(self._delta, self.table, record.format):
+                break
+            self._migrate(self._delta, record)
+        return record
+
+    def _migrate(self, delta: DeltaTable, record: _CommitRecord) -> None:
+        version, newer = delta.version(), msgspec.structs.replace(record, format=FORMAT_VERSION)
+        try:
+            migrate(self._root, delta, self.table, record.format, _carrying(newer))
+        except CommitFailedError:
+            return
+        except (DeltaError, OSError, StorageError) as error:
+            self._read()
+            if self.version == version:  # else another writer has migrated it, and cleaned up
+                raise StorageError(f"cannot upgrade {self._path}", file_cause(error)) from None
+
+    def _read(self) -> _CommitRecord:
         try:
             self._delta = DeltaTable(self._path)
             found = self._newest_record(self._delta)

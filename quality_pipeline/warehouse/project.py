@@ -1,6 +1,7 @@
 """A user's project: a folder with settings, dropped logs and everything stored about them."""
 
 import getpass
+import os
 from collections import Counter
 from collections.abc import Iterable
 from contextlib import AbstractContextManager
@@ -43,6 +44,11 @@ class Project:
                 f"[storage] names a new place, but the data is still in {self.state_directory}. "
                 f"`quality move` takes it there. To start empty, take away {' and '.join(left)}."
             )
+
+    @property
+    def dagster_home(self) -> Path:
+        name = "dagster-postgres" if self.settings.storage.database_url_env else "dagster"
+        return Path(os.environ.get("DAGSTER_HOME") or self.state_directory / name)
 
     def left_behind(self) -> list[str]:
         """The local stores that exist although the settings name another place."""

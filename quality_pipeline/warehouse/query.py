@@ -22,13 +22,24 @@ from quality_pipeline.warehouse.delta import StoredTable
 from quality_pipeline.warehouse.outages import outage_in
 from quality_pipeline.warehouse.project import Project
 
-_MACROS = ("plus_four_margin", "plus_four_low", "plus_four_high", "moments", "fits")
+_MACROS = (
+    "plus_four_margin",
+    "plus_four_low",
+    "plus_four_high",
+    "moments",
+    "fits",
+    "sums_of",
+    "mean_low",
+    "mean_high",
+)
 _DELTA_VIEWS = (
     "raw_events",
     "extracted_turns",
     "judged_scores",
     "claim_verdicts",
+    "scores",
     "daily_aggregates",
+    "daily_scores",
     "changes",
     "context_quality",
 )
@@ -53,6 +64,8 @@ _STATE_VIEWS = {
     "promotions": state_tables.PROMOTIONS,
 }
 VIEWS = (*_DELTA_VIEWS, *_STATE_VIEWS)
+# Steps that several of our queries share. They are made in the schema `stored`.
+_INNER_VIEWS = ("current_scores", "daily_metrics", "turn_slices")
 
 _ONLY_READS = "`quality sql` is read-only"
 # A PIVOT is several statements in one. What any of them may do is settled by the locks.
@@ -67,6 +80,7 @@ begin transaction read only
 _READS_CATALOGUE = re.compile(
     r"\b(show|describe|information_schema|duckdb_|pragma_|sqlite_|pg_|query(_table)?\s*\()", re.I
 )
+_STORED_TABLE = re.compile(rf"\bstored\.(?:{'|'.join(t.name for t in catalogue.TABLES)})\b")
 _ARROW_TYPES = {
     sa.Text: catalogue.TEXT,
     sa.JSON: catalogue.TEXT,
@@ -80,7 +94,9 @@ _ARROW_TYPES = {
 
 @cache
 def sql_text(name: str) -> str:
-    return (packaged_path("sql") / f"{name}.sql").read_text(encoding="utf-8")
+    """A file of `sql/` without its comments, whose words must not be taken for views' names."""
+    text = (packaged_path("sql") / f"{name}.sql").read_text(encoding="utf-8")
+    return re.sub(r"(?m)^ *--.*\n", "", text)
 
 
 class Queries:
@@ -115,11 +131,20 @@ class Queries:
 
     @contextmanager
     def read_only(self, query: str) -> Iterator[tuple[list[str], Iterator[Json]]]:
-        """A user's query: its columns and rows. DuckDB's complaints become usage errors."""
+        """A user's query: its columns and rows."""
+        with self._sandboxed(query) as relation:
+            yield relation.columns, _rows_of(relation)
+
+    def read_only_frame(self, query: str) -> pl.DataFrame:
+        with self._sandboxed(query) as relation:
+            return pl.DataFrame(relation.to_arrow_table())
+
+    @contextmanager
+    def _sandboxed(self, query: str) -> Iterator[duckdb.DuckDBPyRelation]:
+        """DuckDB's complaints become usage errors."""
         try:
             with _UserQuery(self._project, self._days) as sandbox:
-                relation = sandbox.run(query)
-                yield relation.columns, _rows_of(relation)
+                yield sandbox.run(query)
         except duckdb.CatalogException as error:
             raise UsageError(f"{error}\nThe views are: {', '.join(VIEWS)}.") from None
         except (duckdb.PermissionException, duckdb.TransactionException) as error:
@@ -157,8 +182,9 @@ class Queries:
         for table in catalogue.TABLES:
             if table.name in words and self._is_first(table.name):
                 self._attach(self._snapshots[table])
-        for view in VIEWS:
-            if view in words and self._is_first(f"views/{view}"):
+        named = _words(_STORED_TABLE.sub("", query))  # a table's view may be built on this query
+        for view in (*_INNER_VIEWS, *VIEWS):
+            if view in named and self._is_first(f"views/{view}"):
                 if view in _STATE_VIEWS:
                     self._attach_state(_STATE_VIEWS[view], filled=filled)
                 for name, definition in self._definitions(view).items():
@@ -167,7 +193,7 @@ class Queries:
 
     def _definitions(self, view: str) -> dict[str, str]:
         """The SQL of the view, after that of any view which only it reads."""
-        return {view: sql_text(f"views/{view}")}
+        return {f"stored.{view}" if view in _INNER_VIEWS else view: sql_text(f"views/{view}")}
 
     def _is_first(self, name: str) -> bool:
         is_new = name not in self._provided
@@ -260,7 +286,8 @@ def _words(query: str) -> set[str]:
 
 def _tables_behind(words: set[str]) -> list[catalogue.Table]:
     """The Delta tables that a query with these words reads, itself or through views."""
-    further = words.union(*(_words(sql_text(f"views/{view}")) for view in words & {*VIEWS}))
+    views = words & {*VIEWS, *_INNER_VIEWS}
+    further = words.union(*(_words(sql_text(f"views/{view}")) for view in views))
     if further != words:
         return _tables_behind(further)
     return [table for table in catalogue.TABLES if table.name in words]

@@ -13,6 +13,7 @@ from typing import NamedTuple
 import msgspec
 import polars as pl
 
+from quality_pipeline.llm_state import LlmState
 from quality_pipeline.progress import Progress
 from quality_pipeline.warehouse.files import Files
 
@@ -43,41 +44,41 @@ class ShardResults:
         self._folder = "/".join([SHARD_FOLDER, run_id, *folders])
 
     def offer(self, rows: pl.DataFrame, due: pl.DataFrame) -> None:
-        """`due` has a row for each turn, holding all that the turn's rows depend on."""
+        """`due` has a row for each turn, or turn and scorer, with all that its rows depend on."""
         content = io.BytesIO()
-        rows.join(_bases(due), "turn_key").write_parquet(content, compression_level=1)
+        rows.join(_bases(due), _keys(due)).write_parquet(content, compression_level=1)
         self._write("parquet", content.getvalue())
 
     def offered(self, due: pl.DataFrame) -> Iterator[pl.DataFrame]:
         """In batches, the rows that were made from what is due now; no turn comes twice."""
         wanted = _bases(due)
         for content in self._contents("parquet") if due.height else ():
-            rows = pl.read_parquet(content).join(wanted, ["turn_key", _BASIS], "semi")
-            wanted = wanted.join(rows, "turn_key", "anti")
+            rows = pl.read_parquet(content).join(wanted, [*_keys(due), _BASIS], "semi")
+            wanted = wanted.join(rows, _keys(due), "anti")
             if rows.height:
                 yield rows.drop(_BASIS)
 
     def not_offered(self, due: pl.DataFrame) -> pl.DataFrame:
         for rows in self.offered(due):
-            due = due.join(rows, "turn_key", "anti")
+            due = due.join(rows, _keys(due), "anti")
         return due
 
-    def report(self, progress: Progress) -> None:
+    def report(self, progress: Progress, llm: LlmState) -> None:
         report = _Report(
             *(progress.counts, progress.deferred, progress.notes),
-            *(progress.halt, progress.refused_parameters),
+            *(llm.halt, llm.refused_parameters),
         )
         self._write("json", msgspec.json.encode(report))
 
-    def add_reports(self, progress: Progress) -> int:
+    def add_reports(self, progress: Progress, llm: LlmState) -> int:
         """Adds what the other steps reported, and gives the number of their reports."""
         reports = [msgspec.json.decode(found, type=_Report) for found in self._contents("json")]
         for report in reports:
             progress.counts.update(report.counts)
             progress.deferred += Counter(report.deferred)
             progress.notes += [note for note in report.notes if note not in progress.notes]
-            progress.halt = progress.halt or report.halt
-            progress.refused_parameters |= report.refused_parameters
+            llm.halt = llm.halt or report.halt
+            llm.refused_parameters |= report.refused_parameters
         return len(reports)
 
     def remove(self) -> None:
@@ -92,4 +93,8 @@ class ShardResults:
 
 
 def _bases(due: pl.DataFrame) -> pl.DataFrame:
-    return due.select("turn_key", due.hash_rows().alias(_BASIS))
+    return due.select(*_keys(due), due.hash_rows().alias(_BASIS))
+
+
+def _keys(due: pl.DataFrame) -> list[str]:
+    return [name for name in ("turn_key", "scorer") if name in due]

@@ -1,12 +1,13 @@
 """Work is found by difference: a day is behind when its input or its fingerprint has changed."""
 
 from collections.abc import Callable, Collection, Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import date, timedelta
 
 import polars as pl
 
 from quality_pipeline.config import Settings
+from quality_pipeline.llm_state import LlmState
 from quality_pipeline.progress import Progress
 from quality_pipeline.warehouse.catalogue import Table
 from quality_pipeline.warehouse.delta import (
@@ -31,6 +32,8 @@ class Work:
     targets: dict[date, DayMark]
     progress: Progress
     results: ShardResults | None = None
+    llm: LlmState = field(default_factory=LlmState)
+    force: bool = False  # work out again what is up to date, as far as that is free
 
     def offered(self, due: pl.DataFrame) -> Iterator[pl.DataFrame]:
         """The rows that shards have worked out for these turns."""
@@ -56,16 +59,16 @@ class Sharding:
 class Stage:
     input: Table
     output: Table
-    fingerprint: Callable[[Settings], str]
+    fingerprint: Callable[[Project], str]
     update: Callable[[Work], None]
     lookback_days: int = 0  # a day's output also reads this many days before it
     sharding: Sharding | None = None
 
     def behind(
-        self, settings: Settings, inputs: Mapping[date, DayMark], outputs: Mapping[date, DayMark]
+        self, project: Project, inputs: Mapping[date, DayMark], outputs: Mapping[date, DayMark]
     ) -> dict[date, DayMark]:
         """The days that differ or have pending work, each with the mark it should reach."""
-        fingerprint = self.fingerprint(settings)[:12]
+        fingerprint = self.fingerprint(project)[:12]
         targets = {}
         for day in inputs:
             read = (day - timedelta(back) for back in range(self.lookback_days + 1))
@@ -85,17 +88,23 @@ class Stage:
         days: Collection[date],
         progress: Progress,
         results: ShardResults | None = None,
+        *,
+        llm: LlmState | None = None,
+        force: bool = False,
     ) -> Work:
         wanted = {day + timedelta(on) for day in days for on in range(self.lookback_days + 1)}
         # The output first: an input that is older than it would undo another run's work.
         output, stored_input = project.open(self.output), project.open(self.input)
-        behind = self.behind(project.settings, stored_input.marks, output.marks)
+        marks = {day: mark for day, mark in output.marks.items() if mark.sealed or not force}
+        behind = self.behind(project, stored_input.marks, marks)
         targets = {day: mark for day, mark in behind.items() if day in wanted}
-        return Work(project, stored_input, output, targets, progress, results)
+        return Work(
+            project, stored_input, output, targets, progress, results, llm or LlmState(), force
+        )
 
     def shard_results(self, project: Project, run_id: str) -> ShardResults:
         """Rows that were made under other settings are in another folder, and so not taken."""
-        fingerprint = self.fingerprint(project.settings)
+        fingerprint = self.fingerprint(project)
         return ShardResults(project.warehouse, run_id, self.output.name, fingerprint)
 
     def advance(
@@ -104,10 +113,14 @@ class Stage:
         days: Collection[date],
         progress: Progress,
         results: ShardResults | None = None,
+        *,
+        llm: LlmState | None = None,
+        force: bool = False,
     ) -> None:
         """Bring these days up to date, and the later days that read them."""
+        llm = llm or LlmState()
         for _ in contended_attempts(self.output):
-            work = self.work(project, days, progress, results)
+            work = self.work(project, days, progress, results, llm=llm, force=force)
             if not work.targets:
                 return
             try:

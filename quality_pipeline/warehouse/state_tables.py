@@ -137,8 +137,55 @@ REJUDGE_REQUESTS = sa.Table(
     METADATA,
     sa.Column("day", sa.Date, primary_key=True),
     sa.Column("errors_only", sa.Boolean, primary_key=True),
+    sa.Column("scorer", sa.Text, primary_key=True),
     sa.Column("judge_version", sa.Text, nullable=False),
     sa.Column("time", UtcTime, nullable=False),
+)
+
+# The first day of each scorer in `[scorers]`. One that was taken out has no definition.
+SCORER_STARTS = sa.Table(
+    "scorer_starts",
+    METADATA,
+    sa.Column("scorer", sa.Text, primary_key=True),
+    sa.Column("definition", sa.Text),
+    sa.Column("first_day", sa.Date, nullable=False),
+)
+
+# The rubrics that have shared a call, by which its saved reply is found again.
+RUBRIC_SETS = sa.Table(
+    "rubric_sets",
+    METADATA,
+    sa.Column("key", sa.Text, primary_key=True),
+    sa.Column("criteria", sa.JSON, nullable=False),
+)
+
+# A team's own scores from the API. Like a rating, one may come before its turn.
+POSTED_SCORES = sa.Table(
+    "posted_scores",
+    METADATA,
+    sa.Column("id", sa.Integer, primary_key=True),
+    sa.Column("time", UtcTime, nullable=False),
+    sa.Column("turn_id", sa.Text, nullable=False, index=True),
+    sa.Column("app", sa.Text),
+    sa.Column("name", sa.Text, nullable=False),
+    sa.Column("value", sa.Double, nullable=False),
+    sa.Column("explanation", sa.Text),
+)
+
+# The names of a team's own scores that each app has used, which are limited in number.
+SCORE_NAMES = sa.Table(
+    "score_names",
+    METADATA,
+    sa.Column("app", sa.Text, primary_key=True),
+    sa.Column("name", sa.Text, primary_key=True),
+)
+
+# The turns whose ratings or posted scores have changed since the last ingest.
+SCORE_CHANGES = sa.Table(
+    "score_changes",
+    METADATA,
+    sa.Column("id", sa.Integer, primary_key=True),
+    sa.Column("turn_id", sa.Text, nullable=False),
 )
 
 EVAL_RUNS = sa.Table(
@@ -252,6 +299,7 @@ DRIFT_CHECKS = sa.Table(
     "drift_checks",
     METADATA,
     sa.Column("time", UtcTime, primary_key=True),
+    sa.Column("scorer", sa.Text, primary_key=True),
     sa.Column("judge_version", sa.Text, nullable=False),
     sa.Column("claims", sa.Integer, nullable=False),
     sa.Column("changed", sa.Integer, nullable=False),
@@ -328,6 +376,7 @@ REPLAYS = sa.Table(
     sa.Column("answer_relevancy", sa.Double),
     sa.Column("risk", sa.Double),
     sa.Column("claims", sa.JSON, nullable=False),
+    sa.Column("other_scores", sa.JSON),  # of the scorers besides groundedness
 )
 
 PROMOTIONS = sa.Table(

@@ -4,6 +4,7 @@ from urllib.parse import quote
 
 import msgspec
 
+from quality_pipeline.metric_names import GROUNDEDNESS_METRICS
 from quality_pipeline.monitor.firings import Firing
 from quality_pipeline.records import Json
 from quality_pipeline.reports.browsing import LABELS, NO_VALUE, Filters
@@ -12,10 +13,8 @@ from quality_pipeline.web.links import filtered_link, link
 _SLICE_KEYS = (*LABELS, "source", "tool", "tag")
 # How the list puts the turns that show a metric first.
 _LISTED_BY = {
-    "faithfulness": {"order": "faithfulness"},
+    **{metric: {"order": metric} for metric in GROUNDEDNESS_METRICS},
     "ungrounded_share": {"order": "faithfulness"},
-    "answer_relevancy": {"order": "answer_relevancy"},
-    "context_precision": {"order": "context_precision"},
     "refusal_rate": {"status": "refused"},
     "no_context_rate": {"status": "no_context"},
     "answered_without_context_rate": {"status": "no_context"},
@@ -34,4 +33,7 @@ def evidence_link(evidence: Json) -> tuple[str, str] | None:
     if not firing.turn_ids or firing.rule == "judge_drift":
         return None
     filters = Filters(**chosen, since=firing.window_start, until=firing.window_end)
-    return "See its turns", filtered_link("/turns", filters, **_LISTED_BY.get(firing.metric, {}))
+    listed = (
+        {"order": firing.metric} if "metric" in firing.scope else _LISTED_BY.get(firing.metric, {})
+    )
+    return "See its turns", filtered_link("/turns", filters, **listed)

@@ -24,7 +24,7 @@ from quality_pipeline.web.tokens import (
     by_session,
 )
 
-_SENDING_PATHS = ("/api/events", "/api/ratings", "/v1/")
+_SENDING_PATHS = ("/api/events", "/api/ratings", "/api/scores", "/v1/")
 _OPEN_PATHS = ("/healthz", "/sign-in", "/sign-out")
 _HOST = re.compile(r"(?:\[([0-9a-f:.]+)\]|([a-z0-9._-]+))(?::[0-9]{1,5})?")
 _HEADERS = {

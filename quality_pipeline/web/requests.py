@@ -4,7 +4,7 @@ from datetime import UTC, date, datetime
 from typing import Annotated
 
 from fastapi import Depends, Form, Query, Request
-from pydantic import BeforeValidator
+from pydantic import BeforeValidator, Field
 
 from quality_pipeline.errors import FieldError, QualityError, UsageError
 from quality_pipeline.reports.browsing import Filters
@@ -16,6 +16,7 @@ BLANK_IS_NONE = BeforeValidator(lambda value: value or None)
 Label = Annotated[str | None, BLANK_IS_NONE]
 # A browser sends each line break of a form's field as CRLF.
 FormText = Annotated[str, BeforeValidator(lambda text: str(text).replace("\r\n", "\n")), Form()]
+Share = Annotated[float, Field(ge=0, le=1)]
 PageNumber = Annotated[int, Query(ge=1, le=1_000_000)]
 Limit = Annotated[int, Query(ge=1, le=1000)]
 Offset = Annotated[int, Query(ge=0, le=100_000_000)]
@@ -58,11 +59,25 @@ def _turn_filters(
     tag: Label = None,
     since: Annotated[datetime | None, BLANK_IS_NONE] = None,
     until: Annotated[datetime | None, BLANK_IS_NONE] = None,
+    metric: Label = None,
+    at_least: Annotated[Share | None, BLANK_IS_NONE] = None,
+    at_most: Annotated[Share | None, BLANK_IS_NONE] = None,
 ) -> Filters:
+    if not metric and (at_least, at_most) != (None, None):
+        raise FieldError("choose the metric that the bounds are for.", "at_least", "at_most")
     since, until = (t and t.replace(tzinfo=t.tzinfo or UTC) for t in (since, until))
     if since and until and since > until:
         raise FieldError("the time `since` is after the time `until`.", "since", "until")
-    return filters._replace(source=source, tool=tool, tag=tag, since=since, until=until)
+    return filters._replace(
+        source=source,
+        tool=tool,
+        tag=tag,
+        since=since,
+        until=until,
+        metric=metric,
+        at_least=at_least,
+        at_most=at_most,
+    )
 
 
 CurrentProject = Annotated[Project, Depends(_project)]

@@ -10,9 +10,9 @@ import trustme
 from celery import signals
 from celery.contrib.testing.worker import start_worker
 
-from quality_pipeline.defs import cluster
-from quality_pipeline.defs.cluster import WatchedExecutor, WatchedStep
 from quality_pipeline.errors import QualityError, UsageError
+from quality_pipeline.hosting import cluster
+from quality_pipeline.hosting.cluster import WatchedExecutor, WatchedStep
 from quality_pipeline_tests.support import eventually, free_port, program
 
 PASSWORD = "only-for-tests"

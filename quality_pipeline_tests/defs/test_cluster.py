@@ -16,7 +16,7 @@ import psutil
 import pytest
 import redis
 
-from quality_pipeline.defs.instance import open_instance
+from quality_pipeline.hosting.instance import open_instance
 from quality_pipeline.ingest.stage import ingest
 from quality_pipeline.pipeline import STAGES
 from quality_pipeline.progress import Progress

@@ -11,7 +11,7 @@ from urllib.request import urlopen
 import pytest
 from playwright.sync_api import sync_playwright
 
-from quality_pipeline.defs.instance import open_instance
+from quality_pipeline.hosting.instance import open_instance
 from quality_pipeline_tests.defs.ticks import add_killed_run
 from quality_pipeline_tests.support import REPOSITORY, eventually, free_port, program, write_jsonl
 from quality_pipeline_tests.workbench import INVENTED, turn, turns

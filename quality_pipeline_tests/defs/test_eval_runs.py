@@ -1,7 +1,7 @@
 import dagster as dg
 
-from quality_pipeline.defs.build import build_definitions
-from quality_pipeline.defs.instance import open_instance
+from quality_pipeline.hosting.instance import open_instance
+from quality_pipeline.hosting.standalone import build_definitions
 from quality_pipeline_tests.evals.suites import case, write_bot, write_file, write_suite
 
 

@@ -6,11 +6,11 @@ import sys
 import dagster as dg
 import pytest
 
-from quality_pipeline.defs import instance as instances
 from quality_pipeline.defs import liveness
-from quality_pipeline.defs.build import build_definitions
-from quality_pipeline.defs.instance import open_instance
 from quality_pipeline.defs.ownership import project_tag
+from quality_pipeline.hosting import instance as instances
+from quality_pipeline.hosting.instance import open_instance
+from quality_pipeline.hosting.standalone import build_definitions
 from quality_pipeline_tests.defs.ticks import add_killed_run, tick
 from quality_pipeline_tests.support import REPOSITORY
 from quality_pipeline_tests.workbench import turn
@@ -97,4 +97,4 @@ def test_a_half_made_dagster_home_is_made_again(bench, monkeypatch):
     with open_instance(bench.project) as instance:
         current, newest = instance.run_storage.alembic_version()
     assert current == newest
-    assert not [*instances.instance_home(bench.project).glob(".*")]
+    assert not [*instances.bench.project.dagster_home.glob(".*")]

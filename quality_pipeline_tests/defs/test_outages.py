@@ -11,7 +11,8 @@ from contextlib import contextmanager
 import polars as pl
 import pytest
 
-from quality_pipeline.defs import assets, runner
+from quality_pipeline.defs import assets
+from quality_pipeline.hosting import runner
 from quality_pipeline.monitor import evaluation
 from quality_pipeline.monitor.firings import RULE_FAILED
 from quality_pipeline.pipeline import STAGES

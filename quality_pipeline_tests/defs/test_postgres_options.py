@@ -3,7 +3,7 @@ from urllib.parse import quote
 
 import sqlalchemy as sa
 
-from quality_pipeline.defs.instance import open_instance
+from quality_pipeline.hosting.instance import open_instance
 
 
 def test_options_in_the_url_reach_our_connections_and_dagsters(bench, hosted_state, monkeypatch):

@@ -24,13 +24,14 @@ from dagster._core.scheduler.instigation import (
     TickStatus,
 )
 
-from quality_pipeline.defs import log_file, pruning
-from quality_pipeline.defs.build import build_definitions
-from quality_pipeline.defs.instance import instance_home, open_instance
+from quality_pipeline.defs import pruning
 from quality_pipeline.defs.jobs import stretch_tags
 from quality_pipeline.defs.ownership import DEFINITIONS_MODULE, project_tag
 from quality_pipeline.defs.pruning import History
-from quality_pipeline.defs.runner import prune_history
+from quality_pipeline.hosting import log_file
+from quality_pipeline.hosting.instance import open_instance
+from quality_pipeline.hosting.runner import prune_history
+from quality_pipeline.hosting.standalone import build_definitions
 from quality_pipeline_tests.defs.ticks import tick
 from quality_pipeline_tests.workbench import turn
 
@@ -118,7 +119,7 @@ def test_old_runs_leave_nothing_behind_and_each_days_status_stays(
         assert kept == all_runs[:4]  # a failure, two days' last successes, and the last ingest
         assert statuses(bench, instance, days) == before
         assert runs_with_checks(instance) == set(kept)
-    names = " ".join(map(str, instance_home(bench.project).rglob("*")))
+    names = " ".join(map(str, bench.project.dagster_home.rglob("*")))
     assert not [run for run in all_runs[4:] if run in names]
 
 

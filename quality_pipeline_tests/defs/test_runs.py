@@ -7,11 +7,12 @@ from datetime import date, timedelta
 import dagster as dg
 import pytest
 
-from quality_pipeline.defs import automation, runner
-from quality_pipeline.defs.build import build_definitions
-from quality_pipeline.defs.instance import open_instance
-from quality_pipeline.defs.runner import run_pipeline
+from quality_pipeline.defs import automation
 from quality_pipeline.errors import QualityError
+from quality_pipeline.hosting import runner
+from quality_pipeline.hosting.instance import open_instance
+from quality_pipeline.hosting.runner import run_pipeline
+from quality_pipeline.hosting.standalone import build_definitions
 from quality_pipeline.ingest import cursors
 from quality_pipeline.ingest.stage import ingest
 from quality_pipeline.progress import Progress

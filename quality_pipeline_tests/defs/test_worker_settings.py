@@ -5,12 +5,12 @@ from types import SimpleNamespace
 import dagster as dg
 import pytest
 
-from quality_pipeline.defs.build import build_definitions
-from quality_pipeline.defs.cluster import WatchedExecutor
-from quality_pipeline.defs.executors import spreading_executor
-from quality_pipeline.defs.instance import open_instance
 from quality_pipeline.defs.steps import check_worker
 from quality_pipeline.errors import UsageError
+from quality_pipeline.hosting.cluster import WatchedExecutor
+from quality_pipeline.hosting.executors import spreading_executor
+from quality_pipeline.hosting.instance import open_instance
+from quality_pipeline.hosting.standalone import build_definitions
 
 
 def test_a_worker_with_other_settings_refuses_a_sensors_run(bench, monkeypatch):

@@ -4,8 +4,8 @@ import subprocess
 
 import dagster as dg
 
-from quality_pipeline.defs.build import build_definitions
 from quality_pipeline.defs.liveness import holding_run
+from quality_pipeline.hosting.standalone import build_definitions
 from quality_pipeline.warehouse.state_tables import LEASES
 
 

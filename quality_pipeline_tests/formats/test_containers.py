@@ -124,7 +124,7 @@ def test_a_mutated_file_gives_records_or_reasons(tmp_path_factory, content, data
     path.write_bytes(content[:start] + data.draw(st.binary(max_size=4)) + content[end:])
     progress = Progress()
     batches = [*read_batches(as_new(find_files([path])), Settings(), progress)]
-    assert progress.unusable or any(batch.events for batch in batches)
+    assert progress.input.unusable or any(batch.events for batch in batches)
     reasons = [rejection.reason for batch in batches for rejection in batch.rejections]
     assert not [reason for reason in reasons if "Error:" in reason]
 

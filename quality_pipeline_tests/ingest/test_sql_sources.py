@@ -137,7 +137,7 @@ def test_a_changed_mapping_starts_again_and_clears_rejections(database):
     database.add("a", "01:00:00")
     database.add("b")
     database.configure(columns="")
-    assert "no usable row" in database.read().unusable[0]
+    assert "no usable row" in database.read().input.unusable[0]
     assert database.bench.value("select count(*) from rejected_records") == 2
     database.configure("""query = '''select * from "Chat log" where id not like ':x%' -- all'''""")
     assert database.counts() == {"added": 2}
@@ -185,7 +185,7 @@ def test_a_query_cannot_write(database):
     database.add("a")
     database.execute("create sequence counter")
     database.configure("""query = '''select *, nextval('counter') from "Chat log";'''""")
-    assert "read-only transaction" in database.read().unusable[0]
+    assert "read-only transaction" in database.read().input.unusable[0]
 
 
 @pytest.mark.parametrize(
@@ -200,7 +200,7 @@ def test_a_query_cannot_write(database):
 def test_settings_that_do_not_fit_are_named(database, settings, words):
     database.add("a")
     database.configure(**settings)
-    assert words in database.read().unusable[0]
+    assert words in database.read().input.unusable[0]
     assert not database.has_news
 
 
@@ -215,8 +215,10 @@ def test_a_failing_source_stops_no_file_and_shows_no_password(database, monkeypa
         database.bench.drop([turn(f"t{number}")])
         progress = database.read()
         assert progress.counts["added"] == 1
-        assert PASSWORD not in str(progress.unusable + progress.unreachable)
-        told.update(unusable=len(progress.unusable), unreachable=len(progress.unreachable))
+        assert PASSWORD not in str(progress.input.unusable + progress.input.unreachable)
+        told.update(
+            unusable=len(progress.input.unusable), unreachable=len(progress.input.unreachable)
+        )
     assert told == {"unreachable": 3, "unusable": 3}
-    assert progress.unusable == ["sql:chat: the environment variable CHAT_URL is not set"]
+    assert progress.input.unusable == ["sql:chat: the environment variable CHAT_URL is not set"]
     assert not (database.bench.directory / "absent.db").exists()

@@ -5,8 +5,8 @@ from datetime import UTC, datetime, timedelta
 
 import dagster as dg
 
-from quality_pipeline.defs.build import build_definitions
-from quality_pipeline.defs.instance import open_instance
+from quality_pipeline.hosting.instance import open_instance
+from quality_pipeline.hosting.standalone import build_definitions
 from quality_pipeline.monitor.rules import TIMED_RULES
 from quality_pipeline.monitor.watch import watch
 from quality_pipeline.progress import Progress

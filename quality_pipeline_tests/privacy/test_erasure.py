@@ -12,7 +12,7 @@ from quality_pipeline.pipeline import days_behind
 from quality_pipeline.privacy.erasure import erase, search, state_rows, steps
 from quality_pipeline.privacy.erasure.search import ErasureScope
 from quality_pipeline.progress import Progress
-from quality_pipeline.scoring.stage import JUDGING
+from quality_pipeline.scoring.stage import SCORING
 from quality_pipeline.warehouse import catalogue, tombstones
 from quality_pipeline.warehouse.delta import StoredTable
 from quality_pipeline.warehouse.files import Files
@@ -227,12 +227,12 @@ def test_a_turn_that_is_extracted_during_the_search_is_found(bench, monkeypatch)
     assert (ids(bench), places_with(bench, *TRACES)) == ({"bob"}, [])
 
 
-@pytest.mark.parametrize("stage", [EXTRACTION, JUDGING], ids=lambda stage: stage.output.name)
+@pytest.mark.parametrize("stage", [EXTRACTION, SCORING], ids=lambda stage: stage.output.name)
 def test_a_worker_that_was_overtaken_hands_nothing_over(bench, monkeypatch, stage):
     bench.drop([hers(0)])
     ingest_stage.ingest(project := bench.project, [], Progress())
     days, results = days_behind(project), stage.shard_results(project, "run")
-    if stage is JUDGING:
+    if stage is SCORING:
         EXTRACTION.advance(project, days, Progress())
     offer = results.offer
     monkeypatch.setattr(results, "offer", lambda *given: erase_her(bench) and offer(*given))

@@ -6,7 +6,7 @@ import pytest
 from deltalake import DeltaTable
 from deltalake.exceptions import CommitFailedError
 
-from quality_pipeline.defs.build import build_definitions
+from quality_pipeline.hosting.standalone import build_definitions
 from quality_pipeline.ingest.posted import keep_lines
 from quality_pipeline.ingest.stage import ingest
 from quality_pipeline.pipeline import days_behind

@@ -1,8 +1,10 @@
 import pytest
 
-from quality_pipeline.defs import runner
+from quality_pipeline.hosting import runner
 from quality_pipeline.ingest.stage import ingest
+from quality_pipeline.llm_state import LlmState
 from quality_pipeline.pipeline import STAGES, days_behind
+from quality_pipeline.scoring.reported import take_up_changes
 
 
 @pytest.fixture(autouse=True)
@@ -12,10 +14,12 @@ def _stages_without_dagster(is_thorough, monkeypatch):
         monkeypatch.setattr(runner, "run_pipeline", _run_stages)
 
 
-def _run_stages(project, paths, progress, first=None, last=None):
+def _run_stages(project, paths, progress, first=None, last=None, force=False):
     ingest(project, paths, progress)
+    take_up_changes(project)
     days = [day for day in days_behind(project) if (first or day) <= day <= (last or day)]
+    llm = LlmState()
     for stage in STAGES:
-        stage.advance(project, days, progress)
+        stage.advance(project, days, progress, llm=llm, force=force)
     project.record_finished_run(progress.deferred)
     return days

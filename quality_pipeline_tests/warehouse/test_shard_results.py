@@ -7,10 +7,11 @@ import pytest
 
 from quality_pipeline.extract.stage import EXTRACTION
 from quality_pipeline.ingest.stage import ingest
+from quality_pipeline.llm_state import LlmState
 from quality_pipeline.pipeline import days_behind
 from quality_pipeline.progress import Progress
 from quality_pipeline.scoring.backends.llm.concurrency import concurrency_shares, holding_shares
-from quality_pipeline.scoring.stage import JUDGING
+from quality_pipeline.scoring.stage import SCORING
 from quality_pipeline.warehouse.shard_results import Shard
 from quality_pipeline_tests.judge_server import failure
 from quality_pipeline_tests.scoring.llm.common import distinct, tally
@@ -26,14 +27,14 @@ def offer(bench, stage, number, of=2):
         stage.shard_results(project, "r"),
     )
     stage.sharding.offer(work, Shard(number, of), results)
-    results.report(progress)
+    results.report(progress, work.llm)
 
 
 def commit(bench, stage):
     project, progress = bench.project, Progress()
     results = stage.shard_results(project, "r")
-    results.add_reports(progress)
-    stage.advance(project, days_behind(project), progress, results)
+    results.add_reports(progress, llm := LlmState())
+    stage.advance(project, days_behind(project), progress, results, llm=llm)
     return progress
 
 
@@ -58,24 +59,24 @@ def test_a_lost_shard_and_a_repeated_one_leave_each_turn_done_once(bench, worked
     take_in(bench, distinct(40))
     for stage, purpose, count in (
         (EXTRACTION, "extraction", "extracted"),
-        (JUDGING, "judging", "ok"),
+        (SCORING, "judging", "ok"),
     ):
         offer(bench, stage, 0)
         offer(bench, stage, 0)
         assert 0 < len(worked_on[purpose]) < 40
         assert commit(bench, stage).counts[count] == 40
         assert sorted(worked_on[purpose]) == sorted(f"t{n}" for n in range(40))
-    assert bench.project.open(JUDGING.output).scan().collect().height == 40
+    assert bench.project.open(SCORING.output).scan().collect().height == 40
 
 
-@pytest.mark.parametrize("stage", [EXTRACTION, JUDGING], ids=["extraction", "judging"])
+@pytest.mark.parametrize("stage", [EXTRACTION, SCORING], ids=["extraction", "judging"])
 def test_rows_of_a_turn_that_was_revised_meanwhile_are_not_taken(bench, stage):
     take_in(bench, distinct(5))
-    if stage is JUDGING:
+    if stage is SCORING:
         commit(bench, EXTRACTION)
     offer(bench, stage, 0, of=1)
     take_in(bench, [turn("t1", INVENTED)])
-    commit(bench, EXTRACTION), commit(bench, JUDGING)
+    commit(bench, EXTRACTION), commit(bench, SCORING)
     assert bench.values("select turn_id from judged_scores where faithfulness < 1") == [("t1",)]
     assert bench.value("select count(*) from extracted_turns") == 5
 
@@ -93,9 +94,9 @@ def test_a_shard_that_was_refused_stops_the_commit_from_calling(bench, server):
     bench.configure(server.settings("concurrency = 1"))
     take_in(bench, distinct(9))
     commit(bench, EXTRACTION)
-    offer(bench, JUDGING, 0, of=1)
+    offer(bench, SCORING, 0, of=1)
     assert len(server.seen) == 2  # one turn, and the probe that confirms the refusal
-    assert (commit(bench, JUDGING).deferred.total(), len(server.seen)) == (9, 2)
+    assert (commit(bench, SCORING).deferred.total(), len(server.seen)) == (9, 2)
 
 
 @pytest.mark.parametrize(
@@ -117,7 +118,7 @@ def test_shards_and_another_caller_stay_within_the_concurrency(bench, server, ho
     take_in(bench, distinct(40))
     commit(bench, EXTRACTION)
     with ThreadPoolExecutor() as pool:
-        running = [pool.submit(offer, bench, JUDGING, number) for number in range(2)]
+        running = [pool.submit(offer, bench, SCORING, number) for number in range(2)]
         bench.run()
         [shard.result() for shard in running]
     assert (server.most_in_flight <= 4, len(server.seen), tally(bench)[0]) == (True, 40, 40)

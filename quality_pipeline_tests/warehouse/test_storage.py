@@ -31,7 +31,7 @@ def test_views_have_the_catalogues_columns(bench, filled):
     for table in TABLES:
         described = bench.rows(f"describe {table.name}")
         joined = ["promoted_to"] if table.name == "extracted_turns" else []
-        stored = [column.name for column in (*table.public_columns, *table.derived)]
+        stored = [column.name for column in table.public_columns]
         assert [row["column_name"] for row in described] == stored + joined
 
 

@@ -17,7 +17,7 @@ from opentelemetry.sdk.resources import Resource
 from opentelemetry.sdk.trace import TracerProvider
 from opentelemetry.sdk.trace.export import BatchSpanProcessor
 
-from quality_pipeline.defs.instance import open_instance
+from quality_pipeline.hosting.instance import open_instance
 from quality_pipeline_tests.support import eventually, free_port, unavailable
 from quality_pipeline_tests.workbench import GROUNDED, INVENTED, turn
 

@@ -2,16 +2,13 @@
 with outcomes as (
     select
         turns.*,
-        scores.judge_status,
-        scores.faithfulness,
-        scores.context_precision,
-        scores.answer_relevancy,
-        scores.risk,
+        judged.judge_status,
+        judged.faithfulness,
         turns.is_synthesis and turns.is_complete as is_answer,
         turns.parse_ok and turns.failure is null and not turns.had_context as lacks_context,
-        if(scores.judge_status = 'ok', scores.judge_version, $judge_version) as judge_version
+        if(judged.judge_status = 'ok', judged.judge_version, $judge_version) as judge_version
     from stored.extracted_turns as turns
-    left join judged_scores as scores on turns.turn_key = scores.turn_key
+    left join judged_scores as judged on turns.turn_key = judged.turn_key
 ),
 
 grouped as (
@@ -28,18 +25,6 @@ grouped as (
         count(*) filter (where judge_status = 'error') as errors,
         count(*) filter (where judge_status is null) as pending,
         count(*) filter (where is_answer) as synthesis_turns,
-        avg(faithfulness) as faithfulness_mean,
-        count(faithfulness) as faithfulness_n,
-        sum(faithfulness * faithfulness) as faithfulness_squares,
-        avg(context_precision) as context_precision_mean,
-        count(context_precision) as context_precision_n,
-        sum(context_precision * context_precision) as context_precision_squares,
-        avg(answer_relevancy) as answer_relevancy_mean,
-        count(answer_relevancy) as answer_relevancy_n,
-        sum(answer_relevancy * answer_relevancy) as answer_relevancy_squares,
-        avg(risk) as risk_mean,
-        count(risk) as risk_n,
-        sum(risk * risk) as risk_squares,
         avg((faithfulness < $ungrounded_floor)::int) as ungrounded_share,
         avg(parse_ok::int) filter (where is_answer) as parse_ok_rate,
         avg(refusal::int) filter (where is_answer) as refusal_rate,
@@ -55,20 +40,58 @@ grouped as (
         max(time) filter (where judge_status = 'ok') as last_graded_time
     from outcomes
     group by all
+),
+
+listed as (
+    select
+        outcomes.day,
+        outcomes.app,
+        outcomes.surface,
+        outcomes.model,
+        outcomes.prompt_version,
+        outcomes.judge_version,
+        outcomes.time,
+        judged.scorer,
+        judged.judge_status,
+        unnest(judged.metrics) as given,
+        if(judged.scorer = 'groundedness', outcomes.judge_version, judged.judge_version) as version
+    from outcomes
+    inner join stored.current_scores as judged on outcomes.turn_key = judged.turn_key
+),
+
+summed as (
+    select
+        row(day, app, surface, model, prompt_version, judge_version) as slice,
+        {
+            scorer: scorer,
+            metric: given['metric'],
+            version: version,
+            n: count(given['value']),
+            mean: avg(given['value']),
+            squares: sum(given['value'] * given['value']),
+            skipped: count(*) filter (where given['value'] is null and judge_status != 'error'),
+            errors: count(*) filter (where judge_status = 'error'),
+            last_time: max(time) filter (where given['value'] is not null)
+        } as sums
+    from listed
+    group by slice, scorer, given['metric'], version
+),
+
+by_slice as (
+    select
+        slice,
+        list(sums order by sums) as metrics
+    from summed
+    group by slice
 )
 
 select
-    *,
-    plus_four_low(faithfulness_n, faithfulness_mean, faithfulness_squares) as faithfulness_low,
-    plus_four_high(faithfulness_n, faithfulness_mean, faithfulness_squares) as faithfulness_high,
-    plus_four_low(context_precision_n, context_precision_mean, context_precision_squares)
-        as context_precision_low,
-    plus_four_high(context_precision_n, context_precision_mean, context_precision_squares)
-        as context_precision_high,
-    plus_four_low(answer_relevancy_n, answer_relevancy_mean, answer_relevancy_squares)
-        as answer_relevancy_low,
-    plus_four_high(answer_relevancy_n, answer_relevancy_mean, answer_relevancy_squares)
-        as answer_relevancy_high,
-    plus_four_low(risk_n, risk_mean, risk_squares) as risk_low,
-    plus_four_high(risk_n, risk_mean, risk_squares) as risk_high
+    grouped.*,
+    by_slice.metrics
 from grouped
+left join by_slice
+    on
+        by_slice.slice is not distinct from row(
+            grouped.day, grouped.app, grouped.surface, grouped.model, grouped.prompt_version,
+            grouped.judge_version
+        )

@@ -18,18 +18,18 @@ reasoned as (
         turns.time,
         turns.guard_flags,
         rated.rating_reasons,
-        scores.faithfulness,
+        judged.faithfulness,
         rated.rated_at,
         turns.rating as logged_rating,
         list_filter([
             if(rated.is_down, 'rated_down', null),
             if(len(turns.guard_flags) > 0, 'guard', null),
-            if(scores.has_dispute, 'disputed', null),
-            if(scores.faithfulness < $ungrounded_floor, 'low_score', null),
+            if(judged.has_dispute, 'disputed', null),
+            if(judged.faithfulness < $ungrounded_floor, 'low_score', null),
             if(rated.is_up, 'rated_up', null)
         ], lambda why: why is not null) as why  -- noqa: RF02
     from extracted_turns as turns
-    left join judged_scores as scores on turns.turn_key = scores.turn_key
+    left join judged_scores as judged on turns.turn_key = judged.turn_key
     left join rated on turns.turn_key = rated.turn_key
     where fits(turns.app, $app) and fits(turns.turn_key, $turn_key)
 ),

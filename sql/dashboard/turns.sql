@@ -7,6 +7,25 @@ with rated as (
     group by turn_key
 ),
 
+shown as (
+    select
+        turn_key,
+        metric,
+        status,
+        value,
+        coalesce(explanation, reason) as explanation
+    from scores
+    where metric = $metric
+),
+
+sorting as (
+    select
+        turn_key,
+        if($highest_first, value, 1 - value) as badness
+    from scores
+    where metric = $sort_metric
+),
+
 matching as (
     select
         turns.turn_key,
@@ -19,13 +38,18 @@ matching as (
         rated.rating,
         turns.latency_ms,
         turns.cost_usd,
-        scores.reason,
-        scores.faithfulness,
-        scores.answer_relevancy,
-        scores.context_precision,
-        scores.risk,
-        scores.has_dispute,
-        coalesce(scores.judge_status, 'pending') as judge_status,
+        judged.reason,
+        judged.faithfulness,
+        judged.answer_relevancy,
+        judged.context_precision,
+        judged.risk,
+        judged.has_dispute,
+        shown.metric,
+        shown.status as metric_status,
+        shown.value,
+        shown.explanation,
+        sorting.badness,
+        coalesce(judged.judge_status, 'pending') as judge_status,
         if(length(turns.question) > 200, left(turns.question, 199) || '…', turns.question)
             as question_preview,
         if($with_text, turns.question, null) as question,
@@ -34,10 +58,15 @@ matching as (
         if($with_text, turns.session_id, null) as session_id,
         if($with_text, turns.trace_id, null) as trace_id
     from stored.extracted_turns as turns
-    left join judged_scores as scores on turns.turn_key = scores.turn_key
+    left join judged_scores as judged on turns.turn_key = judged.turn_key
     left join rated on turns.turn_key = rated.turn_key
+    left join shown on turns.turn_key = shown.turn_key
+    left join sorting on turns.turn_key = sorting.turn_key
     where
-        fits(turns.app, $app) and fits(turns.surface, $surface)
+        (not $needs_value or shown.value is not null)
+        and ($at_least is null or shown.value >= $at_least)
+        and ($at_most is null or shown.value <= $at_most)
+        and fits(turns.app, $app) and fits(turns.surface, $surface)
         and fits(turns.model, $model) and fits(turns.prompt_version, $prompt_version)
         and ($tag is null or list_contains(turns.tags, $tag))
         and ($source is null or list_contains(turns.sources, $source))
@@ -55,7 +84,11 @@ matching as (
                 then
                     turns.is_synthesis and turns.is_complete and turns.parse_ok
                     and turns.failure is null and not turns.had_context
-            else fits(coalesce(scores.judge_status, 'pending'), $status)
+            else
+                fits(
+                    coalesce(if($metric is null, judged.judge_status, shown.status), 'pending'),
+                    $status
+                )
         end
         and (
             $search is null
@@ -69,7 +102,7 @@ matching as (
 )
 
 select
-    *,
+    * exclude (badness),
     count(*) over () as matches
 from matching
 order by
@@ -80,7 +113,8 @@ order by
         when 'context_precision' then 1 - context_precision
         when 'cost' then cost_usd
         when 'latency' then latency_ms
-        else epoch(time)
+        when 'time' then epoch(time)
+        else badness
     end desc nulls last,
     faithfulness asc, time desc, turn_id asc, app asc
 limit $size offset $skip

@@ -1,4 +1,4 @@
--- The upper end of the plus-four interval; null without scores.
+-- The upper end of the plus-four interval; null without judged.
 create macro plus_four_high(n, mean, squares) as
 case
     when n > 0

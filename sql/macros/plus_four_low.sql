@@ -1,4 +1,4 @@
--- The lower end of the plus-four interval; null without scores.
+-- The lower end of the plus-four interval; null without judged.
 create macro plus_four_low(n, mean, squares) as
 case
     when n > 0

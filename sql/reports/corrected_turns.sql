@@ -3,8 +3,8 @@ select
     turns.turn_key,
     turns.day,
     turns.contexts,
-    scores.claims
+    judged.claims
 from extracted_turns as turns
-inner join judged_scores as scores on turns.turn_key = scores.turn_key
+inner join judged_scores as judged on turns.turn_key = judged.turn_key
 semi join corrections on turns.turn_key = corrections.turn_key
-where scores.claims is not null
+where judged.claims is not null

@@ -8,14 +8,14 @@ with worst as (
 )
 
 select
-    scores.turn_id,
-    scores.app,
-    scores.day,
-    scores.risk,
-    scores.faithfulness,
-    scores.question_preview,
-    list_filter(scores.claims, lambda c: c['verdict'] != 'supported')[1]['claim']  -- noqa: RF02
+    judged.turn_id,
+    judged.app,
+    judged.day,
+    judged.risk,
+    judged.faithfulness,
+    judged.question_preview,
+    list_filter(judged.claims, lambda c: c['verdict'] != 'supported')[1]['claim']  -- noqa: RF02
         as failed_claim
-from judged_scores as scores
-semi join worst on scores.turn_key = worst.turn_key
-order by scores.risk desc, scores.faithfulness asc, scores.turn_key asc
+from judged_scores as judged
+semi join worst on judged.turn_key = worst.turn_key
+order by judged.risk desc, judged.faithfulness asc, judged.turn_key asc

@@ -8,7 +8,8 @@ shown as (
         wanted.number,
         turns.turn_id,
         turns.time,
-        case wanted.metric
+        case if(wanted.is_score, '', wanted.metric)
+            when '' then given.badness
             when 'faithfulness' then 1 - turns.faithfulness
             when 'ungrounded_share' then 1 - turns.faithfulness
             when 'answer_relevancy' then 1 - turns.answer_relevancy
@@ -28,12 +29,16 @@ shown as (
     from wanted
     inner join turn_figures as turns
         on wanted.window_end > turns.time and wanted.window_start <= turns.time
+    left join metric_values as given
+        on turns.turn_key = given.turn_key and wanted.metric = given.metric
     where
         coalesce(wanted.app = turns.app, true)
         and coalesce(wanted.surface = coalesce(turns.surface, ''), true)
         and coalesce(wanted.model = coalesce(turns.model, ''), true)
         and coalesce(wanted.prompt_version = coalesce(turns.prompt_version, ''), true)
-        and coalesce(wanted.judge_version = turns.judge_version, true)
+        and coalesce(
+            wanted.judge_version = if(wanted.is_score, given.version, turns.judge_version), true
+        )
         and (wanted.tag is null or list_contains(turns.tags, wanted.tag))
         and (wanted.source is null or list_contains(turns.sources, wanted.source))
 )

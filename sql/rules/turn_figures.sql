@@ -2,6 +2,7 @@
 with outcomes as (
     select
         turns.turn_id,
+        turns.turn_key,
         turns.time,
         turns.day,
         turns.model,
@@ -13,22 +14,22 @@ with outcomes as (
         turns.refusal,
         turns.parse_ok,
         turns.surface,
-        scores.judge_status,
-        scores.has_dispute,
-        scores.faithfulness,
-        scores.answer_relevancy,
-        scores.context_precision,
+        judged.judge_status,
+        judged.has_dispute,
+        judged.faithfulness,
+        judged.answer_relevancy,
+        judged.context_precision,
         coalesce(turns.app, '') as app,
         list_distinct(turns.tags) as tags,
         date_trunc('hour', turns.time) as hour,
-        if(scores.judge_status = 'ok', scores.judge_version, null) as judge_version,
-        if(scores.judge_status = 'ok', scores.judged_at, null) as judged_at,
+        if(judged.judge_status = 'ok', judged.judge_version, null) as judge_version,
+        if(judged.judge_status = 'ok', judged.judged_at, null) as judged_at,
         turns.is_synthesis and turns.is_complete and turns.failure is null as is_answer,
         turns.has_answer and coalesce(turns.decision, '') = 'answer' as has_answered,
         not turns.had_context as lacks_context
     from stored.extracted_turns as turns
-    left join judged_scores as scores on turns.turn_key = scores.turn_key
-    where coalesce(scores.reason, '') not in ('own_call', 'not_selected')
+    left join judged_scores as judged on turns.turn_key = judged.turn_key
+    where coalesce(judged.reason, '') not in ('own_call', 'not_selected')
 )
 
 select

@@ -1,3 +1,57 @@
 -- One row for each day, app, surface, model, prompt version and judge version.
-select * exclude (batch)
-from stored.daily_aggregates
+with named as (
+    select
+        *,
+        sums_of(metrics, 'faithfulness') as faithfulness,
+        sums_of(metrics, 'context_precision') as context_precision,
+        sums_of(metrics, 'answer_relevancy') as answer_relevancy,
+        sums_of(metrics, 'risk') as risk
+    from stored.daily_aggregates
+)
+
+select
+    day,
+    app,
+    surface,
+    model,
+    prompt_version,
+    judge_version,
+    turns,
+    graded,
+    skipped,
+    errors,
+    pending,
+    synthesis_turns,
+    faithfulness['mean'] as faithfulness_mean,
+    mean_low(faithfulness) as faithfulness_low,
+    mean_high(faithfulness) as faithfulness_high,
+    coalesce(faithfulness['n'], 0) as faithfulness_n,
+    faithfulness['squares'] as faithfulness_squares,
+    context_precision['mean'] as context_precision_mean,
+    mean_low(context_precision) as context_precision_low,
+    mean_high(context_precision) as context_precision_high,
+    coalesce(context_precision['n'], 0) as context_precision_n,
+    context_precision['squares'] as context_precision_squares,
+    answer_relevancy['mean'] as answer_relevancy_mean,
+    mean_low(answer_relevancy) as answer_relevancy_low,
+    mean_high(answer_relevancy) as answer_relevancy_high,
+    coalesce(answer_relevancy['n'], 0) as answer_relevancy_n,
+    answer_relevancy['squares'] as answer_relevancy_squares,
+    risk['mean'] as risk_mean,
+    mean_low(risk) as risk_low,
+    mean_high(risk) as risk_high,
+    coalesce(risk['n'], 0) as risk_n,
+    risk['squares'] as risk_squares,
+    ungrounded_share,
+    parse_ok_rate,
+    refusal_rate,
+    no_context_rate,
+    answered_without_context_rate,
+    failed_generation_rate,
+    cost_usd,
+    costed_turns,
+    latency_p50_ms,
+    latency_p95_ms,
+    last_turn_time,
+    last_graded_time
+from named

@@ -1,28 +1,21 @@
--- One row for each turn: its newest score, unless its record has changed since and is pending.
--- A turn's content_hash starts with its present reading, and lists earlier ones after it.
-with newest as (
-    select
-        turn_key,
-        max(batch) as batch
-    from stored.judged_scores
-    group by turn_key
-),
-
-current_scores as (
-    select
-        scores.*,
-        not starts_with(turns.content_hash, left(scores.content_hash, 32)) as of_earlier_reading
-    from stored.judged_scores as scores
-    semi join newest
-        on scores.turn_key = newest.turn_key and scores.batch = newest.batch
-    inner join stored.extracted_turns as turns
-        on scores.turn_key = turns.turn_key
-    where contains(turns.content_hash, left(scores.content_hash, 32))
-)
-
+-- One row for each turn: its newest score for groundedness, with a column for each metric.
 select
-    *
-    exclude (from_judge, content_hash, batch)
-    replace (if(of_earlier_reading, null, useful_contexts) as useful_contexts)
-from current_scores
-where judge_status in ('ok', 'error') or (judge_status = 'skipped' and not of_earlier_reading)
+    turn_id,
+    day,
+    app,
+    judge_version,
+    judge_status,
+    reason,
+    metrics[1]['value'] as faithfulness,
+    metrics[2]['value'] as context_precision,
+    metrics[3]['value'] as answer_relevancy,
+    metrics[4]['value'] as risk,
+    question_preview,
+    claims,
+    has_dispute,
+    if(of_earlier_reading, null, useful_contexts) as useful_contexts,
+    judged_at,
+    turn_key,
+    of_earlier_reading
+from stored.current_scores
+where scorer = 'groundedness'

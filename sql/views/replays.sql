@@ -1,3 +1,7 @@
 -- One row for each replay of a turn. No score or aggregate reads it.
-select * replace (tool_calls::json as tool_calls, claims::json as claims)
+select
+    *
+    replace (
+        tool_calls::json as tool_calls, claims::json as claims, other_scores::json as other_scores
+    )
 from stored.replays

@@ -11,6 +11,7 @@ from quality_pipeline.formats.records.loose_values import (
     as_tokens,
     unwrapped,
 )
+from quality_pipeline.formats.records.own_scores import scores_in
 from quality_pipeline.records import Decision, Json, Turn
 from quality_pipeline.text.values import (
     as_json_text,
@@ -55,7 +56,8 @@ def read_common(fields: Json, shapes: dict[str, Shape]) -> Turn:
     if isinstance(nested := _object_or_text(metadata.get("metadata")), dict):
         del metadata["metadata"]
         metadata = nested | metadata
-    turn.metadata = metadata or None
+    if metadata:
+        turn.metadata, turn.scores = metadata, scores_in(metadata)
     rating = fields.get("rating")
     if not turn.rating and (rating := _feedback(metadata)):
         turn.rating = _rating(rating)

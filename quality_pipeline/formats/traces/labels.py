@@ -2,15 +2,15 @@
 
 import re
 
-from quality_pipeline.formats.records.common import RATINGS
 from quality_pipeline.formats.records.loose_values import as_label
 from quality_pipeline.formats.signals import THROTTLED, is_throttling, named_signals
 from quality_pipeline.formats.traces.attributes import first_name
 from quality_pipeline.formats.traces.payloads import decoded
+from quality_pipeline.formats.traces.scores import own_scores_in, rating_in
 from quality_pipeline.formats.traces.span import Span
 from quality_pipeline.formats.traces.tree import Tree
 from quality_pipeline.records import Turn
-from quality_pipeline.text.values import as_amount, as_list, as_name, as_number, as_object
+from quality_pipeline.text.values import as_amount, as_list, as_name
 
 # Where each SDK puts the fields that an application names itself.
 _OWN_FIELDS = (
@@ -45,9 +45,6 @@ _TAGS = (
 )
 _APP_NAMES = ("app.name", "ai.telemetry.functionId", "traceloop.workflow.name", "gen_ai.agent.name")
 _UUID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}")
-_FEEDBACK = re.compile(
-    r"(?:(?:end.?)?user.?)?(?:feedback|thumbs?(?:.?up)?(?:.?down)?)|user.?rating"
-)
 
 
 def labelled_turn(tree: Tree, answering: Span | None = None) -> Turn:
@@ -65,7 +62,7 @@ def labelled_turn(tree: Tree, answering: Span | None = None) -> Turn:
         for key in _TAGS
         for tag in as_list(decoded(span.attributes.get(key)))
     )
-    rating, reason = _rating(tree)
+    rating, reason = rating_in(tree)
     return Turn(
         # An id in the name would make an app of every run.
         app=as_label(_UUID.sub("", name or "").strip(" ._-:")),
@@ -78,6 +75,7 @@ def labelled_turn(tree: Tree, answering: Span | None = None) -> Turn:
         latency_ms=_latency_ms(tree, answering),
         rating=rating,
         rating_reason=reason,
+        scores=own_scores_in(tree),
         signals=_signals(tree),
     )
 
@@ -99,18 +97,3 @@ def _signals(tree: Tree) -> list[str]:
     if any(span.kind == "model" and is_throttling(span.error) for span in tree.spans):
         found.add(THROTTLED)
     return sorted(found)
-
-
-def _rating(tree: Tree) -> tuple[str | None, str | None]:
-    """The latest thumb. Evaluators' and annotators' scores are not a user's, nor is a scale one."""
-    for span in reversed(tree.scores):
-        score = as_object(span.attributes.get("score"))
-        name = (as_name(score.get("name")) or "").lower()
-        if score.get("source") in ("EVAL", "ANNOTATION") or not _FEEDBACK.fullmatch(name):
-            continue
-        if word := as_name(score.get("stringvalue")):
-            return RATINGS.get(word.lower(), word), as_name(score.get("comment"))
-        value = as_number(score.get("value"))
-        if "rating" not in name and value in (1, 0, -1):
-            return "up" if value == 1 else "down", as_name(score.get("comment"))
-    return None, None

@@ -13,7 +13,9 @@ from quality_pipeline.text.values import as_name, as_object
 
 LOG_SCHEMA = "otel.log"
 NO_SPAN = "otel:no-span"
+EVALUATION_NAME = "gen_ai.evaluation.name"
 
+_AS_SCORE = {"openinference.span.kind": "score"}
 _PER_MESSAGE = {*MESSAGE_EVENTS, CHOICE_EVENT}
 _CONTENT_KEYS = (
     *("gen_ai.input.messages", "gen_ai.output.messages", "gen_ai.system_instructions"),
@@ -23,6 +25,8 @@ _CONTENT_KEYS = (
 
 def is_about_messages(record: Json) -> bool:
     """False for an application's own lines, and for a message whose content was not captured."""
+    if EVALUATION_NAME in record["attributes"]:
+        return True
     if record["name"] in _PER_MESSAGE:
         return bool(record["body"] or record["attributes"].keys() - {"gen_ai.system", "event.name"})
     return any(key in record["attributes"] or key in _body(record) for key in _CONTENT_KEYS)
@@ -32,7 +36,10 @@ def with_log_records(parts: Sequence[Json]) -> Iterator[Json]:
     """A trace's stored spans, each with its log records, which stand in for one that is missing."""
     logs: dict[str, list[Json]] = defaultdict(list)
     for record in sorted((part for part in parts if part["schema"] == LOG_SCHEMA), key=_order):
-        logs[record["span_id"]].append(record)
+        if EVALUATION_NAME in record["attributes"]:  # about a span, but no part of it
+            yield record | {"schema": "otel", "attributes": record["attributes"] | _AS_SCORE}
+        else:
+            logs[record["span_id"]].append(record)
     for part in parts:
         if part["schema"] == "otel" and part["span_id"] in logs:
             yield _joined(part, logs.pop(part["span_id"]))

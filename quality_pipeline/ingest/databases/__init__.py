@@ -25,9 +25,9 @@ def read_sources(project: Project, progress: Progress) -> Iterator[Batch]:
                 position = load_position(project, source, connection.engine.url)
                 yield from reading.batches(Relation(connection, source), position)
         except SourceSetupError as error:
-            progress.unusable.append(f"sql:{source.name}: {error}")
+            progress.input.unusable.append(f"sql:{source.name}: {error}")
         except SourceDownError as error:
-            progress.unreachable.append(f"sql:{source.name}: {error}")
+            progress.input.unreachable.append(f"sql:{source.name}: {error}")
 
 
 def sources_have_news(project: Project) -> bool:

@@ -63,7 +63,7 @@ class SourceReading:
     def _count(self, found: Event | Rejection) -> None:
         if isinstance(found, Event):
             self._records += 1
-            self._progress.formats[found.format, "SQL"] += 1
+            self._progress.input.formats[found.format, "SQL"] += 1
             self._progress.counts["undated"] += found.time is None and found.part_id is None
             return
         self._rejected += 1
@@ -79,7 +79,9 @@ class SourceReading:
         if not self._rejected:
             return
         if is_first_read and not self._records:
-            self._progress.unusable.append(f"{self._label}: no usable row: {self._first_reason}")
+            self._progress.input.unusable.append(
+                f"{self._label}: no usable row: {self._first_reason}"
+            )
             return
         more = f" (and {self._rejected - 1:,} more)" if self._rejected > 1 else ""
         self._progress.notes.append(f"Set aside a row of {self._label}: {self._first_reason}{more}")

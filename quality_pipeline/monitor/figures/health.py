@@ -10,7 +10,7 @@ import polars as pl
 
 from quality_pipeline.records import Json
 from quality_pipeline.scoring.backends.llm.budget import BUDGET_SPENT
-from quality_pipeline.scoring.backends.providers import judge_version
+from quality_pipeline.scoring.scorers import configured_scorers
 from quality_pipeline.warehouse.catalogue import DAILY_AGGREGATES, EXTRACTED_TURNS, RAW_EVENTS
 from quality_pipeline.warehouse.project import Project
 from quality_pipeline.warehouse.query import Queries
@@ -105,10 +105,17 @@ def latest_suite_runs(project: Project, now: datetime) -> list[Json]:
     ]
 
 
-def latest_drift_check(project: Project, now: datetime) -> list[Json]:
-    checks = DRIFT_CHECKS.select().filter_by(judge_version=judge_version(project.settings.judge))
-    found = project.state.read(checks.order_by(DRIFT_CHECKS.c.time.desc()).limit(1))
-    return [row._asdict() for row in found]
+def latest_drift_checks(project: Project, now: datetime) -> list[Json]:
+    """Of each scorer, under its present version."""
+    newest = DRIFT_CHECKS.select().order_by(DRIFT_CHECKS.c.time.desc()).limit(1)
+    return [
+        row._asdict()
+        for scorer in configured_scorers(project)
+        if scorer.may_drift
+        for row in project.state.read(
+            newest.filter_by(scorer=scorer.name, judge_version=scorer.version)
+        )
+    ]
 
 
 def recent_complaints(project: Project, now: datetime) -> list[Complaints]:

@@ -1,6 +1,6 @@
 """Some days of turns, read once for all the rules."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import date
 from typing import Any, TypeVar, cast
@@ -8,6 +8,7 @@ from typing import Any, TypeVar, cast
 from quality_pipeline.config import RuleSettings
 from quality_pipeline.monitor.firings import Firing
 from quality_pipeline.records import Json
+from quality_pipeline.scoring.scorer import Metric
 from quality_pipeline.warehouse.query import Queries
 
 Made = TypeVar("Made")
@@ -15,10 +16,11 @@ Made = TypeVar("Made")
 
 @dataclass
 class Period:
-    queries: Queries  # with the table turn_figures
+    queries: Queries  # with the tables turn_figures and metric_values
     settings: RuleSettings
     days: Sequence[date]  # on which windows end
     firings: list[Firing]  # of the days before the one that is being evaluated
+    metrics: Mapping[str, Metric] = field(default_factory=dict)  # those in metric_values
     _made: dict[object, Any] = field(default_factory=dict)
 
     def once(self, key: object, make: Callable[[], Made]) -> Made:
@@ -35,4 +37,4 @@ class Period:
                 found.setdefault(row.pop("day"), []).append(row)
             return found
 
-        return self.once((query, *parameters.values()), by_day).get(day, [])
+        return self.once((query, repr(parameters)), by_day).get(day, [])

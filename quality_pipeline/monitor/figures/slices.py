@@ -9,16 +9,16 @@ import polars as pl
 from numpy.typing import NDArray
 
 from quality_pipeline.config.rules import ShiftSettings
+from quality_pipeline.metric_names import RATES
 from quality_pipeline.monitor.figures.period import Period
 from quality_pipeline.monitor.firings import Firing, Scope, overlap
+from quality_pipeline.scoring.scorer import Metric
 
 DIMENSIONS = ("app", "surface", "model", "prompt_version", "tag", "source")
 JUDGED = ("faithfulness", "answer_relevancy", "context_precision")
-RATES = ("refusal_rate", "no_context_rate", "answered_without_context_rate", "parse_failure_rate")
 
 Numbers = NDArray[np.float64]
 _ONE_DAY = timedelta(1)
-_METRICS = (*JUDGED, *RATES)
 
 
 class SliceWindows(NamedTuple):
@@ -31,15 +31,20 @@ class SliceWindows(NamedTuple):
     before: Numbers
     baseline_days: list[list[date]]  # by slice
     judge_version: str | None
+    own: Metric | None = None  # set if the windows are of one metric besides groundedness
+    families: int = 1  # how many such sets of windows share the chance of a false firing
 
 
 class _Hours:
-    """The rows of `rules/slice_hours`, as arrays in order of time."""
+    """Sums by hour, version and slice, as arrays in order of time."""
 
-    def __init__(self, rows: pl.DataFrame) -> None:
+    def __init__(
+        self, rows: pl.DataFrame, judged: Sequence[str], rates: Sequence[str] = ()
+    ) -> None:
+        self.metrics, self._judged = (*judged, *rates), len(judged)
         slices = rows.select(DIMENSIONS).unique().sort(DIMENSIONS).with_row_index("slice")
         keys = (
-            rows.drop(_METRICS)
+            rows.drop(self.metrics)
             .with_row_index("row")
             .join(slices, DIMENSIONS, nulls_equal=True)
             .select("row", "hour", "slice", "judged_at", pl.col("judge_version").fill_null(""))
@@ -54,12 +59,16 @@ class _Hours:
         self._judges: list[str] = keys["judge_version"].unique().sort().to_list()
         self._judge = keys["judge_version"].rank("dense").to_numpy() - 1
         self._judged_at = keys["judged_at"].dt.epoch("us").fill_null(0).to_numpy()
-        sums = [rows[name].cast(pl.Array(pl.Float64, 3)).to_numpy() for name in _METRICS]
+        sums = [rows[name].cast(pl.Array(pl.Float64, 3)).to_numpy() for name in self.metrics]
         self._sums: Numbers = np.stack(sums, axis=1)[keys["row"].to_numpy()]
         self._days: dict[tuple[date, str], tuple[NDArray[np.uint32], Numbers]] = {}
 
     def rows_of(self, first_hour: int, hours: int = 24) -> slice:
         return slice(*self.hour.searchsorted([first_hour, first_hour + hours]))
+
+    def has_rows_on(self, day: date) -> bool:
+        rows = self.rows_of(_first_hour(day))
+        return bool(rows.stop > rows.start)
 
     def newest_judge(self, first_hour: int) -> str:
         rows = self.rows_of(first_hour)
@@ -68,11 +77,11 @@ class _Hours:
     def added(self, rows: slice, groups: NDArray[np.intp], size: int, judge: str) -> Numbers:
         """By group and metric. No mean spans two judges, so another's scores count as absent."""
         values = self._sums[rows].copy()
-        values[self._judge[rows] != self._judges.index(judge), : len(JUDGED)] = 0
-        width = len(_METRICS) * 3
+        values[self._judge[rows] != self._judges.index(judge), : self._judged] = 0
+        width = len(self.metrics) * 3
         cells = groups[:, None] * width + np.arange(width)
         total = np.bincount(cells.ravel(), values.ravel(), size * width)
-        return total.reshape(size, len(_METRICS), 3).astype(np.float64, copy=False)
+        return total.reshape(size, len(self.metrics), 3).astype(np.float64, copy=False)
 
     def whole_day(self, day: date, slices: NDArray[np.uint32], judge: str) -> Numbers:
         """By slice and metric. Kept, since it is baseline to many days and to three rules."""
@@ -81,7 +90,7 @@ class _Hours:
             present, groups = np.unique(self.slice[rows], return_inverse=True)
             self._days[day, judge] = present, self.added(rows, groups, len(present), judge)
         present, sums = self._days[day, judge]
-        total = np.zeros((len(slices), len(_METRICS), 3))
+        total = np.zeros((len(slices), len(self.metrics), 3))
         _, wanted, found = np.intersect1d(slices, present, assume_unique=True, return_indices=True)
         total[wanted] = sums[found]
         return total
@@ -91,18 +100,46 @@ def slice_windows(
     period: Period, day: date, rule: str, metrics: Sequence[str]
 ) -> Iterator[SliceWindows]:
     """The windows that end in the day's hours with traffic, by the newest judge in each."""
-    hours = period.once(_Hours, lambda: _Hours(period.queries.frame("rules/slice_hours")))
+
+    def read() -> _Hours:
+        return _Hours(period.queries.frame("rules/slice_hours"), JUDGED, RATES)
+
+    return _windows(period, period.once(_Hours, read), day, rule, metrics)
+
+
+def metric_windows(period: Period, day: date, rule: str) -> Iterator[SliceWindows]:
+    """The same for each of the other metrics, which have their own versions and baselines."""
+
+    def read() -> dict[str, _Hours]:
+        parts = period.queries.frame("rules/metric_hours").partition_by("metric")
+        return {p["metric"][0]: _Hours(p, ["value"]) for p in parts}
+
+    found = period.once(metric_windows, read)
+    today = {name: hours for name, hours in sorted(found.items()) if hours.has_rows_on(day)}
+    for name, hours in today.items():
+        for windows in _windows(period, hours, day, rule, ["value"], name):
+            yield windows._replace(metrics=[name], own=period.metrics[name], families=len(today))
+
+
+def _windows(
+    period: Period,
+    hours: _Hours,
+    day: date,
+    rule: str,
+    metrics: Sequence[str],
+    own_metric: str | None = None,
+) -> Iterator[SliceWindows]:
     settings: ShiftSettings = getattr(period.settings, rule)
     start = _first_hour(day - _ONE_DAY)
     recent = hours.rows_of(start, 48)
     slices, places = np.unique(hours.slice[recent], return_inverse=True)
     scopes = [hours.scopes[number] for number in slices]
-    earlier = [firing for firing in period.firings if firing.rule == rule]
+    earlier = [f for f in period.firings if (f.rule, f.scope.get("metric")) == (rule, own_metric)]
     days, is_clean = _clean_days(day, scopes, earlier, settings)
     ends = np.unique(hours.hour[hours.rows_of(start + 24)]) - start + 1
     judges = np.array([hours.newest_judge(start + end - 24) for end in ends])
     cells = places * 49 + hours.hour[recent] - start + 1
-    columns = [*map(_METRICS.index, metrics)]
+    columns = [*map(hours.metrics.index, metrics)]
     for judge in dict.fromkeys(judges.tolist()):
         own = ends[judges == judge]
         hourly = hours.added(recent, cells, len(slices) * 49, judge).take(columns, axis=1)
@@ -140,7 +177,7 @@ def _clean_days(
     is_clean = np.ones((len(scopes), len(days)), dtype=bool)
     for firing in firings:
         spoilt = {firing.day, firing.day - _ONE_DAY}.difference(firing.baseline_days)
-        is_touched = np.array([overlap(scope, firing.scope) for scope in scopes], dtype=bool)
+        is_touched = np.array([overlap(scope, firing.slice) for scope in scopes], dtype=bool)
         is_clean &= ~np.outer(is_touched, [past in spoilt for past in days])
     for app, first in settings.baseline_from.items():
         if first <= day:

@@ -5,10 +5,11 @@ from typing import NamedTuple
 
 from quality_pipeline.monitor.figures.period import Period
 from quality_pipeline.monitor.firings import Scope
+from quality_pipeline.scoring.scorer import Metric
 
 
 class QualityWindow(NamedTuple):
-    """The graded turns of one app and surface in 24 hours, under one judge."""
+    """One metric's scores in one app and surface in 24 hours, under one version."""
 
     app: str
     surface: str
@@ -18,6 +19,7 @@ class QualityWindow(NamedTuple):
     total: float
     squares: float
     ungrounded: int
+    metric: str = "faithfulness"
 
     @property
     def scope(self) -> Scope:
@@ -53,7 +55,20 @@ class ToolWindow(NamedTuple):
 
 
 def quality_windows(period: Period, day: date) -> list[QualityWindow]:
-    rows = period.rows("quality_windows", day, ungrounded_floor=period.settings.ungrounded_floor)
+    """Of faithfulness."""
+    return [window for window in _score_windows(period, day) if window.metric not in period.metrics]
+
+
+def limited_windows(period: Period, day: date) -> list[tuple[QualityWindow, Metric]]:
+    """Of the other metrics that have a limit."""
+    known = period.metrics
+    return [(w, known[w.metric]) for w in _score_windows(period, day) if w.metric in known]
+
+
+def _score_windows(period: Period, day: date) -> list[QualityWindow]:
+    limited = [name for name, metric in period.metrics.items() if metric.limit is not None]
+    floor = period.settings.ungrounded_floor
+    rows = period.rows("quality_windows", day, ungrounded_floor=floor, limited=limited)
     return [QualityWindow(**row) for row in rows]
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from quality_pipeline.config import RuleSettings
+from quality_pipeline.metric_names import GROUNDEDNESS
 from quality_pipeline.monitor.firings import EXAMPLES, Firing
 from quality_pipeline.monitor.rules.noise import share_is_noise
 from quality_pipeline.records import Json
@@ -10,10 +11,11 @@ from quality_pipeline.records import Json
 
 def check(found: Json, settings: RuleSettings) -> Iterator[Firing]:
     own, claims = settings.judge_drift, found["claims"]
+    is_judge = found["scorer"] == GROUNDEDNESS
     if claims >= own.min_count and (share := found["changed"] / claims) > own.share:
         yield Firing(
             rule="judge_drift",
-            scope={"name": found["judge_version"]},
+            scope={"name": found["judge_version"] if is_judge else found["scorer"]},
             window_end=found["time"],
             metric="changed_verdicts",
             value=share,

@@ -6,7 +6,12 @@ from typing import NamedTuple
 
 from quality_pipeline.config import RuleSettings
 from quality_pipeline.monitor.figures.period import Period
-from quality_pipeline.monitor.figures.slices import JUDGED, SliceWindows, slice_windows
+from quality_pipeline.monitor.figures.slices import (
+    JUDGED,
+    SliceWindows,
+    metric_windows,
+    slice_windows,
+)
 from quality_pipeline.monitor.firings import Firing
 from quality_pipeline.monitor.root_cause import find_shifts
 
@@ -17,6 +22,9 @@ class ShiftRule(NamedTuple):
 
     def read(self, period: Period, day: date) -> Iterator[SliceWindows]:
         return slice_windows(period, day, self.name, self.metrics)
+
+    def read_other_metrics(self, period: Period, day: date) -> Iterator[SliceWindows]:
+        return metric_windows(period, day, self.name)
 
     def check(self, windows: SliceWindows, settings: RuleSettings) -> Iterator[Firing]:
         return find_shifts(windows, self.name, getattr(settings, self.name))

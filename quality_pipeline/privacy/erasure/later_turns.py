@@ -17,6 +17,7 @@ from quality_pipeline.ingest.repeats import (
 from quality_pipeline.privacy.erasure.search import ErasureScope
 from quality_pipeline.progress import Progress
 from quality_pipeline.records import Json
+from quality_pipeline.scoring.rows import WITHOUT_EXPLANATIONS
 from quality_pipeline.warehouse.catalogue import EXTRACTED_TURNS, JUDGED_SCORES, RAW_EVENTS
 from quality_pipeline.warehouse.changing import change, keyed
 from quality_pipeline.warehouse.delta import StoredTable, among
@@ -58,8 +59,8 @@ def edit_scores(project: Project, scope: ErasureScope) -> None:
         turns = keyed(project.open(EXTRACTED_TURNS), scope.edited)
         left = turns.select("turn_key", "question", "contexts", "context_details").collect()
         # One commit's rows have no order, so a skip that hides a score follows in a second.
-        judged = rows.filter("from_judge").unique("turn_key", keep="last")
-        skipped = rows.unique("turn_key", keep="last").filter(~pl.col("from_judge"))
+        judged = rows.filter("from_judge").unique(["turn_key", "scorer"], keep="last")
+        skipped = rows.unique(["turn_key", "scorer"], keep="last").filter(~pl.col("from_judge"))
         old = f"{among('day', rows['day'].unique())} and {among('turn_key', scope.edited)}"
         stored.commit(_without_quotes(judged, left), replace=old)
         if skipped.height:
@@ -91,6 +92,7 @@ def _without_quotes(scores: pl.DataFrame, turns: pl.DataFrame) -> pl.DataFrame:
     return rows.with_columns(
         JUDGED_SCORES.frame({"claims": claims})["claims"],
         question_preview=pl.col("question").str.head(pl.col("question_preview").str.len_chars()),
+        metrics=WITHOUT_EXPLANATIONS,
         reason=pl.col("reason").str.split(":").list.first(),
     )
 

@@ -2,9 +2,7 @@
 
 from quality_pipeline.pipeline import STAGES, days_behind
 from quality_pipeline.progress import Progress
-from quality_pipeline.scoring.plan import make_plan
-from quality_pipeline.scoring.rejudging import stored_requests
-from quality_pipeline.scoring.stage import JUDGING
+from quality_pipeline.scoring.stage import SCORING, Planner
 from quality_pipeline.warehouse.changing import touch
 from quality_pipeline.warehouse.project import Project
 
@@ -14,14 +12,12 @@ def recompute(project: Project, progress: Progress) -> None:
     behind = days_behind(project)
     for stage in STAGES:
         days = behind
-        if stage is JUDGING:
-            work, requests = stage.work(project, days, progress), stored_requests(project)
+        if stage is SCORING:
+            planner = Planner(stage.work(project, days, progress))
             waiting = {
                 day
-                for group in work.input.day_groups(work.targets)
-                for day in make_plan(
-                    work.input.scan(group), work.output.scan(group), project.settings, requests
-                ).due["day"]
+                for scorers, group, _ in planner.rounds()
+                for day in planner.plan(scorers, group).due["day"]
             }
             touch(project, stage.output, waiting)
             days = [day for day in days if day not in waiting]

@@ -21,7 +21,7 @@ from quality_pipeline.warehouse.project import Project
 IMPERSONAL = (
     *(tables.SOURCE_CURSORS, tables.INGESTS, tables.HEARTBEATS, tables.LEASES, tables.TOMBSTONES),
     *(tables.JUDGE_SPEND, tables.REJUDGE_REQUESTS, tables.EVAL_RUNS),
-    tables.SILENCES,
+    *(tables.SILENCES, tables.SCORER_STARTS, tables.RUBRIC_SETS, tables.SCORE_NAMES),
 )
 
 
@@ -49,6 +49,9 @@ def rules(project: Project, scope: ErasureScope) -> dict[sa.Table, _Rule]:
     def rating(row: Json) -> Json | None:
         rater = (tombstones.subject("user_id", app, row["rater"]) for app in (None, row["app"]))
         return None if scope.has_turn(row["app"], row["turn_id"]) or scope.look_up(rater) else {}
+
+    def posted_score(row: Json) -> Json | None:
+        return None if scope.has_turn(row["app"], row["turn_id"]) else {}
 
     def body_read(row: Json) -> Json:
         turns = msgspec.json.decode(row["turns"])
@@ -87,6 +90,8 @@ def rules(project: Project, scope: ErasureScope) -> dict[sa.Table, _Rule]:
         **dict.fromkeys((tables.CORRECTIONS, tables.DISMISSALS), by_key("turn_key", scope.hashes)),
         tables.JUDGE_BATCHES: _Rule(("calls",), open_batch),
         tables.RATINGS: _Rule(("app", "turn_id", "rater"), rating),
+        tables.POSTED_SCORES: _Rule(("app", "turn_id"), posted_score),
+        tables.SCORE_CHANGES: _Rule(("turn_id",), lambda row: posted_score(row | {"app": None})),
         tables.BODY_READS: _Rule(("turns",), body_read),
         **dict.fromkeys((tables.TIMED_WARNINGS, tables.INCIDENTS), _Rule(("evidence",), firing)),
         tables.OUTBOX: _Rule(("notice",), notice),

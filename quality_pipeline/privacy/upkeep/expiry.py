@@ -1,19 +1,21 @@
 """Takes away old days' text, and later their turns and scores. Each step can be repeated."""
 
 from collections.abc import Iterator
-from datetime import UTC, date, datetime, timedelta
+from datetime import date, timedelta
 from functools import partial
 
 import polars as pl
 
 from quality_pipeline.context.stage import CONTEXT_SCORING
 from quality_pipeline.extract.stage import EXTRACTION
+from quality_pipeline.metric_names import GROUNDEDNESS
 from quality_pipeline.monitor.aggregates import AGGREGATION
 from quality_pipeline.monitor.warnings import RULE_EVALUATION
 from quality_pipeline.privacy.erasure.examples import remove_examples
 from quality_pipeline.privacy.upkeep.pruning import drop_scores_of, drop_text_of
 from quality_pipeline.progress import Progress
-from quality_pipeline.scoring.backends.providers import judge_version
+from quality_pipeline.scoring.rows import WITHOUT_EXPLANATIONS, stamped
+from quality_pipeline.scoring.scorers.groundedness import Groundedness
 from quality_pipeline.scoring.selection import TEXT_EXPIRED
 from quality_pipeline.warehouse.catalogue import (
     CONTEXT_QUALITY,
@@ -26,12 +28,14 @@ from quality_pipeline.warehouse.catalogue import (
 from quality_pipeline.warehouse.changing import seal, touch
 from quality_pipeline.warehouse.delta import StoredTable
 from quality_pipeline.warehouse.project import Project
+from quality_pipeline.warehouse.query import Queries
 
 TEXT_COLUMNS = {
     RAW_EVENTS: ("body", "size"),
     EXTRACTED_TURNS: (
         *("question", "answer", "reference", "history", "contexts", "context_details"),
         *("tool_calls", "metadata", "rating_reason", "parse_error", "provider_error"),
+        "own_scores",
     ),
     JUDGED_SCORES: ("question_preview", "claims", "has_dispute", "useful_contexts"),
 }
@@ -102,25 +106,25 @@ def _turns(project: Project, days: list[date]) -> pl.DataFrame:
 
 
 def _last_scores(project: Project, days: list[date]) -> pl.DataFrame:
-    """The rows that the view `judged_scores` shows."""
-    return (
-        _without_text(project.open(JUDGED_SCORES), days)
-        .sort("batch")
-        .unique("turn_key", keep="last")
-        .join(_turns(project, days), ["turn_key", "content_hash"], "semi")
-        .filter(pl.col("judge_status") != "pending")
+    """The rows that the views show, with no text."""
+    with Queries(project, days) as queries:
+        shown = queries.frame("reports/current_score_keys")
+    rows = _without_text(project.open(JUDGED_SCORES), days).join(shown, shown.columns, "semi")
+    # A reason keeps its code, since its detail can quote a reply.
+    return rows.with_columns(
+        pl.col("reason").str.split(":").list.first(), metrics=WITHOUT_EXPLANATIONS
     )
 
 
 def _final_scores(project: Project, days: list[date]) -> pl.DataFrame:
-    """A reason keeps its code, since its detail can quote a reply. Pending turns are skipped."""
-    scores = _last_scores(project, days).with_columns(pl.col("reason").str.split(":").list.first())
-    unjudged = _turns(project, days).join(scores, "turn_key", "anti")
+    """Turns that still wait for the judge of groundedness are skipped."""
+    scores = _last_scores(project, days)
+    unjudged = _turns(project, days).join(scores.filter(scorer=GROUNDEDNESS), "turn_key", "anti")
     skipped = unjudged.with_columns(
+        scorer=pl.lit(GROUNDEDNESS),
         judge_status=pl.lit("skipped"),
         reason=pl.lit(TEXT_EXPIRED),
-        judge_version=pl.lit(judge_version(project.settings.judge)),
-        judged_at=pl.lit(datetime.now(UTC)),
         from_judge=False,
     )
-    return pl.concat(map(JUDGED_SCORES.conform, (scores, skipped)))
+    skipped = stamped(JUDGED_SCORES.conform(skipped), [Groundedness(project)])
+    return pl.concat([JUDGED_SCORES.conform(scores), skipped])

@@ -1,8 +1,9 @@
 """Deletes the state database's rows that have expired, or that nothing reads any more."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from datetime import datetime, timedelta
+from functools import partial
 
 import polars as pl
 import sqlalchemy as sa
@@ -15,30 +16,32 @@ from quality_pipeline.warehouse.scrubbing import scrub
 HISTORY = timedelta(days=90)
 
 _TURNS_A_STATEMENT = 5_000
+_POSTED = tables.POSTED_SCORES
 _HOLDING_TEXT = (
     *(tables.JUDGE_REPLIES, tables.REPLAYS, tables.RATINGS, tables.REJECTED_RECORDS),
-    *(tables.FIXTURE_DRAFTS, tables.REMOVED_FIXTURES),
+    *(tables.FIXTURE_DRAFTS, tables.REMOVED_FIXTURES, tables.POSTED_SCORES),
 )
 
 
 def drop_text_of(project: Project, turns: pl.DataFrame) -> None:
-    for keys, is_rated in _in_parts(turns):
+    for keys, is_of_turns in _in_parts(turns):
         _execute(
             project,
             tables.JUDGE_REPLIES.delete().where(tables.JUDGE_REPLIES.c.turn_key.in_(keys)),
             tables.REPLAYS.delete().where(tables.REPLAYS.c.turn_key.in_(keys)),
             tables.FIXTURE_DRAFTS.delete().where(tables.FIXTURE_DRAFTS.c.turn_key.in_(keys)),
-            tables.RATINGS.update().where(is_rated).values(reason=None),
+            tables.RATINGS.update().where(is_of_turns(tables.RATINGS)).values(reason=None),
+            _POSTED.update().where(is_of_turns(_POSTED)).values(explanation=None),
         )
 
 
 def drop_scores_of(project: Project, turns: pl.DataFrame) -> None:
-    for keys, is_rated in _in_parts(turns):
+    for keys, is_of_turns in _in_parts(turns):
         _execute(
             project,
             tables.CORRECTIONS.delete().where(tables.CORRECTIONS.c.turn_key.in_(keys)),
             tables.DISMISSALS.delete().where(tables.DISMISSALS.c.turn_key.in_(keys)),
-            tables.RATINGS.delete().where(is_rated),
+            *(table.delete().where(is_of_turns(table)) for table in (tables.RATINGS, _POSTED)),
         )
 
 
@@ -82,11 +85,14 @@ def _prune_expired(project: Project, now: datetime) -> int:
             tables.RATINGS.update()
             .where(rated.time < limit, rated.reason != "")
             .values(reason=None),
+            _POSTED.update()
+            .where(_POSTED.c.time < limit, _POSTED.c.explanation != "")
+            .values(explanation=None),
         ]
     if ages.scores_days:
         limit = now - timedelta(ages.scores_days + 1)
         statements += [
-            t.delete().where(t.c.time < limit) for t in (tables.RATINGS, tables.BODY_READS)
+            t.delete().where(t.c.time < limit) for t in (tables.RATINGS, _POSTED, tables.BODY_READS)
         ]
     pruned = _execute(project, *statements)
     if text_days:
@@ -117,16 +123,18 @@ def _forget_removed_files(project: Project, before: datetime) -> int:
     return _execute(project, *(files.delete().filter_by(path=path) for path in gone))
 
 
-def _in_parts(turns: pl.DataFrame) -> Iterator[tuple[list[str], sa.ColumnElement[bool]]]:
-    """The keys of some of the turns, and the test for their ratings."""
-    rated = tables.RATINGS.c
+def _in_parts(
+    turns: pl.DataFrame,
+) -> Iterator[tuple[list[str], Callable[[sa.Table], sa.ColumnElement[bool]]]]:
+    """The keys of some of the turns, and the test for their rows in a table that has ids."""
     for (app,), of_app in turns.group_by("app"):
         for part in of_app.iter_slices(_TURNS_A_STATEMENT):
-            is_of_app = rated.app.is_(None) | (rated.app == (app or ""))
-            yield (
-                part["turn_key"].to_list(),
-                is_of_app & rated.turn_id.in_(part["turn_id"].to_list()),
-            )
+            yield part["turn_key"].to_list(), partial(_is_among, app, part["turn_id"].to_list())
+
+
+def _is_among(app: str | None, turn_ids: list[str], table: sa.Table) -> sa.ColumnElement[bool]:
+    is_of_app = table.c.app.is_(None) | (table.c.app == (app or ""))
+    return is_of_app & table.c.turn_id.in_(turn_ids)
 
 
 def _execute(project: Project, *statements: sa.Executable) -> int:

@@ -29,6 +29,8 @@ def worst_disagreements(turns: pl.DataFrame, limit: int) -> list[Json]:
 
 def _claim_at_issue(turn: Json) -> str | None:
     """The first claim that failed. A label does not say which one was missed, so a miss has all."""
+    if turn["explanation"]:
+        return str(turn["explanation"])
     claims = turn["claims"] or []
     failed = (claim["claim"] for claim in claims if claim["verdict"] != "supported")
     text: str | None = next(failed, " ".join(claim["claim"] for claim in claims) or turn["answer"])

@@ -43,8 +43,8 @@ def judge_figures(turns: pl.DataFrame) -> Json:
         **call_figures("baseline_", held_out_calls(length, labels, groups)),
         "threshold": best_threshold(risk, labels),
         **call_figures("threshold_", held_out_calls(risk, labels, groups)),
-        "faithfulness_of_faithful": turns["faithfulness"].filter(~labels).mean(),
-        "faithfulness_of_hallucinated": turns["faithfulness"].filter(labels).mean(),
+        "faithfulness_of_faithful": turns["value"].filter(~labels).mean(),
+        "faithfulness_of_hallucinated": turns["value"].filter(labels).mean(),
     }
 
 

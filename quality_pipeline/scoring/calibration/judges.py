@@ -9,16 +9,31 @@ from msgspec.structs import replace
 
 from quality_pipeline.config import JudgeSettings, Settings, explain_invalid
 from quality_pipeline.errors import UsageError
+from quality_pipeline.metric_names import GROUNDEDNESS_METRICS
 from quality_pipeline.progress import Progress
+from quality_pipeline.scoring.backends.providers import Backends
+from quality_pipeline.scoring.metrics import project_metrics
 from quality_pipeline.scoring.preview import score_turns
+from quality_pipeline.scoring.reported import VERSION
+from quality_pipeline.scoring.scorer import Scorer
+from quality_pipeline.scoring.scorers import READY, check_scorers, named_scorers
+from quality_pipeline.scoring.scorers.groundedness import Groundedness
+from quality_pipeline.warehouse.catalogue import JUDGED_SCORES
 from quality_pipeline.warehouse.delta import in_batches
 from quality_pipeline.warehouse.project import Project
 
 BUILTIN = "builtin"
+FLAGGED_FROM = 0.5  # a metric this far from its best value calls a turn bad
 
 
-def named_judges(own: JudgeSettings, against: str | None) -> dict[str, JudgeSettings]:
-    judges = {_name(own): own}
+def named_judges(
+    own: JudgeSettings, against: str | None, *, is_llm: bool = False
+) -> dict[str, JudgeSettings]:
+    """With `is_llm`, the LLM of each `[judge]` is measured, whichever its provider."""
+    name_of = (lambda judge: str(judge.model)) if is_llm else _name
+    judges = {name_of(own): own}
+    if against == BUILTIN and is_llm:
+        raise UsageError("The built-in judge answers no rubric. Try --against OTHER.toml.")
     if against == BUILTIN:
         if own.provider == BUILTIN:
             raise UsageError("The project's judge is the built-in one. Try --against OTHER.toml.")
@@ -26,7 +41,7 @@ def named_judges(own: JudgeSettings, against: str | None) -> dict[str, JudgeSett
         judges[BUILTIN if BUILTIN not in judges else f"{BUILTIN} (offline)"] = other
     elif against is not None:
         other = _read_judge(Path(against))
-        judges[_name(other) if _name(other) not in judges else against] = other
+        judges[name_of(other) if name_of(other) not in judges else against] = other
     for name, settings in judges.items():
         if not settings.enabled:
             raise UsageError(f"The judge {name} cannot be measured: [judge] enabled is false.")
@@ -34,30 +49,71 @@ def named_judges(own: JudgeSettings, against: str | None) -> dict[str, JudgeSett
 
 
 def judge_labelled(
-    turns: pl.DataFrame, project: Project, judge: JudgeSettings, progress: Progress
-) -> pl.DataFrame:
-    """A row for each turn, in order. `risk` is null for an error and for a pending turn."""
+    turns: pl.DataFrame, project: Project, judge: JudgeSettings, metric: str, progress: Progress
+) -> tuple[pl.DataFrame, str]:
+    """A row for each turn, in order, and the version that scored them.
+
+    `risk` is how bad the metric calls the turn. It is null for an error and for a pending turn.
+    """
     # Turns that sample_rate left out would count against the judge as missed.
-    settings = replace(project.settings, judge=replace(judge, sample_rate=1.0))
+    tables = {name: replace(of, sample_rate=1.0) for name, of in project.settings.scorers.items()}
+    settings = replace(project.settings, judge=replace(judge, sample_rate=1.0), scorers=tables)
     judging = Project(project.directory, settings)
-    # What one judge's server refused says nothing about the next one's.
-    progress.halt, progress.refused_parameters = None, set()
-    scores = pl.concat(
-        score_turns(part, judging, progress).select(
-            "turn_key", "judge_status", "reason", "faithfulness", "risk", "claims"
-        )
-        for part in in_batches(turns)
-    )
+    if scorer := scorer_of(judging, metric):
+        # New for each judge: what one server refused says nothing about the next.
+        backends = Backends(judging, progress)
+        scores = pl.concat(score_turns(part, [scorer], backends) for part in in_batches(turns))
+    else:
+        scores = _logged_scores(turns, metric)
+    meant = scorer.metrics if scorer else project_metrics(project).values()
+    is_higher_better = next((m.higher_is_better for m in meant if m.name == metric), True)
+    value = _value("faithfulness" if metric == "risk" else metric)
+    badness = 1 - _value(metric) if is_higher_better else _value(metric)
+    is_flagged = value < 1 if metric in ("risk", "faithfulness") else badness >= FLAGGED_FROM
     length = pl.col("answer").str.len_chars().fill_null(0)
+    outcomes = scores.select(
+        *("turn_key", "judge_status", "reason", "claims"),
+        value=value,
+        explanation=_entry(metric).struct["explanation"],
+        risk=pl.when(judge_status="skipped").then(0.0).otherwise(badness),
+        flagged=is_flagged,
+    )
     return (
         turns.select("turn_key", "turn_id", "app", "hallucinated", "group", "answer", length=length)
-        .join(scores, on="turn_key", how="left", maintain_order="left")
+        .join(outcomes, on="turn_key", how="left", maintain_order="left")
         .with_columns(
-            pl.col("judge_status").fill_null("pending"),
-            risk=pl.when(pl.col("judge_status") == "skipped").then(0.0).otherwise("risk"),
-            flagged=(pl.col("faithfulness") < 1).fill_null(False),
+            pl.col("judge_status").fill_null("pending"), pl.col("flagged").fill_null(False)
         )
-    )
+    ), scorer.version if scorer else VERSION
+
+
+def scorer_of(project: Project, metric: str) -> Scorer | None:
+    """The scorer that gives the metric; None if it may be one of the team's own scores."""
+    if metric in GROUNDEDNESS_METRICS:
+        return Groundedness(project)
+    options = project.settings.scorers.get(metric)
+    if options.type == "own" if options else metric not in READY:
+        return None
+    check_scorers(found := named_scorers(project, [metric]))
+    return found[0]
+
+
+def _logged_scores(turns: pl.DataFrame, metric: str) -> pl.DataFrame:
+    rows = turns.select("turn_key", metrics="own_scores", judge_status=pl.lit("ok"))
+    rows = rows.filter(_value(metric).is_not_null())
+    if rows.is_empty():
+        raise UsageError(
+            f"{metric!r} is no scorer's metric, and no labelled turn has such a score."
+        )
+    return JUDGED_SCORES.conform(rows)
+
+
+def _entry(metric: str) -> pl.Expr:
+    return pl.col("metrics").list.filter(pl.element().struct["metric"] == metric).list.first()
+
+
+def _value(metric: str) -> pl.Expr:
+    return _entry(metric).struct["value"]
 
 
 def _name(judge: JudgeSettings) -> str:

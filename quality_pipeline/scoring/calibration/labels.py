@@ -9,6 +9,7 @@ import polars as pl
 from quality_pipeline.digests import digest
 from quality_pipeline.errors import UsageError
 from quality_pipeline.progress import Progress
+from quality_pipeline.warehouse.project import Project
 
 _SPELLINGS = {
     **dict.fromkeys(("true", "yes", "1", "1.0"), True),
@@ -20,6 +21,7 @@ _ADDED = {"hallucinated": pl.Boolean, "group": pl.String}
 class LabelField(NamedTuple):
     name: str = "hallucinated"
     inverted: bool = False  # true marks a faithful answer
+    words: tuple[str, str] = ("faithful", "hallucinated")  # for a good and a bad answer
 
 
 class Labelled(NamedTuple):
@@ -27,6 +29,16 @@ class Labelled(NamedTuple):
     unlabelled: int
     unreadable: int
     not_sampled: int
+
+
+def label_field(metric: str, label: str | None, inverted: bool, project: Project) -> LabelField:
+    """A label is true for a bad answer. One with the metric's name gives the right value."""
+    if metric in ("risk", "faithfulness"):
+        return LabelField(label or "hallucinated", inverted)
+    if label in (None, metric):
+        options = project.settings.scorers.get(metric)
+        inverted ^= options.higher_is_better if options else True
+    return LabelField(label or metric, inverted, ("good", "bad"))
 
 
 def read_labels(
@@ -69,19 +81,19 @@ def read_labels(
             )
     if not any(part.height for part in parts):
         hint = f"No turn has a readable `{field.name}` label. Add it, or name another with --label."
-        raise UsageError("\n".join([*progress.unusable, hint]))
+        raise UsageError("\n".join([*progress.input.unusable, hint]))
     # The key is a hash: the files' order changes nothing, and a larger sample only adds turns.
     turns = pl.concat(parts, how="diagonal").unique("turn_key", keep="last").sort("turn_key")
-    _require_both_classes(turns, "labelled turn", "Label some of each kind.")
+    _require_both_classes(turns, field, "labelled turn", "Label some of each kind.")
     chosen = turns.head(sample or turns.height)
-    _require_both_classes(chosen, "sampled turn", "Take a larger --sample.")
+    _require_both_classes(chosen, field, "sampled turn", "Take a larger --sample.")
     return Labelled(chosen, unlabelled, unreadable, turns.height - chosen.height)
 
 
-def _require_both_classes(turns: pl.DataFrame, noun: str, advice: str) -> None:
+def _require_both_classes(turns: pl.DataFrame, field: LabelField, noun: str, advice: str) -> None:
     if turns["hallucinated"].n_unique() == 1:
-        kind = "hallucinated" if turns["hallucinated"][0] else "faithful"
+        good, bad = field.words
         raise UsageError(
-            f"Every {noun} is {kind}, and measuring a judge takes both faithful and "
-            f"hallucinated answers. {advice}"
+            f"Every {noun} is {bad if turns['hallucinated'][0] else good}, and measuring a judge "
+            f"takes both {good} and {bad} answers. {advice}"
         )

@@ -5,12 +5,13 @@ from pathlib import Path
 
 import polars as pl
 
+from quality_pipeline.errors import UsageError
+from quality_pipeline.metric_names import GROUNDEDNESS
 from quality_pipeline.progress import Progress
 from quality_pipeline.records import Json
-from quality_pipeline.scoring.backends.providers import judge_version
 from quality_pipeline.scoring.calibration.disagreements import worst_disagreements
 from quality_pipeline.scoring.calibration.figures import comparison_figures, judge_figures
-from quality_pipeline.scoring.calibration.judges import judge_labelled, named_judges
+from quality_pipeline.scoring.calibration.judges import judge_labelled, named_judges, scorer_of
 from quality_pipeline.scoring.calibration.labels import LabelField, read_labels
 from quality_pipeline.scoring.preview import preview_turns
 from quality_pipeline.warehouse.project import Project
@@ -28,20 +29,30 @@ def build_calibration(
     against: str | None,
     sample: int | None,
     limit: int,
+    metric: str = "risk",
 ) -> Sections:
-    judges = named_judges(project.settings.judge, against)
+    """With another metric, "hallucinated" in a field's name stands for bad, "faithful" for good."""
+    scorer = scorer_of(project, metric)
+    if scorer and scorer.may_drift:
+        judges = named_judges(project.settings.judge, against, is_llm=scorer.name != GROUNDEDNESS)
+    elif against:
+        raise UsageError(f"no judge gives {metric}, so there is none to compare --against.")
+    else:
+        judges = {metric: project.settings.judge}
     batches = preview_turns(paths, project.settings, progress) if paths else ()
     labelled = read_labels(batches, corrected, field, sample, progress)
-    judged = {}
+    judged, versions = {}, {}
     for name, settings in judges.items():
         progress.start(f"Judging with {name}", labelled.turns.height)
-        judged[name] = judge_labelled(labelled.turns, project, settings, progress)
+        judged[name], versions[name] = judge_labelled(
+            labelled.turns, project, settings, metric, progress
+        )
     by_all = pl.all_horizontal(turns["risk"].is_not_null() for turns in judged.values())
     shared = {name: turns.filter(by_all) for name, turns in judged.items()}
     apps = labelled.turns["app"].unique().sort(nulls_last=True)
     return {
         "overall": [
-            {"judge": name, "judge_version": judge_version(judges[name])}
+            {"judge": name, "judge_version": versions[name], "metric": metric}
             | judge_figures(shared[name])
             | _outcome_counts(turns)
             | {

@@ -2,13 +2,11 @@
 
 from collections.abc import Callable, Iterator
 from pathlib import Path
-from typing import Annotated, Any, NamedTuple
+from typing import Any, NamedTuple
 
-from msgspec import Meta
-
-from quality_pipeline.config import Dollars, Section
-from quality_pipeline.errors import describe
-from quality_pipeline.records import Decision, Json, Turn
+from quality_pipeline.config import Checks
+from quality_pipeline.errors import TargetError, describe
+from quality_pipeline.records import Turn
 from quality_pipeline.scoring.checks import (
     citations,
     decision,
@@ -29,34 +27,12 @@ from quality_pipeline.scoring.checks.outcome import (
     CannotEvaluateError,
     CheckResult,
     Outcome,
+    Status,
     shortened,
 )
 from quality_pipeline.scoring.checks.text import folded
 
-__all__ = ["Checks", "run_checks", "validate_checks"]
-
-_Texts = tuple[str, ...] | bool | None
-
-
-class Checks(Section, frozen=True):
-    """The deterministic keys under `expect`. None is not asked for, and False is switched off."""
-
-    must_call_tools: _Texts = None
-    must_not_say: _Texts = None
-    response_contains: _Texts = None
-    sql_must_reference: _Texts = None
-    no_fabrication: bool | None = None
-    citations_resolve: bool | None = None
-    no_placeholders: bool | None = None
-    must_not_leak: _Texts = None
-    json_schema: bool | str | Json | None = None
-    fields: Json | bool | None = None
-    grounded: _Texts = None
-    decision: bool | Decision | None = None
-    expected_sources: _Texts = None
-    max_latency_ms: Annotated[float, Meta(ge=0, le=1e9)] | bool | None = None
-    max_cost_usd: Dollars | bool | None = None
-    python: bool | str | None = None
+__all__ = ["run_checks", "validate_checks"]
 
 
 class _Check(NamedTuple):
@@ -103,9 +79,14 @@ def validate_checks(checks: Checks, folder: Path) -> None:
             raise ValueError(f"{check.key}: {error}") from None
 
 
-def run_checks(checks: Checks, turn: Turn, folder: Path) -> list[CheckResult]:
-    """One result for each key that is asked for, named after it. Never raises."""
-    return [_result(check, wanted, turn, folder) for check, wanted in _asked(checks)]
+def run_checks(
+    checks: Checks, turn: Turn, folder: Path, if_lacking: Status = "error"
+) -> list[CheckResult]:
+    """One result for each key that is asked for, named after it. Never raises.
+
+    `if_lacking` is the status of a check whose turn lacks what it reads.
+    """
+    return [_result(check, wanted, turn, folder, if_lacking) for check, wanted in _asked(checks)]
 
 
 def _asked(checks: Checks) -> Iterator[tuple[_Check, Any]]:
@@ -115,10 +96,14 @@ def _asked(checks: Checks) -> Iterator[tuple[_Check, Any]]:
             yield check, wanted
 
 
-def _result(check: _Check, wanted: Any, turn: Turn, folder: Path) -> CheckResult:
+def _result(
+    check: _Check, wanted: Any, turn: Turn, folder: Path, if_lacking: Status
+) -> CheckResult:
     try:
         found = check.run(check.prepare(wanted, folder), turn)
     except CannotEvaluateError as error:
+        return CheckResult(check.key, if_lacking, reason=shortened(str(error)))
+    except TargetError as error:
         return CheckResult(check.key, "error", reason=shortened(str(error)))
     except Exception as error:  # one odd answer must not cost the run its other results
         return CheckResult(check.key, "error", reason=describe(error))

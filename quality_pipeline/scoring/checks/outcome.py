@@ -45,4 +45,4 @@ def listed(items: Iterable[str]) -> str:
 
 def shortened(text: str) -> str:
     cut = text if len(text) <= MAX_SHOWN_CHARACTERS else text[: MAX_SHOWN_CHARACTERS - 1] + "…"
-    return cut.encode(errors="replace").decode()
+    return cut.replace("\0", "").encode(errors="replace").decode()

@@ -1,7 +1,6 @@
 """python: a function of the user's own."""
 
 from collections.abc import Callable
-from copy import deepcopy
 from pathlib import Path
 from typing import Any
 
@@ -11,12 +10,11 @@ import numpy as np
 from quality_pipeline.config import Section, Share
 from quality_pipeline.errors import TargetError
 from quality_pipeline.records import Turn
-from quality_pipeline.scoring.checks.outcome import CannotEvaluateError, Outcome
+from quality_pipeline.scoring.checks.outcome import Outcome
 from quality_pipeline.user_code.functions import call_function, load_function
+from quality_pipeline.user_code.turn_functions import arguments_of
 
 TIMEOUT_SECONDS = 60
-
-_GIVEN = ("answer", "question", "reference", "contexts", "tool_calls", "history")
 
 
 class _Verdict(Section, frozen=True):
@@ -30,12 +28,11 @@ def prepare(spec: str, folder: Path) -> tuple[str, Callable[..., Any]]:
 
 
 def check(prepared: tuple[str, Callable[..., Any]], turn: Turn) -> Outcome:
-    (spec, function), copy = prepared, deepcopy(turn)  # its edits must not reach the record
-    arguments = {name: getattr(copy, name) for name in _GIVEN} | {"turn": copy}
+    spec, function = prepared
     try:
-        verdict = _verdict(call_function(function, arguments, TIMEOUT_SECONDS))
+        verdict = _verdict(call_function(function, arguments_of(turn), TIMEOUT_SECONDS))
     except TargetError as error:
-        raise CannotEvaluateError(f"{spec}: {error}") from None
+        raise TargetError(f"{spec}: {error}") from None
     score = float(verdict.passed) if verdict.score is None else verdict.score
     reason = verdict.reason or f"{spec} returned {verdict.passed}"
     return Outcome(verdict.passed, score, reason, f"{spec} to pass", turn.answer or "no answer")

@@ -33,7 +33,7 @@ class Traffic(BaseModel):
     latency_p95_ms: float | None
 
 
-class Estimate(BaseModel):
+class Mean(BaseModel):
     """A mean of `n` turns, with its 95% interval."""
 
     mean: float
@@ -44,15 +44,35 @@ class Estimate(BaseModel):
 
 class Scores(BaseModel):
     judge_version: str
-    faithfulness: Estimate | None
-    context_precision: Estimate | None
-    answer_relevancy: Estimate | None
+    faithfulness: Mean | None
+    context_precision: Mean | None
+    answer_relevancy: Mean | None
     ungrounded_share: float | None
+
+
+class MetricMean(BaseModel):
+    """One metric under one version. With no score, the mean and its 95% interval are null."""
+
+    metric: str
+    version: str
+    n: int
+    mean: float | None
+    low: float | None
+    high: float | None
+    skipped: int
+    errors: int
+
+
+class MetricSummary(MetricMean):
+    description: str
+    higher_is_better: bool
+    caveat: str | None
 
 
 class Day(Traffic):
     day: date
     scores: list[Scores] = Field(description="One for each judge, since no mean spans two.")
+    metrics: list[MetricMean]
 
 
 class Incident(BaseModel):
@@ -72,6 +92,7 @@ class Incident(BaseModel):
 class Summary(BaseModel):
     totals: Traffic | None = Field(description="Null when no day has data.")
     scores: Scores | None = Field(description="Those of the newest judge.")
+    metrics: list[MetricSummary] = Field(description="Every metric, under its newest version.")
     days: list[Day]
     incidents: list[Incident]
     hints: list[str] = Field(description="About labels that have too many values.")
@@ -92,6 +113,9 @@ class ListedTurn(BaseModel):
     answer_relevancy: float | None
     risk: float | None
     has_dispute: bool | None
+    metric: str | None = Field(description="The one that the list is filtered or sorted by.")
+    value: float | None
+    explanation: str | None
     latency_ms: float | None
     cost_usd: float | None
 

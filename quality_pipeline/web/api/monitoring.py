@@ -13,11 +13,11 @@ from quality_pipeline.errors import QualityError
 from quality_pipeline.monitor.incidents import list_incidents
 from quality_pipeline.records import Json
 from quality_pipeline.reports.browsing import Filters, extent
-from quality_pipeline.reports.crowding import MOST_VALUES, largest
+from quality_pipeline.reports.crowding import MOST_VALUES
+from quality_pipeline.reports.metrics import metric_figures
 from quality_pipeline.reports.status import build_status
 from quality_pipeline.warehouse.project import Project
 from quality_pipeline.warehouse.query import Queries
-from quality_pipeline.web.api.reports import METRICS, scores_of
 from quality_pipeline.web.requests import CurrentProject
 
 router = APIRouter(tags=["monitoring"])
@@ -27,6 +27,7 @@ Samples = Sequence[tuple[float | None, Json]]
 Family = tuple[str, str, Samples]
 
 _STATUSES = {"ok": "graded", "skipped": "skipped", "error": "errors", "pending": "pending"}
+_SLICE_LABELS = ("app", "model", "prompt_version")
 _FIGURES = {
     "rejected": ("rejected_records", "Records that were set aside."),
     "unread_files": ("unread_files", "Files in incoming/ that wait to be read."),
@@ -73,7 +74,14 @@ def metrics(project: CurrentProject) -> Response:
 
 
 def _pipeline(project: Project) -> Iterator[Family]:
-    (status,) = build_status(project)["summary"]
+    sections = build_status(project)
+    (status,) = sections["summary"]
+    outcomes = [
+        (row[key], {"scorer": row["scorer"], "status": name})
+        for row in sections["scorers"]
+        for name, key in (_STATUSES | {"ok": "scored"}).items()
+    ]
+    yield "scorer_turns", "Stored turns, by what each of your scorers made of them.", outcomes
     turns = [(status[key], {"status": name}) for name, key in _STATUSES.items()]
     yield "turns", "Stored turns, by what the judge made of them.", turns
     for key, (name, meaning) in _FIGURES.items():
@@ -87,17 +95,23 @@ def _pipeline(project: Project) -> Iterator[Family]:
 
 def _scores(project: Project) -> Iterator[Family]:
     with Queries(project, extent(project, Filters()).days[-1:]) as queries:
-        rollup = queries.rows("reports/rollup", **Filters().labels)
-    versions = [row for row in rollup if row["section"] == "versions" and row["graded"]]
-    slices = [*map(scores_of, largest(versions, "graded", MOST_VALUES))]
-    left_out: Samples = [(len(versions) - len(slices), {})]
+        figures = metric_figures(project, queries, Filters().labels)
+    scored = [row for row in figures.versions if row["n"]]
+    sizes = Counter[tuple[str, ...]]()
+    for row in scored:
+        sizes[_slice_of(row)] = max(sizes[_slice_of(row)], row["n"])
+    kept = {place for place, _ in sizes.most_common(MOST_VALUES)}
+    left_out: Samples = [(len(sizes) - len(kept), {})]
     yield "score_slices_left_out", "The smallest slices, which have no score here.", left_out
-    keys = ("app", "model", "prompt_version", "judge_version")
     estimates = [
-        (row[metric], {"metric": metric} | {key: row[key] or "" for key in keys})
-        for row in slices
-        for metric in METRICS
-        if row[metric]
+        (row, {"metric": row["metric"], **labels, "judge_version": row["version"]})
+        for row in scored
+        if _slice_of(row) in kept
+        for labels in [dict(zip(_SLICE_LABELS, _slice_of(row), strict=True))]
     ]
     for part, (name, meaning) in _ESTIMATES.items():
         yield name, meaning, [(estimate[part], labels) for estimate, labels in estimates]
+
+
+def _slice_of(row: Json) -> tuple[str, ...]:
+    return tuple(row[label] or "" for label in _SLICE_LABELS)

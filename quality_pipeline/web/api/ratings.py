@@ -1,5 +1,7 @@
 """Ratings, given and listed."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from datetime import datetime
 from typing import Annotated
 
@@ -41,18 +43,25 @@ class ListedRating(Rated):
     source: str
 
 
-def _require_json(request: Request) -> None:
+def require_json(request: Request) -> None:
     if media_type(request) != "application/json":
         raise HTTPException(415, "send JSON, with Content-Type: application/json.")
 
 
-@router.post("", tags=["sending"], dependencies=[Depends(_require_json)])
-def add_rating(project: CurrentProject, given: NewRating) -> Rated:
-    """A rating that comes before its turn is kept, and attached when the turn arrives."""
+@contextmanager
+def naming_apps() -> Iterator[None]:
+    """Tells a program, and not a command's user, how to choose among turns that share an id."""
     try:
-        return Rated(attached=rate(project, **given.model_dump(), source="api").is_attached)
+        yield
     except AmbiguousTurnError as error:
         raise UsageError(f"these apps have that turn: {error.apps}. Name one as `app`.") from None
+
+
+@router.post("", tags=["sending"], dependencies=[Depends(require_json)])
+def add_rating(project: CurrentProject, given: NewRating) -> Rated:
+    """A rating that comes before its turn is kept, and attached when the turn arrives."""
+    with naming_apps():
+        return Rated(attached=rate(project, **given.model_dump(), source="api").is_attached)
 
 
 @router.get("", tags=["reading"], response_model=Page[ListedRating])

@@ -5,8 +5,9 @@ from typing import Annotated
 from fastapi import APIRouter
 
 from quality_pipeline.evals.store import latest_runs
+from quality_pipeline.monitor.figures.slices import JUDGED
 from quality_pipeline.records import Json
-from quality_pipeline.reports.browsing import Order, Status, extent, list_turns
+from quality_pipeline.reports.browsing import Status, extent, list_turns
 from quality_pipeline.reports.crowding import crowding_hints
 from quality_pipeline.reports.overview import incidents_in, overview
 from quality_pipeline.warehouse.query import Queries
@@ -29,8 +30,6 @@ from quality_pipeline.web.requests import (
     TurnFilters,
 )
 
-METRICS = ("faithfulness", "context_precision", "answer_relevancy")
-
 router = APIRouter(prefix="/api", tags=["reading"])
 
 
@@ -42,8 +41,11 @@ def summary(project: CurrentProject, filters: CurrentFilters) -> Json:
     return {
         "totals": found.totals if found.days else None,
         "scores": scores_of(newest) if newest["graded"] else None,
+        "metrics": found.metrics.totals,
         "days": [
-            day | {"scores": [scores_of(row) for row in found.scores if row["day"] == day["day"]]}
+            day
+            | {"scores": [scores_of(row) for row in found.scores if row["day"] == day["day"]]}
+            | {"metrics": [row for row in found.metrics.days if row["day"] == day["day"]]}
             for day in found.days
         ],
         "incidents": incidents_in(project, filters.app),
@@ -57,7 +59,7 @@ def worst_turns(
     filters: TurnFilters,
     actor: Actor,
     status: Annotated[Status | None, BLANK_IS_NONE] = "ok",
-    order: Order = "risk",
+    order: str = "risk",
     limit: Limit = 50,
     offset: Offset = 0,
 ) -> Json:
@@ -98,5 +100,5 @@ def scores_of(row: Json) -> Json:
         }
         if row[metric] is not None
         else None
-        for metric in METRICS
+        for metric in JUDGED
     }

@@ -3,9 +3,11 @@
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from itertools import groupby
+from textwrap import shorten
 
 from fastapi import Request, Response
 
+from quality_pipeline.metric_names import GROUNDEDNESS, RESERVED
 from quality_pipeline.monitor.firings import subject_name
 from quality_pipeline.monitor.notifiers import unsent
 from quality_pipeline.monitor.troubles import troubles_of
@@ -13,26 +15,26 @@ from quality_pipeline.records import Json
 from quality_pipeline.reports.browsing import Filters, extent
 from quality_pipeline.reports.crowding import crowding_hints, largest
 from quality_pipeline.reports.overview import Overview, incidents_in, overview
-from quality_pipeline.web.charts import chart, series
+from quality_pipeline.scoring.scorers.groundedness import METRICS
+from quality_pipeline.web.charts import Series, chart, series
 from quality_pipeline.web.links import filtered_link
 from quality_pipeline.web.rendering import render
-from quality_pipeline.web.requests import CurrentFilters, CurrentProject
+from quality_pipeline.web.requests import CurrentFilters, CurrentProject, Label
 from quality_pipeline.web.routing import page_router
 
 router = page_router()
 
 _MARKS_A_DAY = 3
-_METRICS = {
-    "faithfulness": "Claims that the contexts support",
-    "answer_relevancy": "How far answers address the question",
-    "context_precision": "Whether useful contexts come first",
-}
+_MOST_CHARTS = 16
+_HEADLINES = ("faithfulness", "answer_relevancy", "context_precision")
 _OUTCOMES = {"graded": "ok", "skipped": "skipped", "errors": "error", "pending": "pending"}
 _CHANGES = {"prompt_version": "prompt", "model": "model", "judge_version": "judge"}
 
 
 @router.get("/")
-def show(request: Request, project: CurrentProject, filters: CurrentFilters) -> Response:
+def show(
+    request: Request, project: CurrentProject, filters: CurrentFilters, metric: Label = None
+) -> Response:
     span = extent(project, filters)
     found = overview(project, filters, span.days)
     marks = [*_marks(found.changes, filters)]
@@ -46,7 +48,8 @@ def show(request: Request, project: CurrentProject, filters: CurrentFilters) -> 
         troubles=troubles_of(incidents_in(project, filters.app)),
         notices=unsent(project),
         marks=marks,
-        charts=_charts(found, filters, marks),
+        others=[row for row in found.metrics.totals if row["scorer"] != GROUNDEDNESS],
+        charts=_charts(found, filters, marks, metric),
     )
 
 
@@ -70,31 +73,26 @@ def _where(rows: Sequence[Json], filters: Filters) -> str:
     return " in " + " and ".join(subject_name(row["app"], row["surface"]) for row in rows)
 
 
-def _charts(found: Overview, filters: Filters, marks: Sequence[Json]) -> list[Json]:
+def _charts(
+    found: Overview, filters: Filters, marks: Sequence[Json], first: str | None
+) -> list[Json]:
     def turns(**chosen: str) -> Callable[[Json], str]:
         return lambda row: filtered_link(
             "/turns", filters._replace(first=row["day"], last=row["day"]), **chosen
         )
 
-    judges = dict.fromkeys(row["judge_version"] for row in found.scores)
+    def lines(metric: str) -> list[Series]:
+        rows = [row for row in found.metrics.days if row["metric"] == metric and row["n"]]
+        return [
+            series(
+                v, [r for r in rows if r["version"] == v], "mean", turns(order=metric), count="n"
+            )
+            for v in dict.fromkeys(row["version"] for row in rows)
+        ]
+
     scores = [
-        chart(
-            metric.replace("_", " ").capitalize(),
-            "score",
-            [
-                series(
-                    judge,
-                    [row for row in found.scores if row["judge_version"] == judge],
-                    metric,
-                    turns(order=metric),
-                    count="answer_relevancy_n" if metric == "answer_relevancy" else "graded",
-                )
-                for judge in judges
-            ],
-            marks=marks,
-            note=f"{note}, with the 95% interval",
-        )
-        for metric, note in _METRICS.items()
+        chart(_title(metric), "score", lines(metric["name"]), marks=marks, note=_note(metric))
+        for metric in _charted(found, first)
     ]
     days = found.days
     volume = [series(name, days, name, turns(status=status)) for name, status in _OUTCOMES.items()]
@@ -112,3 +110,25 @@ def _charts(found: Overview, filters: Filters, marks: Sequence[Json]) -> list[Js
         chart("Cost", "usd", cost, bars=True, note="Of the turns whose cost is known"),
         chart("Latency", "duration", latency, marks=marks, note="Time to answer"),
     ]
+
+
+def _charted(found: Overview, first: str | None) -> list[Json]:
+    """The metrics that have scores: the chosen one, the headlines, the team's, and then risk."""
+    scored = [row for row in found.metrics.totals if row["n"]]
+    metrics = scored or [metric._asdict() for metric in METRICS if metric.name in _HEADLINES]
+    places = {name: place for place, name in enumerate([*_HEADLINES[::-1], first], 1)} | {
+        "risk": -1
+    }
+    return sorted(metrics, key=lambda metric: -places.get(metric["name"], 0))[:_MOST_CHARTS]
+
+
+def _title(metric: Json) -> str:
+    """A team's names are shown as they are spelt."""
+    name: str = metric["name"]
+    return name.replace("_", " ").capitalize() if name in RESERVED else name
+
+
+def _note(metric: Json) -> str:
+    meaning = shorten(metric["description"], 110, placeholder="…")
+    direction = "" if metric["higher_is_better"] else " Lower is better."
+    return f"{meaning}{direction} The band is the 95% interval."

@@ -78,12 +78,13 @@ def show_replay(
 ) -> Response:
     place = find_turn(project, turn_id, app)
     row = find_replay(project, place, replay_id)
-    turn, score = read_turn(project, place, actor, "replay")
+    turn, score, others = read_turn(project, place, actor, "replay")
     return render(
         request,
         "replay",
         turn=turn,
         original=turn | (score or {"judge_status": "pending"}),
+        original_scores={found["metric"]: found for found in others},
         replay=row,
         marked=differences(turn["answer"] or "", row["answer"]),
         panel=loop_panel(project, place),

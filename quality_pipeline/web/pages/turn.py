@@ -5,6 +5,7 @@ from typing import Annotated
 from fastapi import Form, Query, Request, Response
 
 from quality_pipeline.records import Verdict
+from quality_pipeline.scoring.metrics import project_metrics
 from quality_pipeline.triage.closest import with_closest
 from quality_pipeline.triage.corrections import correct, corrected_claims
 from quality_pipeline.triage.inbox import inbox_item
@@ -42,7 +43,7 @@ def show(
         place = find_turn(project, request.query_params.get("id", turn_id), app)
     except AmbiguousTurnError as error:
         return render(request, "choose_app", 409, turn_id=error.turn_id, apps=error.apps)
-    turn, score = explanation = read_turn(project, place, actor, "dashboard")
+    turn, score, others = explanation = read_turn(project, place, actor, "dashboard")
     item, own = inbox_item(project, place), own_rating(project, place, actor)
     if listed_in is None and item and not item["is_dismissed"]:
         listed_in = "/inbox"
@@ -52,6 +53,8 @@ def show(
         "turn",
         turn=turn,
         score=score,
+        other_scores=others,
+        metrics=project_metrics(project) if others else {},
         claims=with_closest(turn, corrected_claims(project, explanation)),
         has_expired=has_expired(turn),
         ratings=ratings_of(project, place, turn),

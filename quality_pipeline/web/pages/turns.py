@@ -7,8 +7,16 @@ from typing import Annotated
 from fastapi import Request, Response
 
 from quality_pipeline.records import Json
-from quality_pipeline.reports.browsing import Extent, Filters, Order, Status, extent, list_turns
+from quality_pipeline.reports.browsing import (
+    Extent,
+    Filters,
+    Status,
+    extent,
+    list_turns,
+    shown_metric,
+)
 from quality_pipeline.reports.search import Snippet, snippet
+from quality_pipeline.scoring.metrics import project_metrics
 from quality_pipeline.spreadsheets import write_csv
 from quality_pipeline.web.listings import listed
 from quality_pipeline.web.rendering import render
@@ -44,7 +52,7 @@ def show(
     actor: Actor,
     q: Label = None,
     status: ChosenStatus = None,
-    order: Order = "risk",
+    order: str = "risk",
     page: PageNumber = 1,
 ) -> Response:
     span, search = extent(project, filters), (q or "").strip() or None
@@ -73,6 +81,8 @@ def show(
         found=found,
         snippets=[_snippet(search, row) for row in found.rows],
         order=order,
+        shown=shown_metric(filters, order),
+        metrics=project_metrics(project),
         every_day=days is None,
         exported=EXPORTED_TURNS,
     )
@@ -85,7 +95,7 @@ def export(
     actor: Actor,
     q: Label = None,
     status: ChosenStatus = None,
-    order: Order = "risk",
+    order: str = "risk",
 ) -> Response:
     search = (q or "").strip() or None
     rows, _ = list_turns(
@@ -99,7 +109,8 @@ def export(
         size=EXPORTED_TURNS,
         with_text=True,
     )
-    write_csv(file := io.StringIO(newline=""), rows, _EXPORTED)
+    chosen = ("metric", "value", "explanation") if shown_metric(filters, order) else ()
+    write_csv(file := io.StringIO(newline=""), rows, (*_EXPORTED, *chosen))
     attachment = {"Content-Disposition": 'attachment; filename="turns.csv"'}
     return Response(file.getvalue().encode("utf-8-sig"), 200, attachment, "text/csv")
 

@@ -126,7 +126,7 @@ def test_an_applications_own_lines_are_not_kept(bench, client):
     assert client.post("/v1/logs", json=own).json() == {}
     assert not [*bench.project.incoming.rglob("*.jsonl")]
     progress = bench.run([own])
-    assert (progress.unusable, progress.notes) == ([], [])
+    assert (progress.input.unusable, progress.notes) == ([], [])
     assert bench.value("select count(*) from raw_events") == 0
 
 

@@ -2,8 +2,9 @@ from pathlib import Path
 
 import msgspec
 
+from quality_pipeline.config import Checks
 from quality_pipeline.records import Turn
-from quality_pipeline.scoring.checks import Checks, run_checks, validate_checks
+from quality_pipeline.scoring.checks import run_checks, validate_checks
 
 
 def result(expect, answer="Done.", folder=Path(), **fields):

@@ -3,7 +3,8 @@ from pathlib import Path
 
 import pytest
 
-from quality_pipeline.scoring.checks import Checks, run_checks
+from quality_pipeline.config import Checks
+from quality_pipeline.scoring.checks import run_checks
 from quality_pipeline_tests.extract.records import completion, event, extract, system, user
 from quality_pipeline_tests.support import shared
 

@@ -2,8 +2,9 @@ from pathlib import Path
 
 import pytest
 
+from quality_pipeline.config import Checks
 from quality_pipeline.records import Turn
-from quality_pipeline.scoring.checks import Checks, run_checks
+from quality_pipeline.scoring.checks import run_checks
 from quality_pipeline_tests.evals.suites import write_file
 from quality_pipeline_tests.scoring.checks.checking import passes, result
 from quality_pipeline_tests.support import REPOSITORY, write_jsonl

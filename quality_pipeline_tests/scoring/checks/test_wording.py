@@ -3,8 +3,9 @@ from random import Random
 
 import pytest
 
+from quality_pipeline.config import Checks
 from quality_pipeline.records import Context, Turn
-from quality_pipeline.scoring.checks import Checks, run_checks
+from quality_pipeline.scoring.checks import run_checks
 from quality_pipeline_tests.scoring.checks.checking import passes, result
 
 CONTEXTS = [Context("a", "help/hours.md", "Hours, and holidays"), Context("b", "doc-7")]

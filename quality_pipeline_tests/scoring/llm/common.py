@@ -1,3 +1,4 @@
+from quality_pipeline.llm_state import LlmState
 from quality_pipeline.progress import Progress
 from quality_pipeline.records import Context, Exchange, Judgement
 from quality_pipeline.scoring.backends.judges import Case, Failure, Pending
@@ -31,7 +32,7 @@ def cases(count, start=0):
 
 def judge(bench, due):
     """One run of the judge alone, which is far quicker than the pipeline's."""
-    return LlmJudge(bench.project, Progress()).judge_all(due)
+    return LlmJudge(bench.project, Progress(), LlmState()).judge_all(due)
 
 
 def kinds(outcomes):

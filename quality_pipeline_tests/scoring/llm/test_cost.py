@@ -7,6 +7,7 @@ from datetime import UTC, datetime
 import pytest
 
 from quality_pipeline.ingest.stage import ingest
+from quality_pipeline.llm_state import LlmState
 from quality_pipeline.pipeline import STAGES, days_behind
 from quality_pipeline.progress import Progress
 from quality_pipeline_tests.judge_server import completion, failure
@@ -67,11 +68,10 @@ def test_sensors_pace_the_budget_and_leave_an_old_backlog(bench, server):
     bench.configure(server.settings(f"{CENT_A_CALL}daily_budget_usd = 0.48"))
     bench.drop(distinct(60, time=None) + distinct(5, start=60, day="2021-01-01"))
     progress, earliest_hour = Progress(), datetime.now(UTC).hour
-    progress.unattended = True
     ingest(bench.project, [], progress)
     days = days_behind(bench.project)
     for stage in STAGES:
-        stage.advance(bench.project, days, progress)
+        stage.advance(bench.project, days, progress, llm=LlmState(unattended=True))
     assert len(server.seen) in {2 * (hour + 1) for hour in (earliest_hour, datetime.now(UTC).hour)}
     assert all(int(seen.data["question"][1:-1]) < 60 for seen in server.seen)
     assert days_behind(bench.project, now=time.time() + 3600) == days[1:]

@@ -1,10 +1,6 @@
 """Parquet, a batch of rows at a time."""
 
-import base64
-import math
 from collections.abc import Iterator
-from datetime import date, time, timedelta
-from decimal import Decimal
 from typing import Any
 
 import pyarrow as pa
@@ -13,6 +9,7 @@ from quality_pipeline.config import Settings
 from quality_pipeline.errors import RecordError, describe
 from quality_pipeline.formats.containers import entries
 from quality_pipeline.formats.containers.entries import CHUNK_BYTES, Entry, oversized
+from quality_pipeline.formats.containers.python_values import as_json_value
 from quality_pipeline.formats.containers.tables.header import Header, is_blank
 from quality_pipeline.formats.containers.tables.opening import Opener, seekable
 from quality_pipeline.formats.records.fields import BYTES, EVENT_FIELDS
@@ -97,22 +94,4 @@ def _entry(line: int, cells: tuple[object, ...], header: Header) -> Entry:
             except UnicodeDecodeError:
                 if field in ("question", "answer", "request", "response"):
                     return Entry(line, RecordError(f"column `{name}` is not UTF-8 text"))
-    return Entry(line, _plain(row))
-
-
-def _plain(value: object) -> object:
-    if value is None or isinstance(value, (str, int)):
-        return value
-    if isinstance(value, dict):
-        return {str(key): _plain(item) for key, item in value.items()}
-    if isinstance(value, (list, tuple)):
-        return [*map(_plain, value)]
-    if isinstance(value, float):
-        return value if math.isfinite(value) else None
-    if isinstance(value, bytes):
-        return base64.b64encode(value).decode()
-    if isinstance(value, (date, time)):
-        return value.isoformat()
-    if isinstance(value, timedelta):
-        return f"{value.total_seconds()} s"
-    return format(value, "f") if isinstance(value, Decimal) else str(value)
+    return Entry(line, as_json_value(row))

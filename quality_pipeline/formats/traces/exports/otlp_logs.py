@@ -1,4 +1,4 @@
-"""OTLP logs, and the console exporter's. Only the records that hold a model's messages are kept."""
+"""OTLP logs, and the console exporter's. Only a model's messages and evaluations are kept."""
 
 from collections import Counter
 from collections.abc import Iterator

@@ -1,13 +1,15 @@
 """Answers for calls: from saved replies where there are any, and else from the server."""
 
 import asyncio
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Coroutine, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from datetime import datetime
-from typing import NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 from msgspec.structs import replace
 
 from quality_pipeline.digests import digest
+from quality_pipeline.llm_state import LlmState
 from quality_pipeline.progress import Progress
 from quality_pipeline.records import Json
 from quality_pipeline.scoring.backends.judges import NEVER, Failure, Pending
@@ -23,6 +25,7 @@ from quality_pipeline.warehouse.project import Project
 
 TURN_WAIT_SECONDS = 600
 
+_Result = TypeVar("_Result")
 _LEFT_FOR_A_RUN = Pending("a paid backlog older than a week waits for `quality run`", NEVER)
 
 
@@ -32,17 +35,19 @@ class Question(NamedTuple):
     may_pay: bool = True
     retry_failed_before: datetime | None = None  # a saved error older than this is asked again
     repeat: int = 0
+    salt: str = ""  # keeps apart the replies to calls that read the same
 
 
 class LlmBackend:
-    def __init__(self, project: Project, version: str, progress: Progress) -> None:
+    """Asks the LLM what has no saved reply, live or in batches, within the budget."""
+
+    def __init__(self, project: Project, version: str, progress: Progress, state: LlmState) -> None:
         settings = project.settings.judge
-        if progress.lane is not None:
-            settings = replace(
-                settings, concurrency=concurrency_shares(project.settings)[progress.lane]
-            )
-        budget = Budget(project.state, settings, paced=progress.unattended)
-        self._session = Session(settings, project.state, budget, progress)
+        if state.shard is not None:
+            share = concurrency_shares(project.settings)[state.shard]
+            settings = replace(settings, concurrency=share)
+        budget = Budget(project.state, settings, paced=state.unattended)
+        self._session = Session(settings, project.state, budget, progress, state)
         self._version = version
         self._project = project
 
@@ -53,12 +58,12 @@ class LlmBackend:
         if not questions:
             return []
         pending: dict[str, Pending] = {}
-        lane = self._session.progress.lane
-        if self._unanswered(questions) or (lane is None and leftovers(self._session.state)):
+        shard = self._session.shared.shard
+        if self._unanswered(questions) or (shard is None and leftovers(self._session.state)):
             # Runs take turns, and the second then finds the first one's replies.
-            with holding_shares(self._project, lane, TURN_WAIT_SECONDS) as is_ours:
+            with holding_shares(self._project, shard, TURN_WAIT_SECONDS) as is_ours:
                 if is_ours:
-                    pending = asyncio.run(self._call(questions, advance))
+                    pending = _run(self._call(questions, advance))
                 else:
                     self._session.stop(later("another run is still calling the judge"))
         saved = self._linked_replies(questions)
@@ -79,12 +84,18 @@ class LlmBackend:
         """Collects ended batches and deletes their files, unless another run is at it."""
         with holding_shares(self._project, None, wait_seconds=0) as is_ours:
             if is_ours:
-                asyncio.run(self._call([], lambda: None))
+                _run(self._call([], lambda: None))
 
     def unpaid(self, questions: Sequence[Question]) -> list[Job]:
         """The calls that have no saved reply and are in no open batch."""
         sent = open_keys(self._session.state)
         return [job for job in self._unanswered(questions) if job.key not in sent]
+
+    def were_asked(self, questions: Sequence[Question]) -> list[bool]:
+        """For each, whether it has a good saved reply or is in an open batch."""
+        keys, sent = [*map(self._key, questions)], open_keys(self._session.state)
+        saved = ledger.saved_replies(self._session.state, {*keys})
+        return [key in sent or (key in saved and not saved[key][0].problem) for key in keys]
 
     def _unanswered(self, questions: Sequence[Question]) -> list[Job]:
         keys = [self._key(question) for question in questions]
@@ -120,7 +131,7 @@ class LlmBackend:
             def unsent() -> list[Job]:
                 return [job for job in self.unpaid(questions) if job.key not in batches.deferred]
 
-            if session.progress.lane is None:  # two shards would settle one batch twice
+            if session.shared.shard is None:  # two shards would settle one batch twice
                 await batches.collect()
             if session.settings.batch:
                 await batches.send(unsent)
@@ -151,13 +162,25 @@ class LlmBackend:
         return answer.value
 
     def _key(self, question: Question) -> str:
-        return digest(self._version, question.call, question.repeat)
+        return digest(self._version + question.salt, question.call, question.repeat)
 
 
 def tidy_batches(project: Project, progress: Progress) -> None:
     """Deletes what batches have left at the provider, for when no turn is due to bring that on."""
-    if project.settings.judge.provider == "openai" and any_rows(project.state):
-        LlmBackend(project, "", progress).tidy()
+    if project.settings.uses_llm and any_rows(project.state):
+        LlmBackend(project, "", progress, LlmState()).tidy()
+
+
+def _run(work: Coroutine[Any, Any, _Result]) -> _Result:
+    """Runs it to its end, in another thread if this one has an event loop, as a notebook's has."""
+    try:
+        asyncio.get_running_loop()
+    except RuntimeError:
+        pass
+    else:
+        with ThreadPoolExecutor(1) as thread:
+            return thread.submit(asyncio.run, work).result()
+    return asyncio.run(work)
 
 
 def _answer(reply: ledger.SavedReply, call: Call) -> Answer:

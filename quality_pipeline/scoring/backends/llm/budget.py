@@ -1,14 +1,15 @@
 """The daily budget. A call's upper bound is charged first, so no process can overspend."""
 
 import time
+from collections.abc import Sequence
 from datetime import UTC, date, datetime
 from typing import NamedTuple
 
 import sqlalchemy as sa
 
 from quality_pipeline.config import JudgeSettings
-from quality_pipeline.scoring.backends.judges import Pending
-from quality_pipeline.scoring.backends.llm.calls import Call
+from quality_pipeline.scoring.backends.judges import CostEstimate, Pending
+from quality_pipeline.scoring.backends.llm.calls import CHARACTERS_A_TOKEN, Call
 from quality_pipeline.scoring.backends.llm.replies import Usage
 from quality_pipeline.warehouse.state import StateDatabase, insert_missing
 from quality_pipeline.warehouse.state_tables import JUDGE_SPEND
@@ -46,6 +47,13 @@ def price(settings: JudgeSettings, input_tokens: float, output_tokens: float) ->
 
 def upper_bound(settings: JudgeSettings, call: Call) -> float | None:
     return price(settings, call.most_input_tokens, settings.max_output_tokens)
+
+
+def cost_of(calls: Sequence[Call], output_tokens: int, settings: JudgeSettings) -> CostEstimate:
+    """What these calls are likely to cost, and the most that they can."""
+    tokens = sum(call.sent_bytes for call in calls) // CHARACTERS_A_TOKEN, output_tokens
+    usd, most = price(settings, *tokens), sum(upper_bound(settings, call) or 0 for call in calls)
+    return CostEstimate(len(calls), *tokens, usd, None if usd is None else most)
 
 
 class Budget:

@@ -8,6 +8,7 @@ import msgspec
 
 from quality_pipeline.config import JudgeSettings
 from quality_pipeline.records import Json
+from quality_pipeline.scoring.backends.judges import Failure
 
 CHARACTERS_A_TOKEN = 4
 _WARMER_A_TRY = 0.2
@@ -41,6 +42,17 @@ class Job:
     call: Call
     turn_keys: set[str] = field(default_factory=set)
     failed_rounds: int = 0  # how often it has ended in an error before
+
+
+def too_long(calls: Collection[Call], settings: JudgeSettings) -> Failure | None:
+    """The failure of a turn that has a prompt past the limit."""
+    longest = max((call.characters for call in calls), default=0)
+    if longest <= settings.max_prompt_characters:
+        return None
+    return Failure(
+        f"too_long: the prompt has {longest:,} characters, and [judge] "
+        f"max_prompt_characters is {settings.max_prompt_characters:,}"
+    )
 
 
 def sampling_parameters(settings: JudgeSettings) -> Json:

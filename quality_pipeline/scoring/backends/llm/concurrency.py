@@ -1,4 +1,4 @@
-"""The judge's concurrency, split into a shard for each worker so that it holds across hosts."""
+"""The judge's concurrency, split into a share for each worker so that it holds across hosts."""
 
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
@@ -16,7 +16,7 @@ def concurrency_shares(settings: Settings) -> list[int]:
 
 @contextmanager
 def holding_shares(project: Project, shard: int | None, wait_seconds: float) -> Iterator[bool]:
-    """One shard or, with None, all of them. Gives False if a wait ran out."""
+    """Holds one shard's share or, with None, all of them. Gives False if a wait ran out."""
     # Always taken in the same order, so that two callers never wait for each other.
     wanted = range(len(concurrency_shares(project.settings))) if shard is None else [shard]
     names = (f"judge {number}" if number else "judge" for number in wanted)

@@ -5,16 +5,17 @@ from itertools import islice
 
 from quality_pipeline.config import JudgeSettings, Settings
 from quality_pipeline.digests import digest
+from quality_pipeline.llm_state import LlmState
 from quality_pipeline.progress import Progress
 from quality_pipeline.records import ClaimVerdict, Json, Judgement
 from quality_pipeline.scoring.backends.judges import Case, CostEstimate, Failure, Outcome, Pending
 from quality_pipeline.scoring.backends.llm import prompt
 from quality_pipeline.scoring.backends.llm.backend import LlmBackend, Question
-from quality_pipeline.scoring.backends.llm.budget import price, upper_bound
+from quality_pipeline.scoring.backends.llm.budget import cost_of
 from quality_pipeline.scoring.backends.llm.calls import (
-    CHARACTERS_A_TOKEN,
     Call,
     sampling_parameters,
+    too_long,
 )
 from quality_pipeline.scoring.backends.llm.disputes import Sources
 from quality_pipeline.scoring.backends.llm.masking import NOTE, Mask
@@ -53,10 +54,10 @@ class _Masked:
 
 
 class LlmJudge:
-    def __init__(self, project: Project, progress: Progress) -> None:
+    def __init__(self, project: Project, progress: Progress, state: LlmState) -> None:
         self._settings, self._progress = project.settings.judge, progress
         self.version = llm_version(self._settings)
-        self._backend = LlmBackend(project, self.version, progress)
+        self._backend = LlmBackend(project, self.version, progress, state)
         self._project = project
 
     def judge_all(self, cases: Sequence[Case]) -> list[Outcome]:
@@ -80,13 +81,7 @@ class LlmJudge:
         claims = sum(
             len(c.schema["properties"].get("claims", {}).get("required", ())) for c in calls
         )
-        tokens = (
-            sum(call.sent_bytes for call in calls) // CHARACTERS_A_TOKEN,
-            claims * _USUAL_TOKENS_A_CLAIM,
-        )
-        usd = price(self._settings, *tokens)
-        most = sum(upper_bound(self._settings, call) or 0 for call in calls)
-        return CostEstimate(len(calls), *tokens, usd, None if usd is None else most)
+        return cost_of(calls, claims * _USUAL_TOKENS_A_CLAIM, self._settings)
 
     def _plan(self, case: Case, claims: list[str]) -> list[Call] | Failure:
         calls = prompt.first_calls(case.exchange, claims, self._settings) if claims else []
@@ -96,13 +91,7 @@ class LlmJudge:
                 f"need more than {prompt.MOST_CALLS_A_TURN} calls at [judge] "
                 f"max_schema_properties = {self._settings.max_schema_properties}"
             )
-        longest = max((call.characters for call in calls), default=0)
-        if longest > self._settings.max_prompt_characters:
-            return Failure(
-                f"too_long: the prompt has {longest:,} characters, and [judge] "
-                f"max_prompt_characters is {self._settings.max_prompt_characters:,}"
-            )
-        return calls
+        return too_long(calls, self._settings) or calls
 
     def _ask(
         self, cases: Sequence[Case], plans: Sequence[list[Call] | Failure], *, counts_turns: bool

@@ -5,6 +5,7 @@ from collections.abc import Collection
 from dataclasses import dataclass
 
 from quality_pipeline.config import JudgeSettings
+from quality_pipeline.llm_state import LlmState
 from quality_pipeline.progress import Progress
 from quality_pipeline.records import Json
 from quality_pipeline.scoring.backends.judges import Pending
@@ -47,22 +48,23 @@ class Session:
     state: StateDatabase
     budget: Budget
     progress: Progress
+    shared: LlmState
 
     @property
     def halt(self) -> Pending | None:
         """Set once the run has stopped calling."""
-        return Pending(*self.progress.halt) if self.progress.halt else None
+        return Pending(*self.shared.halt) if self.shared.halt else None
 
     def stop(self, pending: Pending) -> Pending:
-        self.progress.halt = self.progress.halt or pending
-        return Pending(*self.progress.halt)
+        self.shared.halt = self.shared.halt or pending
+        return Pending(*self.shared.halt)
 
     def body(self, call: Call, left_out: Collection[str] = ()) -> Json:
-        return request_body(call, self.settings, {*self.progress.refused_parameters, *left_out})
+        return request_body(call, self.settings, {*self.shared.refused_parameters, *left_out})
 
     def check_limit(self, usage: Usage) -> None:
         """Some servers take max_completion_tokens and ignore it, which would break the budget."""
-        refused, settings = self.progress.refused_parameters, self.settings
+        refused, settings = self.shared.refused_parameters, self.settings
         is_over = usage.completion_tokens > settings.max_output_tokens
         if is_over and settings.daily_budget_usd is not None and _LIMIT not in refused:
             refused.add(_LIMIT)
@@ -80,8 +82,8 @@ class Session:
         return fault
 
     def drop(self, parameter: str) -> None:
-        if parameter not in self.progress.refused_parameters:
-            self.progress.refused_parameters.add(parameter)
+        if parameter not in self.shared.refused_parameters:
+            self.shared.refused_parameters.add(parameter)
             self.progress.notes.append(
                 f"The judge's server refused `{parameter}`, so this run left it out. "
                 "[judge] omit_parameters does that from the start."

@@ -7,7 +7,7 @@ from typing import Any
 
 import dagster as dg
 
-from quality_pipeline.progress import Progress
+from quality_pipeline.defs.resources import ProjectRun
 from quality_pipeline.warehouse.outages import StorageError, outage_in
 
 # dagster-postgres prints each of its retries. If they all fail, the command says so once.
@@ -15,7 +15,7 @@ logging.getLogger().addFilter(lambda line: not str(line.msg).startswith("Retryin
 
 
 @contextmanager
-def failing_once(instance: dg.DagsterInstance, progress: Progress) -> Iterator[None]:
+def failing_once(instance: dg.DagsterInstance, run: ProjectRun) -> Iterator[None]:
     """After an event is lost, the rest are dropped, and the block ends with that one error.
 
     Dagster would print each lost event with its SQL, and then try to store that failure too.
@@ -35,8 +35,8 @@ def failing_once(instance: dg.DagsterInstance, progress: Progress) -> Iterator[N
     try:
         yield
     except Exception as error:
-        if progress.failure and outage_in(error):  # Dagster met the same trouble after the step
-            raise progress.failure from None
+        if run.failure and outage_in(error):  # Dagster met the same trouble after the step
+            raise run.failure from None
         raise
     finally:
         del instance.handle_new_event

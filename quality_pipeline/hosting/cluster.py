@@ -20,10 +20,11 @@ from dagster_celery.make_app import make_app
 from dagster_celery.tasks import create_task
 
 from quality_pipeline.config import Settings
-from quality_pipeline.defs.broker import SILENCE_SECONDS, Broker, renew_steps
-from quality_pipeline.defs.instance import export_storage_url
 from quality_pipeline.defs.steps import SETTINGS_TAG, WORKER_VARIABLE, settings_digest
 from quality_pipeline.errors import QualityError
+from quality_pipeline.hosting.broker import SILENCE_SECONDS, Broker, renew_steps
+from quality_pipeline.hosting.instance import export_storage_url
+from quality_pipeline.warehouse.project import Project
 
 FIRST_ANSWER_SECONDS = 15
 LATER_ANSWER_SECONDS = 60  # long enough for a supervisor to restart the last worker
@@ -37,11 +38,11 @@ _PING_SECONDS = 5
 class WatchedExecutor(CeleryExecutor):
     """Celery's own executor would wait for ever once no worker is left."""
 
-    def __init__(self, settings: Settings) -> None:
-        self.redis = Broker(settings)
+    def __init__(self, project: Project) -> None:
+        self.redis = Broker(project.settings)
         url, options = self.redis.url, self.redis.celery_options()
         super().__init__(RetryMode.DISABLED, url, url, config_source=options)  # type: ignore[no-untyped-call]
-        self._settings, self._answered_at = settings, time.monotonic()
+        self._project, self._answered_at = project, time.monotonic()
 
     def app(self) -> Celery:
         return make_app(self.app_args())  # type: ignore[no-untyped-call]
@@ -51,7 +52,7 @@ class WatchedExecutor(CeleryExecutor):
             return WatchedStep(partial(_send, app, context, step, queue, *rest), queue, self)
 
         # Here, so that the runs of sensors and of the UI carry it too.
-        ours = {SETTINGS_TAG: settings_digest(self._settings)}
+        ours = {SETTINGS_TAG: settings_digest(self._project)}
         plan_context.instance.add_run_tags(plan_context.run_id, ours)
         plan_context = copy(plan_context)
         plan_context._executor = self  # the loop asks it for Celery's settings; we may be wrapped
@@ -132,7 +133,7 @@ def serve_steps(directory: Path, settings: Settings, on_ready: Callable[[], None
 
     Steps run in a fork, so nothing here may open a table or the database first.
     """
-    executor = WatchedExecutor(settings)
+    executor = WatchedExecutor(Project(directory, settings))
     os.environ[WORKER_VARIABLE] = os.environ["QUALITY_PROJECT"] = str(directory.resolve())
     export_storage_url(settings.storage)
     app = executor.app()

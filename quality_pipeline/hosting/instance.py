@@ -25,17 +25,12 @@ storage:
 """
 
 
-def instance_home(project: Project) -> Path:
-    name = "dagster-postgres" if project.settings.storage.database_url_env else "dagster"
-    return Path(os.environ.get("DAGSTER_HOME") or project.state_directory / name)
-
-
 def open_instance(project: Project) -> dg.DagsterInstance:
     """The instance in DAGSTER_HOME, or else the project's own.
 
     Dagster cannot finish a storage that a kill left half made, so it is made aside and renamed.
     """
-    home, storage = instance_home(project), project.settings.storage
+    home, storage = project.dagster_home, project.settings.storage
     with setup_lock(project.state_directory):
         if storage.database_url_env:
             export_storage_url(storage)

@@ -10,10 +10,10 @@ from pathlib import Path
 
 import dagster as dg
 
-from quality_pipeline.defs.instance import instance_home, open_instance
-from quality_pipeline.defs.log_file import rotating_log
 from quality_pipeline.defs.ownership import DEFINITIONS_MODULE, is_ours, location_of
 from quality_pipeline.errors import UsageError
+from quality_pipeline.hosting.instance import open_instance
+from quality_pipeline.hosting.log_file import rotating_log
 from quality_pipeline.warehouse.project import Project
 
 LOOPBACK = "127.0.0.1"  # the UI has no login
@@ -58,7 +58,7 @@ def _stop(process: subprocess.Popen[bytes]) -> None:
 
 def _start(project: Project, port: int, dashboard_url: str, log: int) -> subprocess.Popen[bytes]:
     command = [
-        *(sys.executable, "-m", "quality_pipeline.defs.tethered", "dev"),
+        *(sys.executable, "-m", "quality_pipeline.hosting.supervisor", "dev"),
         *("--module-name", DEFINITIONS_MODULE, "--host", LOOPBACK, "--port", str(port)),
         *("--log-level", "warning", "--working-directory", str(project.state_directory)),
     ]
@@ -67,7 +67,7 @@ def _start(project: Project, port: int, dashboard_url: str, log: int) -> subproc
         "QUALITY_SERVE_FOLDER": str(Path.cwd()),
         "QUALITY_PROJECT": str(project.directory),
         "QUALITY_DASHBOARD_URL": dashboard_url,
-        "DAGSTER_HOME": str(instance_home(project).resolve()),
+        "DAGSTER_HOME": str(project.dagster_home.resolve()),
         "DAGSTER_DISABLE_TELEMETRY": "1",
         # No module in the current folder may shadow one of ours. Dagster drops the first entry
         # of the path, taking it for that folder, so it gets one that holds no code.

@@ -7,29 +7,28 @@ from typing import Any
 
 import dagster as dg
 
-from quality_pipeline.defs.build import build_definitions
 from quality_pipeline.defs.jobs import UPDATE_DAYS
+from quality_pipeline.defs.resources import ProjectRun
 from quality_pipeline.defs.steps import WORKER_VARIABLE, reports
 from quality_pipeline.errors import QualityError, UsageError
+from quality_pipeline.hosting.standalone import build_definitions
 from quality_pipeline.pipeline import STAGES
-from quality_pipeline.progress import Progress
-from quality_pipeline.warehouse.project import Project
 from quality_pipeline.warehouse.shard_results import ShardResults
 
 
 def update_job(directory: str) -> dg.JobDefinition:
     """A worker calls this too, and may keep the project in another folder."""
     folder = Path(os.environ.get(WORKER_VARIABLE, directory))
-    return build_definitions(folder).resolve_job_def(UPDATE_DAYS.name)
+    return build_definitions(folder).resolve_job_def(UPDATE_DAYS)
 
 
 def update_on_workers(
-    project: Project,
+    run: ProjectRun,
     instance: dg.DagsterInstance,
-    progress: Progress,
     tags: dict[str, str],
     config: dict[str, Any],
 ) -> dg.JobExecutionResult:
+    project, progress = run.project, run.progress
     job = dg.build_reconstructable_job(
         __name__,
         update_job.__name__,
@@ -46,13 +45,15 @@ def update_on_workers(
         cause = error.subprocess_error_infos[0]
         cause = cause.cause or cause
         raise QualityError(f"a worker cannot start its step: {cause.message.strip()}") from None
-    reported = reports(project, result.run_id).add_reports(progress) if result.success else 0
+    reported = (
+        reports(project, result.run_id).add_reports(progress, run.llm) if result.success else 0
+    )
     with suppress(QualityError):  # or else upkeep removes it
         ShardResults(project.warehouse, result.run_id).remove()
     if failed := result.get_step_failure_events():
-        progress.failure = _failure(failed[0])
+        run.failure = _failure(failed[0])
     elif result.success and reported < len(STAGES):
-        progress.unreachable.append(
+        progress.input.unreachable.append(
             "an erasure or upkeep removed the workers' counts. `quality status` has the totals."
         )
     return result

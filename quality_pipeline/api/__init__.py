@@ -1,0 +1,1 @@
+"""The functions that `quality_pipeline` offers to notebooks and tests."""

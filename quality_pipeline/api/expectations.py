@@ -1,0 +1,71 @@
+"""`expect`."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import msgspec
+import polars as pl
+
+from quality_pipeline.api.inputs import Folder, open_project, read_turns
+from quality_pipeline.config import Settings, explain_invalid
+from quality_pipeline.errors import UsageError
+from quality_pipeline.evals.cases import JUDGED_CHECKS, Case, Expect
+from quality_pipeline.evals.leak_mask import LeakMask
+from quality_pipeline.evals.results import CaseResult
+from quality_pipeline.evals.scorer_checks import score_answers, scorers_of
+from quality_pipeline.evals.suite import RunOptions
+from quality_pipeline.evals.trends import Answered, judge_answers
+from quality_pipeline.extract.rows import turns_of
+from quality_pipeline.ingest.batches import Rejection
+from quality_pipeline.progress import Progress
+from quality_pipeline.records import Turn
+from quality_pipeline.scoring.backends.providers import Backends
+from quality_pipeline.scoring.checks import run_checks, validate_checks
+
+
+def expect(turn: Mapping[str, Any], *, project: Folder | None = None, **checks: Any) -> None:
+    """Asserts that one turn passes a suite's checks, which are named as under a case's `expect`.
+
+    `turn` is a record, such as `{"question": ..., "answer": ..., "contexts": [...]}`. `project`
+    gives the judge and the scorers, and the folder that the checks' files are found from.
+
+    Raises AssertionError, with every reason, if a check fails or cannot be made. Raises UsageError
+    if the checks are mistyped, or could not fail.
+    """
+    __tracebackhide__ = True  # pytest then points at the caller's line
+    opened = open_project(project)
+    try:
+        wanted = msgspec.convert(checks, Expect)
+        validate_checks(wanted, opened.directory)
+    except msgspec.ValidationError as error:
+        raise UsageError(explain_invalid(error, Expect)) from None
+    except ValueError as error:
+        raise UsageError(str(error)) from None
+    if barless := [name for name in JUDGED_CHECKS if checks.get(name) is True]:
+        raise UsageError(f"{barless[0]} needs the least value that passes, such as 0.8.")
+    found = _turn_of(turn, opened.settings)
+    case = Case(found.turn_id, found.question, found.reference, expect=wanted)
+    answers, backends = [Answered(case, 0, found)], Backends(opened, Progress())
+    results = run_checks(wanted, found, opened.directory)
+    if any(checks.get(name) is not None and checks[name] is not False for name in JUDGED_CHECKS):
+        results += judge_answers(answers, RunOptions(backends, opened.directory))[0]
+    results += score_answers(answers, scorers_of([case], "trend", opened), "gate", backends)[0]
+    if not results:
+        raise UsageError("give at least one check, such as no_fabrication=True.")
+    masked = LeakMask([case]).result(CaseResult(case.id, results, turn=found)).checks
+    if failed := [result for result in masked if result.status != "passed"]:
+        lines = (
+            f"{r.check_name} {r.status}: {r.reason or f'{r.actual}, not {r.expected}'}"
+            for r in failed
+        )
+        raise AssertionError("\n".join(lines))
+
+
+def _turn_of(record: Mapping[str, Any], settings: Settings) -> Turn:
+    given = read_turns([record], settings, Progress())
+    if rejected := [place for place in given.order or () if isinstance(place, Rejection)]:
+        raise UsageError(f"this is no turn: {rejected[0].reason}")
+    turns = [*turns_of(pl.concat(given.turns))]
+    if len(turns) != 1:
+        raise UsageError(f"expect takes one turn, and this holds {len(turns)}.")
+    return turns[0]

@@ -1,0 +1,160 @@
+"""What every scorer takes and gives. A scorer says what is asked; a backend says who answers."""
+
+from collections.abc import Sequence
+from datetime import datetime
+from functools import cached_property
+from typing import ClassVar, NamedTuple, Self
+
+import polars as pl
+
+from quality_pipeline.config import ScorerSettings
+from quality_pipeline.digests import digest
+from quality_pipeline.errors import describe
+from quality_pipeline.records import Json, Judgement, MetricValue, Turn
+from quality_pipeline.scoring.backends.judges import CostEstimate, Failure, Pending
+from quality_pipeline.scoring.backends.providers import Backends
+from quality_pipeline.scoring.checks.outcome import shortened
+from quality_pipeline.scoring.selection import first_reason, no_answer_rules
+from quality_pipeline.warehouse.project import Project
+
+
+class Metric(NamedTuple):
+    """A figure from 0 to 1."""
+
+    name: str
+    description: str = ""
+    higher_is_better: bool = True
+    limit: float | None = None  # a mean on the bad side of it brings a warning
+    caveat: str | None = None  # shown beside its figures
+
+
+def metric_of(name: str, options: ScorerSettings, description: str) -> Metric:
+    limit = options.warn_below if options.higher_is_better else options.warn_above
+    return Metric(name, description, options.higher_is_better, limit)
+
+
+class Subject(NamedTuple):
+    """A turn to score."""
+
+    key: str  # links saved replies to it, so that erasure finds them
+    turn: Turn
+    may_pay: bool = True
+    retry_failed_before: datetime | None = None  # a saved error older than this is asked again
+    repeat: int = 0  # each repeat of a suite is asked, and saved, apart
+
+
+class Score(NamedTuple):
+    values: list[MetricValue]  # one for each of the scorer's metrics
+    judgement: Judgement | None = None  # the evidence, if the scorer rules on claims
+
+
+class Skip(NamedTuple):
+    """The question does not apply to the turn."""
+
+    reason: str
+
+
+Outcome = Score | Skip | Failure | Pending
+
+
+class Scorer:
+    """A subclass gives `score`, or `score_all` if its turns are better taken together."""
+
+    kind: ClassVar[str]
+    revision: ClassVar[int] = 1  # raise it when the same turn gets another score
+    description = ""
+    caveat: ClassVar[str | None] = None
+    # The columns of `extracted_turns` that it reads. With None it reads all, and any revision
+    # of a turn's record is scored again.
+    reads: ClassVar[tuple[str, ...] | None] = None
+    # How the versions start whose scores cost nothing to give again; None if there are none.
+    free_versions: ClassVar[str | None] = ""
+    may_drift: ClassVar[bool] = False  # a model may answer it, so it is no fit for a gate
+
+    def __init__(self, name: str, options: ScorerSettings, project: Project) -> None:
+        """Raises ValueError for options that it cannot use."""
+        self.name, self.options, self.project = name, options, project
+        self.level = options.level
+
+    @property
+    def metrics(self) -> Sequence[Metric]:
+        return [metric_of(self.name, self.options, self.description)._replace(caveat=self.caveat)]
+
+    @cached_property
+    def definition(self) -> str:
+        """Stands for the question. Scores under another definition answer something else."""
+        return f"{self.kind}-{digest(self.revision, self.options.version, self.identity())[:8]}"
+
+    @cached_property
+    def version(self) -> str:
+        """The definition, and then whatever stands for the backend. No mean spans two."""
+        return self.definition
+
+    @property
+    def is_enabled(self) -> bool:
+        return True
+
+    def identity(self) -> object:
+        """All in the options that can change a score."""
+        return None
+
+    def check(self) -> None:
+        """Finds the mistakes that take a while to find. Raises ValueError."""
+
+    def skip_reason(self) -> pl.Expr:
+        """Over `extracted_turns`, why there is nothing to score; null if there is something."""
+        return first_reason(no_answer_rules())
+
+    def score(self, turn: Turn) -> Outcome:
+        raise NotImplementedError
+
+    def scored(self, value: float, explanation: str | None = None) -> Score:
+        """The outcome of a scorer that has one metric."""
+        return Score([MetricValue(self.name, value, explanation and shortened(explanation))])
+
+    @classmethod
+    def score_all(cls, asked: Sequence[tuple[Self, Subject]], backends: Backends) -> list[Outcome]:
+        """One outcome for each pair, in order. The pairs may have several scorers of this class."""
+        outcomes: list[Outcome] = []
+        for scorer, subject in asked:
+            try:
+                outcomes.append(scorer.score(subject.turn))
+            except Exception as error:
+                outcomes.append(Failure(f"scorer_raised: {describe(error)}"))
+            backends.progress.advance(1)
+        return outcomes
+
+    @classmethod
+    def estimate(cls, asked: Sequence[tuple[Self, Subject]], backends: Backends) -> CostEstimate:
+        """What `score_all` would pay."""
+        return CostEstimate()
+
+
+def by_class(asked: Sequence[tuple[Scorer, Subject]]) -> dict[type[Scorer], list[int]]:
+    """The places of each class's pairs, with the classes in the order of their first pair."""
+    places: dict[type[Scorer], list[int]] = {}
+    for place, (scorer, _) in enumerate(asked):
+        places.setdefault(type(scorer), []).append(place)
+    return places
+
+
+def score_all(asked: Sequence[tuple[Scorer, Subject]], backends: Backends) -> list[Outcome]:
+    """One outcome for each pair, in order. Every use of a scorer comes through here."""
+    outcomes: dict[int, Outcome] = {}
+    for kind, places in by_class(asked).items():
+        found = kind.score_all([asked[place] for place in places], backends)
+        outcomes.update(zip(places, found, strict=True))
+    return [outcomes[place] for place in range(len(asked))]
+
+
+def status_of(outcome: Outcome) -> str:
+    return {Score: "ok", Skip: "skipped", Failure: "error", Pending: "pending"}[type(outcome)]
+
+
+def score_entries(scorer: Scorer, outcome: Outcome) -> list[Json]:
+    """For each of the scorer's metrics, the outcome in the terms of the view `scores`."""
+    if isinstance(outcome, Score):
+        values, reason = outcome.values, None
+    else:
+        values, reason = [MetricValue(m.name, None) for m in scorer.metrics], outcome.reason
+    return [found._asdict() | {"status": status_of(outcome), "reason": reason} for found in values]

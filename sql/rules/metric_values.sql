@@ -1,0 +1,21 @@
+-- One row for each turn and watched metric that has a value. Groundedness is in turn_figures.
+with listed as (
+    select
+        turn_key,
+        judge_version as version,
+        judged_at as scored_at,
+        unnest(metrics) as given
+    from stored.current_scores
+    where scorer != 'groundedness' and judge_status = 'ok'
+)
+
+select
+    turn_key,
+    version,
+    scored_at,
+    given['metric'] as metric,
+    given['value'] as value,
+    if(list_contains($lower_is_better::text[], given['metric']), given['value'], 1 - given['value'])
+        as badness
+from listed
+where list_contains($watched::text[], given['metric'])
