@@ -2,9 +2,10 @@
 PYTHON ?= python3
 UV := .tools/bin/uv
 BIN := .venv/bin
+PYTEST := $(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist worksteal
 READY := .venv/.synced
 
-.PHONY: setup demo test lint docs dev
+.PHONY: setup demo test test-all lint docs dev
 
 setup: $(READY)
 
@@ -19,10 +20,14 @@ $(READY): pyproject.toml uv.lock | $(UV)
 demo: $(READY)
 	$(BIN)/quality demo
 
-# Tests start many processes, and each would compile the package where Python may not cache it.
+# The quick tests, which need no other program. Some start processes, and each of those would
+# compile the package where Python may not cache it.
 test: $(READY)
 	$(BIN)/python -m compileall -q quality_pipeline
-	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist worksteal $(ARGS)
+	$(PYTEST) -m "not slow" $(ARGS)
+
+test-all: test
+	$(PYTEST) -m slow $(ARGS)
 
 lint: $(READY)
 	$(BIN)/ruff check .

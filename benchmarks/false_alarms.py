@@ -73,8 +73,12 @@ class TurnFigures(NamedTuple):
             database.sql("set TimeZone = 'UTC'; set enable_progress_bar = false")
             database.sql(sql_text("macros/moments"))
             database.register("simulated", self.turns)
-            database.sql("create table turn_figures as from simulated")
+            database.sql("create table turn_figures as select *, '' as turn_key from simulated")
             database.sql("create schema stored")
+            if "turn_slices" in sql_text(name):
+                database.sql(f"create view stored.turn_slices as {sql_text('views/turn_slices')}")
+            values = "turn_key text, version text, scored_at timestamptz, metric text, value double"
+            database.sql(f"create table metric_values ({values})")
             signals = "app text, time timestamptz, format text, kind text"
             database.sql(f"create table stored.raw_events ({signals})")
             return database.sql(sql_text(name), params=parameters or None).pl()

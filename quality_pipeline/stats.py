@@ -1,13 +1,10 @@
 """Intervals for the figures that are shown."""
 
 from collections.abc import Sequence
-from itertools import takewhile
-from math import erfc, exp, lgamma, log, sqrt
+from math import erfc, sqrt
 from typing import NamedTuple
 
 Z_95 = 1.959964
-
-_NEGLIGIBLE = 1e-30
 
 
 class Mean(NamedTuple):
@@ -42,17 +39,9 @@ def chance_of_mean(count: int, total: float, total_of_squares: float, true_mean:
 
 def chance_of_count(count: int, trials: int, rate: float) -> float:
     """The chance of `count` or more in `trials`, each of which counts at this rate."""
-    if not (0 < count <= trials and 0 < rate < 1):
-        return float(count <= trials * rate)
-    if count < trials * rate:
-        return 1 - chance_of_count(trials - count + 1, trials, 1 - rate)
+    from scipy.special import bdtrc  # slow to import, and needed only once a limit is passed
 
-    def exactly(k: int) -> float:
-        ways = lgamma(trials + 1) - lgamma(k + 1) - lgamma(trials - k + 1)
-        return exp(ways + k * log(rate) + (trials - k) * log(1 - rate))
-
-    terms = map(exactly, range(count, trials + 1))  # past the mode, so they only shrink
-    return sum(takewhile(lambda term: term > _NEGLIGIBLE, terms))
+    return float(bdtrc(count - 1, trials, rate)) if count <= trials else 0.0
 
 
 def paired_difference(changes: Sequence[float]) -> Mean:
@@ -70,7 +59,9 @@ def paired_difference(changes: Sequence[float]) -> Mean:
 
 def sign_test(rises: int, falls: int) -> float:
     """The two-sided chance of a split this uneven, if a rise and a fall were equally likely."""
-    return min(1.0, 2 * chance_of_count(max(rises, falls), rises + falls, 0.5))
+    from scipy.stats import binomtest
+
+    return float(binomtest(rises, rises + falls).pvalue) if rises + falls else 1.0
 
 
 def _plus_four_centre(count: int, total: float, total_of_squares: float) -> tuple[float, float]:

@@ -9,6 +9,7 @@ from hypothesis import settings
 
 from quality_pipeline.hosting import runner
 from quality_pipeline.warehouse import engines
+from quality_pipeline_tests import support
 from quality_pipeline_tests.judge_server import JudgeServer
 from quality_pipeline_tests.postgres import postgres_cluster
 from quality_pipeline_tests.s3 import BUCKET, s3_server
@@ -19,20 +20,16 @@ settings.register_profile("seeded", derandomize=True, deadline=None, database=No
 settings.load_profile("seeded")
 
 
-def pytest_addoption(parser):
-    parser.addoption("--thorough", action="store_true", help="Add the slow tests, at full size.")
+@pytest.hookimpl(tryfirst=True)  # before `-m` chooses
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if {"postgres", "s3", "browser"}.intersection(item.fixturenames):
+            item.add_marker("slow")
 
 
-def pytest_collection_modifyitems(config, items):
-    if not config.getoption("thorough"):
-        slow = [item for item in items if item.get_closest_marker("thorough")]
-        config.hook.pytest_deselected(items=slow)
-        items[:] = [item for item in items if item not in slow]
-
-
-@pytest.fixture(scope="session")
-def is_thorough(request):
-    return request.config.getoption("thorough")
+@pytest.hookimpl(tryfirst=True)
+def pytest_runtest_setup(item):
+    support.may_use_programs = bool(item.get_closest_marker("slow"))
 
 
 @pytest.fixture(scope="session", autouse=True)

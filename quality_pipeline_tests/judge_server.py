@@ -47,9 +47,20 @@ class Seen(NamedTuple):
     def is_probe(self):
         return PROBE_QUESTION in self.text
 
+    @property
+    def rubrics(self):
+        """The criteria that are asked for, by name. Empty for a call about anything else."""
+        _, found, listed = self.body["messages"][0]["content"].partition("The criteria:\n")
+        return json.loads(listed.partition("\n")[0]) if found else {}
+
     def fair(self):
-        """A claim is supported when a context holds it word for word."""
+        """A claim is supported when a context holds it word for word.
+
+        A rubric is met unless the answer holds its last word, and does not apply to a greeting.
+        """
         data = self.data
+        if self.rubrics:
+            return {name: _ruling(words, data) for name, words in self.rubrics.items()}
         texts = {key: context["text"] for key, context in data["contexts"].items()}
 
         def ruling(claim):
@@ -66,6 +77,14 @@ class Seen(NamedTuple):
             "relevancy": 3,
         }
         return {name: parts[name] for name in data["rule_on"]}
+
+
+def _ruling(criterion, data):
+    word = criterion.rstrip(".").split()[-1]
+    verdict = "not_met" if word in data["answer"] else "met"
+    if data.get("question") == "Hello":
+        verdict = "not_applicable"
+    return {"explanation": f"It says: {data['answer']}", "verdict": verdict}
 
 
 class JudgeServer(ThreadingHTTPServer):

@@ -11,6 +11,8 @@ import pytest
 
 REPOSITORY = Path(__file__).parent.parent
 
+may_use_programs = True  # conftest.py sets it for each test
+
 
 def unavailable(reason):
     """Skip on a user's machine; fail in CI, where everything must run."""
@@ -27,6 +29,7 @@ def shared(relative):
 
 
 def program(name):
+    assert may_use_programs, f"`make test` needs no {name}, so mark this test slow"
     return shutil.which(name) or unavailable(f"{name} is not installed")
 
 

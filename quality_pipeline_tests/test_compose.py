@@ -25,6 +25,8 @@ REQUIRED = {
     "QUALITY_SEND_TOKENS": "sending-token-0123",
 }
 
+pytestmark = pytest.mark.slow
+
 
 def services(**variables):
     command = [program("docker-compose"), "-f", "deploy/compose.yaml", "config", "--format=json"]

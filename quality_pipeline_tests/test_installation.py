@@ -5,12 +5,14 @@ import pytest
 
 from quality_pipeline_tests.support import REPOSITORY, program, unavailable
 
+pytestmark = pytest.mark.slow
+
 
 def run(*command, cwd):
     return subprocess.run(command, cwd=cwd, check=True, stdout=subprocess.PIPE, text=True).stdout
 
 
-@pytest.mark.parametrize("source", ["wheel", pytest.param("git", marks=pytest.mark.thorough)])
+@pytest.mark.parametrize("source", ["wheel", "git"])
 def test_an_installed_copy_works(tmp_path, source):
     """Offline, from the packages that `make setup` left in uv's cache."""
     uv = REPOSITORY / ".tools/bin/uv"

@@ -28,7 +28,7 @@ from opentelemetry.sdk.resources import Resource
 from opentelemetry.sdk.trace import TracerProvider
 from opentelemetry.sdk.trace.export import BatchSpanProcessor
 
-FIXTURES = Path(__file__).parents[1] / "quality_pipeline_tests/extract/traces/recorded"
+FIXTURES = Path(__file__).parents[1] / "quality_pipeline_tests/formats/traces/recorded"
 CAPTURE = "OTEL_INSTRUMENTATION_GENAI_CAPTURE_MESSAGE_CONTENT"
 CONVENTIONS = {
     "messages": {CAPTURE: "true"},  # a log record for each message

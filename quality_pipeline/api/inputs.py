@@ -36,7 +36,7 @@ def open_project(folder: Folder | None, scorers: Mapping[str, Any] = {}) -> Proj
     """With no folder, one with the default settings, in which nothing is stored."""
     settings = Settings() if folder is None else Project(Path(folder)).settings
     # A pool of processes would run a caller's script again, unless it has a `__main__` guard.
-    settings = replace(settings, workers=replace(settings.workers, processes=1))
+    settings = replace(settings, workers=replace(settings.workers, count=1))
     return Project(Path(folder or "."), with_scorers(settings, scorers))
 
 

@@ -46,7 +46,7 @@ def estimate(heading: str, key: str) -> Field:
     def cell(row: Json) -> str:
         if row[key] is None:
             return ABSENT
-        low, high = (row[end if key == "mean" else f"{key}_{end}"] for end in ("low", "high"))
+        low, high = (row.get(f"{key}_{end}", row.get(end)) for end in ("low", "high"))
         return f"{row[key]:.2f} ({low:.2f}-{high:.2f})"
 
     return Field(heading, cell)

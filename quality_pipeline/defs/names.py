@@ -44,7 +44,8 @@ class Names(NamedTuple):
         taken = [
             p.replace(name=ours) if p.name == RESOURCE else p for p in given.parameters.values()
         ]
-        renamed.__signature__ = given.replace(parameters=taken)  # type: ignore[attr-defined]
-        hints = function.__annotations__.items()
+        renamed.__signature__ = inspect.Signature(taken)  # type: ignore[attr-defined]
+        # With no return type, since Dagster cannot see that this may give a generator.
+        hints = [hint for hint in function.__annotations__.items() if hint[0] != "return"]
         renamed.__annotations__ = {ours if name == RESOURCE else name: hint for name, hint in hints}
         return renamed

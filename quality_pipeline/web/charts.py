@@ -29,7 +29,7 @@ def series(
         [
             {"x": f"{row[x]:%Y-%m-%d}" if x == "day" else f"{row[x]:%Y-%m-%d %H:%M:%S}"}
             | {"y": row.get(key), "url": url(row), "n": row.get(count) if count else None}
-            | {end: row.get(end if key == "mean" else f"{key}_{end}") for end in ("low", "high")}
+            | {end: row.get(f"{key}_{end}", row.get(end)) for end in ("low", "high")}
             for row in (_with_gaps(rows) if x == "day" else rows)
         ],
     )

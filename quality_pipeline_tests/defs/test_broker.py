@@ -20,6 +20,8 @@ PASSWORD = "only-for-tests"
 # With no receiver, a worker takes over the logging of every later test.
 signals.setup_logging.connect(lambda **_: None, weak=False)
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture(scope="module")
 def server(tmp_path_factory):

@@ -29,6 +29,8 @@ from quality_pipeline_tests.scoring.llm.test_cost import CENT_A_CALL
 from quality_pipeline_tests.support import REPOSITORY, program, shared, unavailable
 from quality_pipeline_tests.workbench import derived_tables, turn
 
+pytestmark = pytest.mark.slow
+
 
 class Cluster:
     def __init__(self, bench, data, monkeypatch):
@@ -73,9 +75,7 @@ def cluster(bench, monkeypatch):
             cluster.script("stop")
 
 
-def test_the_cluster_gives_the_local_tables_and_keeps_the_judges_limits(
-    bench, cluster, is_thorough
-):
+def test_the_cluster_gives_the_local_tables_and_keeps_the_judges_limits(bench, cluster):
     ingest(bench.project, [shared("data/labelled/ragtruth_qa.jsonl.zst")], Progress())
     local = bench.quality("run")
     tables = derived_tables(bench)
@@ -84,13 +84,12 @@ def test_the_cluster_gives_the_local_tables_and_keeps_the_judges_limits(
 
     cluster.script("start")
     assert bench.quality("move").status == 0
-    if is_thorough:
-        assert derived_tables(bench) == tables
-        forget_derived_tables(bench)
-        status, said = cluster.run()
-        assert (status, said) == (0, local.err[local.err.index("Read ") :]), said
-        assert derived_tables(bench) == tables
-        assert_two_shards_read_each_turn_once(bench, len(tables["extracted_turns"]))
+    assert derived_tables(bench) == tables
+    forget_derived_tables(bench)
+    status, said = cluster.run()
+    assert (status, said) == (0, local.err[local.err.index("Read ") :]), said
+    assert derived_tables(bench) == tables
+    assert_two_shards_read_each_turn_once(bench, len(tables["extracted_turns"]))
 
     forget_derived_tables(bench)
     run = cluster.start_run()
@@ -103,8 +102,7 @@ def test_the_cluster_gives_the_local_tables_and_keeps_the_judges_limits(
     cluster.script("start")  # only the dead worker
     assert_the_judges_limits_hold(bench, cluster)
     assert_no_text_or_password_left_the_warehouse(bench)
-    if is_thorough:
-        assert_absent_workers_and_redis_are_named(cluster)
+    assert_absent_workers_and_redis_are_named(cluster)
 
 
 def assert_absent_workers_and_redis_are_named(cluster):

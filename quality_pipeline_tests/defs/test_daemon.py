@@ -18,6 +18,8 @@ from quality_pipeline_tests.workbench import INVENTED, turn, turns
 
 GRADED = "select day::text, sum(graded) from daily_aggregates group by day order by day"
 
+pytestmark = pytest.mark.slow
+
 
 @contextmanager
 def dagster_dev(bench):
@@ -62,7 +64,6 @@ def test_a_dropped_file_reaches_warnings_and_a_late_row_refreshes_its_day(bench)
     ]
 
 
-@pytest.mark.thorough
 def test_materialize_works_from_the_ui(bench, tmp_path):
     chromium = program("chromium")
     bench.run(paths=[write_jsonl(tmp_path / "log.jsonl", [turn("a")])])

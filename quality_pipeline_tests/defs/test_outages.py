@@ -131,7 +131,7 @@ def test_postgres_goes_away(bench, hosted_state, database, caplog):
     assert_the_next_run_finishes(bench)
 
 
-@pytest.mark.thorough
+@pytest.mark.slow
 def test_s3_goes_away(bench, hosted, monkeypatch):
     def cut_reads_of_data(data):
         s3.state = "cut" if data.startswith(b"GET") and b".parquet " in data else "up"

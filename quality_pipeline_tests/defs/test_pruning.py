@@ -89,9 +89,7 @@ def runs_with_checks(instance):
         return set(connection.scalars(sa.text("select run_id from asset_check_executions")))
 
 
-@pytest.mark.parametrize(
-    "storage", ["sqlite", pytest.param("postgres", marks=pytest.mark.thorough)]
-)
+@pytest.mark.parametrize("storage", ["sqlite", pytest.param("postgres", marks=pytest.mark.slow)])
 def test_old_runs_leave_nothing_behind_and_each_days_status_stays(
     bench, storage, request, days_pass, monkeypatch
 ):

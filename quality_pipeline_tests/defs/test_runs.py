@@ -7,7 +7,7 @@ from datetime import date, timedelta
 import dagster as dg
 import pytest
 
-from quality_pipeline.defs import automation
+from quality_pipeline.defs.ownership import project_tag
 from quality_pipeline.errors import QualityError
 from quality_pipeline.hosting import runner
 from quality_pipeline.hosting.instance import open_instance
@@ -65,7 +65,7 @@ def test_a_run_records_figures_for_each_day_and_keeps_text_out_of_dagster(bench)
     assert not [path for path in files if path.is_file() and secret.encode() in path.read_bytes()]
 
 
-@pytest.mark.parametrize("days", [45, pytest.param(365, marks=pytest.mark.thorough)])
+@pytest.mark.parametrize("days", [45, pytest.param(365, marks=pytest.mark.slow)])
 def test_many_days_are_backfilled_in_one_run(bench, monkeypatch, days):
     """As in dagster-io/dagster#18789."""
     bench.drop(spread(days=days, each=10))
@@ -76,10 +76,10 @@ def test_many_days_are_backfilled_in_one_run(bench, monkeypatch, days):
     assert bench.values("select count(*), sum(graded) from daily_aggregates") == [(days, days * 10)]
 
 
-def test_concurrent_runs_lose_and_double_nothing_while_a_reader_reads(bench, server, is_thorough):
+def test_concurrent_runs_lose_and_double_nothing_while_a_reader_reads(bench, server):
     """As in dagster-io/dagster#19068."""
     bench.drop([row | {"question": row["id"]} for row in spread(days=10, each=5)])
-    spans = [("01", "07"), ("04", "10"), *([("01", "04"), ("01", "10")] if is_thorough else [])]
+    spans = [("01", "07"), ("04", "10"), ("01", "04"), ("01", "10")]
     command = [sys.executable, "-m", "quality_pipeline", "run", "--project", bench.directory]
     runs = [
         subprocess.Popen([*command, "--from", f"2025-01-{first}", "--to", f"2025-01-{last}"])
@@ -114,7 +114,7 @@ def test_a_lost_turn_fails_its_check_and_the_run(bench, table):
         run_pipeline(bench.project, [], Progress())
 
 
-@pytest.mark.parametrize("files", [11_000, pytest.param(50_000, marks=pytest.mark.thorough)])
+@pytest.mark.parametrize("files", [11_000, pytest.param(50_000, marks=pytest.mark.slow)])
 def test_a_tick_does_bounded_work_and_each_file_is_ingested_once(bench, monkeypatch, files):
     """As in dagster-io/dagster#14830."""
     for number in range(files):
@@ -146,14 +146,18 @@ def test_the_sensor_asks_for_one_run_for_each_stretch_and_then_waits(bench):
             for request in requests
         ] == [["2026-03-02", "2026-03-04"], ["2021-05-01", "2021-05-01"]]
         instance.add_run(dg.DagsterRun("update_days", tags=requests[0].tags))
+        assert tick(bench, "days_to_update", instance).run_requests  # another location's job
+        ours = requests[0].tags | project_tag(bench.project)
+        instance.add_run(dg.DagsterRun("update_days", tags=ours))
         assert "still going" in tick(bench, "days_to_update", instance).skip_message
 
 
 def test_the_nightly_schedule_asks_for_the_days_that_are_behind(bench):
     bench.drop([turn("a")])
     ingest(bench.project, [], Progress())
-    context = dg.build_schedule_context(resources={"project": bench.project})
-    (request,) = automation.nightly_update(context)
+    definitions = build_definitions(bench.directory)
+    context = dg.build_schedule_context(resources=definitions.resources)
+    (request,) = definitions.resolve_schedule_def("nightly_update")(context)
     assert request.tags["dagster/asset_partition_range_start"] == "2026-03-02"
 
 

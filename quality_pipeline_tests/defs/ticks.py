@@ -5,6 +5,7 @@ import subprocess
 import dagster as dg
 
 from quality_pipeline.defs.liveness import holding_run
+from quality_pipeline.defs.ownership import project_tag
 from quality_pipeline.hosting.standalone import build_definitions
 from quality_pipeline.warehouse.state_tables import LEASES
 
@@ -19,7 +20,11 @@ def tick(bench, sensor, instance, cursor=None):
 
 def add_killed_run(bench, instance, job):
     """A sensor's run that is started, and whose lease names a process that has ended."""
-    run = dg.DagsterRun(job, status=dg.DagsterRunStatus.STARTED, tags={"dagster/sensor_name": "s"})
+    run = dg.DagsterRun(
+        job,
+        status=dg.DagsterRunStatus.STARTED,
+        tags={"dagster/sensor_name": "s"} | project_tag(bench.project),
+    )
     (ended := subprocess.Popen(["true"])).wait()
     project = bench.project
     with holding_run(project, run.run_id), project.state.transaction() as connection:

@@ -175,7 +175,7 @@ def test_partial_errors_are_retried_or_reported(langfuse):
 
 def test_retry_after_is_honoured_within_a_limit(langfuse, monkeypatch):
     pauses = []
-    monkeypatch.setattr("quality_pipeline.evals.langfuse.client.time.sleep", pauses.append)
+    monkeypatch.setattr("time.sleep", pauses.append)
     langfuse.add_item(NAME, "i", input="Revenue?")
     langfuse.interruptions = [refusal(429, "slow", **{"Retry-After": 7}), refusal(502, "down")]
     assert (len(read_cases(SETTINGS)), pauses[0]) == (1, 7)

@@ -1,4 +1,5 @@
 import json
+import re
 
 import pytest
 
@@ -9,6 +10,8 @@ from quality_pipeline_tests.langfuse_server import LangfuseServer
 from quality_pipeline_tests.workbench import turn
 
 KEY, CARD = "sk-Zebra-9f8e7d6c", "4111-7316-5528-9034"
+# Ids and times, which hold any four digits now and then.
+RANDOM_IDS = re.compile(r"\b(?:(?=[\d-]*[a-f])[\da-f-]{16,}|\d{19}|\d{8}-\d{6}-\w{6})\b|\.\d{4,}")
 PIECES = ("zebra", "9f8e", "7316", "5528", "9034")
 FAILING = {
     "response_contains": ["refund"],
@@ -38,6 +41,7 @@ def reported(bench, *command):
 
 
 def assert_hidden(text):
+    text = RANDOM_IDS.sub("", text)
     assert [piece for piece in PIECES if piece in text] == []
 
 

@@ -11,6 +11,7 @@ from quality_pipeline_tests.workbench import GROUNDED, INVENTED, Workbench, chat
 BEFORE, NOON = "2026-02-27T10:00:00Z", "2026-03-02T12:00:00Z"
 MARKERS = '[markers]\ncontext_start = "<context>"\ncontext_end = "</context>"\n'
 SETTINGS = MARKERS + "".join(f"[rules.{rule.name}]\nmin_change = 0.3\n" for rule in shifts.RULES)
+SETTINGS += '[scorers.csat]\ntype = "own"\nwarn_below = 0.5\n'
 TRACE = "  File 'bot.py', line 1\n" * 40 + "ERROR ThrottlingException: Rate exceeded"
 
 
@@ -70,6 +71,9 @@ RECORDS = [
     turn("doubted", app="rated", rating="down", rating_reason="The Zanzibar total is wrong"),
     turn("rude", app="rated-tone", rating="down", rating_reason="Wrong tone"),
     turn("liked", app="rated-up", rating="up", rating_reason="I was wrong"),
+    *turns("t", 20, app="csat", scores={"csat": 0.49}),
+    *turns("t", 20, app="csat-at-limit", scores={"csat": 0.5}),
+    *turns("t", 19, app="csat-few", scores={"csat": 0}),
     *shifted("drop", 30, 100, INVENTED),
     *shifted("drop-short", 32, 110, INVENTED),
     *shifted("empty", 36, 120, contexts=[]),
@@ -109,6 +113,7 @@ def copy(troubled, bench):
         ("quality_drop", {"drop": 0.7}),
         ("retrieval_empty", {"empty": 0.3}),
         ("parse_failures", {"parse": 0.3}),
+        ("score_threshold", {"csat metric=csat": 0.49}),
         ("rule_failed", {}),
     ],
 )
@@ -127,7 +132,7 @@ def test_warnings_give_severity_and_examples_and_quote_no_one(fired):
 
 
 def test_each_rule_has_an_off_switch(copy):
-    switches = (f"[rules.{rule.name}]\nenabled = false\n" for rule in DAY_RULES)
+    switches = (f"[rules.{name}]\nenabled = false\n" for name in {r.name for r in DAY_RULES})
     copy.configure(MARKERS + "".join(switches))
     copy.run()
     assert copy.rows("from warnings") == []

@@ -98,7 +98,7 @@ def test_text_then_scores_expire_and_aggregates_outlive_both(bench, server):
     assert [*map(bench.rows, FIGURES)] == figures
 
 
-@pytest.mark.thorough
+@pytest.mark.slow
 def test_commands_and_pages_cope_with_expired_turns(bench):
     settings = "[retention]\ntext_days = 2\nscores_days = 6\n[rules.judge_drift]\nenabled = true\n"
     bench.configure(settings)
@@ -160,7 +160,8 @@ def test_every_column_is_known_to_expire_or_to_stay():
         *("event_id", "part_id", "source", "kind", "format", "record_hash", "turn_id", "turn_key"),
         *("app", "surface", "model", "prompt_version", "user_id", "session_id", "trace_id", "tags"),
         *("rating", "guard_flags", "decision", "failure", "signals", "sources", "tool_outcomes"),
-        *("content_hash", "judge_version", "judge_status", "reason"),
+        *("content_hash", "judge_version", "judge_status", "reason", "scorer"),
+        "metrics",  # whose explanations go, as test_scorers.py shows
     }
     for table, expiring in expiry.TEXT_COLUMNS.items():
         texts = {

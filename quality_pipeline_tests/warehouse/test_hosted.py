@@ -18,7 +18,7 @@ _TABLES = (
 )
 
 
-@pytest.mark.thorough
+@pytest.mark.slow
 def test_a_hosted_project_gives_the_tables_of_a_local_one(bench, hosted):
     bench.drop([*turns("a", 25, INVENTED), *turns("b", 3, day="2026-03-04")])
     bench.drop([turn("a1", "We open at nine on weekdays.")])

@@ -46,7 +46,7 @@ def test_a_move_that_is_cut_off_at_each_step_resumes(bench, server, hosted, monk
 
 
 @pytest.mark.parametrize(
-    "shared_line", ["warehouse", pytest.param("database", marks=pytest.mark.thorough)]
+    "shared_line", ["warehouse", pytest.param("database", marks=pytest.mark.slow)]
 )
 def test_a_target_that_holds_another_project_is_refused(bench, hosted, shared_line):
     bench.configure(hosted)

@@ -23,6 +23,8 @@ from quality_pipeline_tests.workbench import GROUNDED, INVENTED, turn
 
 LINKS = "{assetNodes {metadataEntries {... on UrlMetadataEntry {url}}}}"
 
+pytestmark = pytest.mark.slow
+
 
 def answers(url):
     with suppress(httpx2.TransportError):
@@ -118,7 +120,6 @@ def test_an_exported_trace_is_judged_and_sigterm_stops_everything(bench, dagster
     assert bench.value("select count(*) from judged_scores") == 2
 
 
-@pytest.mark.thorough
 def test_when_dagster_dies_the_dashboard_stops_and_says_so(bench, dagster_url):
     with serving(bench) as (child, _):
         (dagster,) = Path(f"/proc/{child.pid}/task/{child.pid}/children").read_text().split()
@@ -128,7 +129,6 @@ def test_when_dagster_dies_the_dashboard_stops_and_says_so(bench, dagster_url):
         eventually(lambda: not descendants(bench), "every process to end", 10)
 
 
-@pytest.mark.thorough
 def test_dagster_does_not_outlive_a_killed_server(bench, dagster_url):
     with serving(bench) as (child, _):
         assert len(descendants(bench)) >= 2

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from quality_pipeline.errors import UsageError
 from quality_pipeline.evals.ranking.text_files import read_lines
+from quality_pipeline.formats.containers.tables.csv_rows import DELIMITERS, read_cells
 
 
 def heading(text: str) -> str:
@@ -17,10 +18,10 @@ def read_sheet(path: Path, required: Sequence[str]) -> list[dict[str, str]]:
     lines = [*read_lines(path)]
     try:
         for start, line in enumerate(lines):
-            delimiter = max(",;\t|", key=line.count)
-            headings = [*map(heading, next(csv.reader([line], delimiter=delimiter), []))]
+            delimiter = max(DELIMITERS, key=line.count)
+            headings = [*map(heading, next(read_cells([line], delimiter), []))]
             if not {*required}.isdisjoint(headings):
-                rows = csv.reader(lines[start + 1 :], delimiter=delimiter, skipinitialspace=True)
+                rows = read_cells(lines[start + 1 :], delimiter)
                 cells = ([*map(str.strip, row)] for row in rows)
                 return [dict(zip(headings, row, strict=False)) for row in cells if any(row)]
     except csv.Error as error:

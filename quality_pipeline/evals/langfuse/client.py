@@ -1,8 +1,8 @@
 """Langfuse's public API: keys, paging, rate limits and errors."""
 
+import logging
 import os
-import time
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from itertools import count
 from typing import TYPE_CHECKING, Any
@@ -17,6 +17,7 @@ from quality_pipeline.text.values import as_amount, as_count, as_object, parse_j
 
 if TYPE_CHECKING:
     import httpx2
+    import stamina
 
 CLOUD_URL = "https://cloud.langfuse.com"
 PAGE_ITEMS = 50
@@ -24,6 +25,10 @@ MAX_ATTEMPTS = 6
 FIRST_PAUSE_SECONDS = 0.5
 MAX_PAUSE_SECONDS = 120
 TIMEOUT_SECONDS = 60
+
+
+# stamina logs each retry. If they all fail, the command says so once.
+logging.getLogger("stamina").addHandler(logging.NullHandler())
 
 
 class LangfuseSettings(Section, frozen=True):
@@ -34,6 +39,28 @@ class LangfuseSettings(Section, frozen=True):
 
 class NotFoundError(UsageError):
     """Langfuse has no such thing, or no longer has the route."""
+
+
+class TryAgainError(Exception):
+    """A failure that may pass, with the pause that Langfuse asked for."""
+
+    def __init__(self, problem: str, seconds: float | None = None) -> None:
+        super().__init__(problem)
+        self.seconds = seconds
+
+
+def attempts(most: int = MAX_ATTEMPTS) -> Iterable["stamina.Attempt"]:
+    """Tries with growing pauses, for as long as they raise TryAgainError."""
+    import stamina
+
+    return stamina.retry_context(
+        on=lambda error: isinstance(error, TryAgainError) and (error.seconds or True),
+        attempts=most,
+        timeout=None,
+        wait_initial=FIRST_PAUSE_SECONDS,
+        wait_max=MAX_PAUSE_SECONDS,
+        wait_jitter=FIRST_PAUSE_SECONDS,
+    )
 
 
 class Client:
@@ -60,28 +87,30 @@ class Client:
             if page >= last or not items:
                 return
 
-    def pause(self, attempt: int, asked_seconds: float | None = None) -> None:
-        time.sleep(asked_seconds or FIRST_PAUSE_SECONDS * 2 ** (attempt - 1))
-
     def _request(self, method: str, path: str, **content: Any) -> Json:
+        try:
+            for attempt in attempts():
+                with attempt:
+                    response = self._send(method, path, **content)
+        except TryAgainError as error:
+            raise QualityError(
+                f"{self._name} failed {MAX_ATTEMPTS} times on {path}: {error}"
+            ) from None
+        return self._read(response, path)
+
+    def _send(self, method: str, path: str, **content: Any) -> "httpx2.Response":
         import httpx2
 
-        for attempt in range(1, MAX_ATTEMPTS + 1):
-            asked = None
-            try:
-                response = self._http.request(method, path, **content)
-            except httpx2.HTTPError as error:
-                problem = f"no reply ({error})"
-            else:
-                if response.status_code not in (408, 429) and response.status_code < 500:
-                    return self._read(response, path)
-                problem = self._problem(response)
-                asked = as_amount(response.headers.get("retry-after"))
-            if asked and asked > MAX_PAUSE_SECONDS:
-                raise QualityError(f"{self._name} asks to wait {asked:g} s: {problem}")
-            if attempt < MAX_ATTEMPTS:
-                self.pause(attempt, asked)
-        raise QualityError(f"{self._name} failed {MAX_ATTEMPTS} times on {path}: {problem}")
+        try:
+            response = self._http.request(method, path, **content)
+        except httpx2.HTTPError as error:
+            raise TryAgainError(f"no reply ({error})") from None
+        if response.status_code not in (408, 429) and response.status_code < 500:
+            return response
+        problem, asked = self._problem(response), as_amount(response.headers.get("retry-after"))
+        if asked and asked > MAX_PAUSE_SECONDS:
+            raise QualityError(f"{self._name} asks to wait {asked:g} s: {problem}")
+        raise TryAgainError(problem, asked)
 
     def _read(self, response: "httpx2.Response", path: str) -> Json:
         if response.status_code == 401:

@@ -1,13 +1,14 @@
 """Spans and scores, sent in batches that fit Langfuse's limits."""
 
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from datetime import UTC, datetime
 from uuid import uuid4
 
 import msgspec
 
 from quality_pipeline.errors import QualityError
-from quality_pipeline.evals.langfuse.client import Client
+from quality_pipeline.evals.langfuse.client import Client, TryAgainError, attempts
 from quality_pipeline.records import OWN_CALL_TAG, Json
 from quality_pipeline.text.values import as_count, as_list, as_object
 
@@ -40,16 +41,16 @@ def send_scores(client: Client, scores: Iterable[Json]) -> None:
 
 def _ingest(client: Client, events: list[Json]) -> list[Json]:
     errors: dict[object, Json] = {}
-    for attempt in range(MAX_SCORE_ROUNDS):
-        if attempt:
-            client.pause(attempt)
-        reply = client.post("ingestion", {"batch": events})
-        failed = {error.get("id"): error for error in map(as_object, as_list(reply.get("errors")))}
-        for event in events:
-            errors.pop(event["id"], None)
-        errors |= failed
-        if not (events := [event for event in events if _may_pass(failed.get(event["id"], {}))]):
-            break
+    with suppress(TryAgainError):
+        for attempt in attempts(MAX_SCORE_ROUNDS):
+            with attempt:
+                reply = client.post("ingestion", {"batch": events})
+                failed = {e.get("id"): e for e in map(as_object, as_list(reply.get("errors")))}
+                for event in events:
+                    errors.pop(event["id"], None)
+                errors |= failed
+                if events := [event for event in events if _may_pass(failed.get(event["id"], {}))]:
+                    raise TryAgainError("some scores were refused")
     return [*errors.values()]
 
 

@@ -3,10 +3,10 @@
 from typing import Any
 
 from quality_pipeline.errors import TargetError
-from quality_pipeline.evals.targets.events import CUT_OFF, DONE, Event
+from quality_pipeline.evals.targets.events import CUT_OFF, Event
 from quality_pipeline.evals.targets.reply_paths import ReplyPaths, value_at
 from quality_pipeline.evals.targets.tool_events import ToolEvents
-from quality_pipeline.formats.bodies.sse import EventStream
+from quality_pipeline.formats.bodies.sse import DONE, EventStream
 from quality_pipeline.formats.model_call import ModelCall
 from quality_pipeline.formats.providers import DIALECTS
 from quality_pipeline.formats.providers.conversation import Conversation

@@ -1,13 +1,12 @@
 """A stream's events with their names, which extraction's reader drops, and what each one means."""
 
-import re
 from typing import Any, NamedTuple
 
 from quality_pipeline.errors import TargetError
+from quality_pipeline.formats.bodies.sse import DONE, frames
 from quality_pipeline.formats.records.fields import letters
 from quality_pipeline.text.values import as_name, as_object, first_present, parse_json
 
-DONE = "[DONE]"
 CUT_OFF = "the stream was cut off before its end"
 
 # The names of the Vercel AI SDK, of AG-UI, and the usual home-made ones, as `letters` gives them.
@@ -25,7 +24,6 @@ _NAMES = {
     "error": "error runerror abort",
 }
 _MEANINGS = {name: meaning for meaning, names in _NAMES.items() for name in names.split()}
-_LINE_END = re.compile(r"\r\n?")
 
 
 class Event(NamedTuple):
@@ -49,10 +47,7 @@ def named(data: Any, frame_name: str = "") -> Event:
 def read_events(text: str) -> list[Event]:
     """Raises TargetError for a damaged event: an answer with a piece missing is no answer."""
     events = []
-    for block in _LINE_END.sub("\n", text).split("\n\n"):
-        fields = [line.partition(":")[::2] for line in block.split("\n")]
-        name = next((value.strip() for field, value in fields if field == "event"), "")
-        lines = [value.removeprefix(" ") for field, value in fields if field == "data"]
+    for name, lines in frames(text):
         if len(lines) > 1 and all(line == DONE or parse_json(line) for line in lines):
             events += [named(_data(line), name) for line in lines]  # no blank lines between them
         elif lines or name:

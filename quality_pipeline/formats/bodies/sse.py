@@ -2,10 +2,13 @@
 
 import json
 import re
+from collections.abc import Iterator
 from typing import NamedTuple
 
 from quality_pipeline.records import Json
 from quality_pipeline.text.values import parse_json, without_surrogates
+
+DONE = "[DONE]"
 
 _FIRST_LINE = re.compile(r"\s*+(?:data|event|id|retry|):")
 _NEXT_OBJECT = re.compile(r"[\s,]*+(?=\{)")
@@ -18,23 +21,35 @@ class EventStream(NamedTuple):
     ends_inside_event: bool = False  # known only of binary frames
 
 
+def frames(text: str) -> Iterator[tuple[str, list[str]]]:
+    """The name and the data lines of each server-sent event. The name may be empty."""
+    if "\r" in text:
+        text = text.replace("\r\n", "\n").replace("\r", "\n")
+    for block in text.split("\n\n"):
+        name, lines = "", []
+        for line in block.split("\n"):
+            field, _, value = line.partition(":")
+            if field == "data":
+                lines.append(value.removeprefix(" "))
+            elif field == "event":
+                name = name or value.strip()
+        yield name, lines
+
+
 def is_event_stream(text: str) -> bool:
     return _FIRST_LINE.match(text) is not None
 
 
 def read_event_stream(text: str) -> EventStream:
     """An event that was cut short is dropped. Blank lines between events may have been lost."""
-    if "\r" in text:
-        text = text.replace("\r\n", "\n").replace("\r", "\n")
     events: list[Json] = []
     saw_done = False
-    for block in text.lstrip().split("\n\n"):
-        lines = [line[5:].strip() for line in block.split("\n") if line.startswith("data:")]
+    for _, lines in frames(text.lstrip()):
         if len(lines) > 1 and isinstance(whole := parse_json("\n".join(lines)), dict):
             events.append(whole)
             continue
         for line in lines:
-            if line == "[DONE]":
+            if line.strip() == DONE:
                 saw_done = True
             elif isinstance(event := parse_json(line), dict):
                 events.append(event)

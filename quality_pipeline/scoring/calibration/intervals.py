@@ -46,6 +46,7 @@ class Bootstrap:
 
 
 def _wilson(share: float, size: int) -> tuple[float, float]:
+    """Wilson's interval. SciPy's takes only whole counts, and an AUROC is none."""
     centre = size * share + _Z**2 / 2
     margin = _Z * sqrt(max(size * share * (1 - share), 0) + _Z**2 / 4)
     return (centre - margin) / (size + _Z**2), (centre + margin) / (size + _Z**2)

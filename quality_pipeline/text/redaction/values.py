@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from itertools import islice
 from typing import NamedTuple
 
 
@@ -63,14 +64,19 @@ _LABELLED = [
     )
 ]  # fmt: skip
 _DIGITS = re.compile(r"(?<![\dA-Za-z$€£¥])(?<!\d[.,:-])\+?\(?\d(?:\)?[ .\xa0-]?\(?\d){8,40}(?!\d)")
+_IBAN_START = re.compile(r"\b(?=([A-Za-z]{2}\d{2}(?:[ -]?[A-Za-z0-9]){11,30}))", re.ASCII)
+_PHONE_START = re.compile(r"\+\d[\d ()./\xa0-]{5,30}")
+_WORD = re.compile(r"[A-Za-z0-9]+")
 _DATE = re.compile(r"\b(?:(?:19|20)\d\d[.-]\d\d?[.-]\d\d?|\d\d?[.-]\d\d?[.-](?:19|20)\d\d)(?!\d)")
 _QUANTITY = re.compile(r"\d+\.\d+|\d{1,2}(?:[ .\xa0]\d{3})+|\d{1,2}(?:[ -]\d{1,2}){5,}")
 
 
 def find_values(text: str) -> Iterator[Found]:
     """Spans may overlap; the earlier one in the output is the better guess."""
+    yield from _ibans(text)
     for kind, pattern in _PATTERNS:
         yield from matches(kind, pattern, text)
+    yield from _international_phones(text)
     undated = _DATE.sub(lambda date: "/" * len(date[0]), text)
     labelled = [found for kind, pattern in _LABELLED for found in matches(kind, pattern, undated)]
     claimed = {found.end: found.start for found in labelled}
@@ -86,8 +92,31 @@ def matches(kind: str, pattern: re.Pattern[str], text: str) -> Iterator[Found]:
     return (Found(kind, *found.span(group)) for found in pattern.finditer(text) if found[group])
 
 
+def _ibans(text: str) -> Iterator[Found]:
+    """Those that their check digits give away, in any letter case and with any ending."""
+    for start in _IBAN_START.finditer(text):
+        from stdnum import iban  # slow to import, and most texts hold no candidate
+
+        ends = (start.start() + word.end() for word in _WORD.finditer(start[1]))
+        if end := next((end for end in ends if iban.is_valid(text[start.start() : end])), None):
+            yield Found("ACCOUNT", start.start(), end)
+
+
+def _international_phones(text: str) -> Iterator[Found]:
+    """Those with a country's code, however short they are or however they are punctuated."""
+    for start in _PHONE_START.finditer(text):
+        from phonenumbers import PhoneNumberMatcher
+
+        for found in islice(PhoneNumberMatcher(start[0], None), 1):
+            yield Found("PHONE", start.start() + found.start, start.start() + found.end)
+
+
 def _kind_of_number(number: str) -> str:
-    digits = sum(map(str.isdecimal, number))
-    if number.startswith(("+", "(", "0")) or digits <= 11:
+    """A mistyped number is private too, so a failed check digit changes only its kind."""
+    from stdnum import luhn
+
+    digits = "".join(filter(str.isdecimal, number))
+    if number.startswith(("+", "(", "0")) or len(digits) <= 11:
         return "PHONE"
-    return "CARD" if 15 <= digits <= 19 else "ACCOUNT"
+    is_short_card = len(digits) in (13, 14) and luhn.is_valid(digits)
+    return "CARD" if is_short_card or 15 <= len(digits) <= 19 else "ACCOUNT"

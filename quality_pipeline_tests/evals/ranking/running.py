@@ -4,13 +4,14 @@ from quality_pipeline.evals.figures import run_figures
 from quality_pipeline.evals.suite import RunOptions
 from quality_pipeline.evals.yaml_reader import read_yaml
 from quality_pipeline.progress import Progress
+from quality_pipeline.scoring.backends.providers import Backends
 from quality_pipeline.warehouse.project import Project
 
 
 def run_suite(kind, path, **options):
     suite = read_yaml(path, kind)
     suite.check(path.parent)
-    (run,) = suite.run(RunOptions(Project(path.parent), Progress(), path, **options))
+    (run,) = suite.run(RunOptions(Backends(Project(path.parent), Progress()), path, **options))
     return run
 
 

@@ -89,7 +89,7 @@ def test_an_outage_fails_no_run_leaks_no_secret_and_is_made_up_for(bench, on_cal
     assert "Unsent" not in bench.quality("status").out
 
 
-@pytest.mark.thorough
+@pytest.mark.slow
 def test_a_run_killed_while_sending_is_repeated_with_the_same_key(bench, on_call):
     on_call.configure("webhook", rules=ONE_RULE)
     on_call.webhook.answers = [HANG]

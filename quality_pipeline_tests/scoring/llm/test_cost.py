@@ -37,7 +37,7 @@ def test_calls_in_flight_count_towards_the_budget_and_resuming_pays_nothing_twic
     assert (len(server.seen), tally(bench), spent(bench)) == (100, (100, 0, 0, 0), 1)
 
 
-@pytest.mark.thorough
+@pytest.mark.slow
 def test_the_budget_holds_across_processes(bench, server):
     bench.configure(server.settings(f"{CENT_A_CALL}daily_budget_usd = 0.2"))
     command = [sys.executable, "-m", "quality_pipeline", "score", "--project", bench.directory]

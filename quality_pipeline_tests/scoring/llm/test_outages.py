@@ -145,8 +145,9 @@ def test_a_saved_reply_to_a_cut_prompt_is_an_error_when_it_is_read_again(bench, 
 
 
 @pytest.mark.parametrize("is_batch", [False, True], ids=["live", "batch"])
-def test_after_any_outage_every_healthy_turn_is_scored(bench, server, is_batch, is_thorough):
-    for seed in range(100 if is_thorough else 12):
+@pytest.mark.parametrize("seeds", [4, pytest.param(100, marks=pytest.mark.slow)])
+def test_after_any_outage_every_healthy_turn_is_scored(bench, server, is_batch, seeds):
+    for seed in range(seeds):
         draw = random.Random(seed)
         size = draw.choice([1, 2, 5, 12, 24])
         replies = [*FAILURES.values(), completion("No."), completion("{", "length")]

@@ -50,7 +50,7 @@ def test_a_long_app_name_pushes_no_column_off_the_screen(bench, page):
     assert_fits(page)
 
 
-@pytest.mark.thorough
+@pytest.mark.slow
 def test_turns_with_odd_ids_can_be_opened_and_rated_by_keyboard(bench, page):
     bench.run(turn(odd, question=f"Question {number}?") for number, odd in enumerate(ODD_IDS))
     for number in range(len(ODD_IDS)):

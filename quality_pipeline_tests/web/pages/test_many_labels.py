@@ -6,8 +6,8 @@ from quality_pipeline_tests.workbench import turn, turns
 
 
 @pytest.mark.parametrize("field", ["prompt_version", "app"])
-def test_the_largest_values_are_shown_with_a_hint(bench, site, field, is_thorough):
-    size = 5_000 if is_thorough else 600
+@pytest.mark.parametrize("size", [600, pytest.param(5_000, marks=pytest.mark.slow)])
+def test_the_largest_values_are_shown_with_a_hint(bench, site, field, size):
     ids = [
         turn(f"t{n}", day=f"2026-03-0{2 + n % 2}", model="m", **{field: f"user-{n}"})
         for n in range(size)

@@ -1,11 +1,14 @@
 """Delimited text as rows, where a damaged row does not take the next ones with it."""
 
+import _csv
 import csv
 from collections import deque
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from typing import IO, NamedTuple
 
 from quality_pipeline.formats.containers import entries
+
+DELIMITERS = ",;\t|"
 
 _KEPT_CHARACTERS = 10_000  # of a row that is too long
 _MAX_REREADING = 8  # times what was read, so that hostile quoting stays linear
@@ -28,6 +31,11 @@ class Row(NamedTuple):
 
 class _TooLongError(Exception):
     pass
+
+
+def read_cells(lines: Iterable[str], delimiter: str) -> "_csv.Reader":
+    """Rows read leniently and with no recovery, for a sample or a small file."""
+    return csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
 
 
 class CsvRows:

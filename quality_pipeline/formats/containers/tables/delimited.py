@@ -12,12 +12,17 @@ from quality_pipeline.config import Settings
 from quality_pipeline.errors import RecordError
 from quality_pipeline.formats.containers import entries
 from quality_pipeline.formats.containers.entries import CHUNK_BYTES, Entry
-from quality_pipeline.formats.containers.tables.csv_rows import CsvRows, Layout, Row
+from quality_pipeline.formats.containers.tables.csv_rows import (
+    DELIMITERS,
+    CsvRows,
+    Layout,
+    Row,
+    read_cells,
+)
 from quality_pipeline.formats.containers.tables.header import SAMPLED_ROWS, Header, find_header
 from quality_pipeline.formats.containers.tables.opening import Opener
 from quality_pipeline.formats.registry import UnknownFormatError
 
-_DELIMITERS = ",;\t|"
 _DECLARED_DELIMITER = re.compile(r'"?sep=([^"\r\n])"?[\r\n]', re.IGNORECASE)
 _UNDECODED = re.compile("[\udc80-\udcff]")
 _CONTROL = re.compile("[\0-\x08]")
@@ -66,14 +71,14 @@ def _sample(opener: Opener, encoding: str) -> str:
 
 def _layout(sample: str, settings: Settings) -> Layout | None:
     declared = _DECLARED_DELIMITER.match(sample)
-    delimiters = declared[1] if declared else _DELIMITERS
+    delimiters = declared[1] if declared else DELIMITERS
     found = [fit for delimiter in delimiters if (fit := _fit(sample, delimiter, settings))]
     return max(found, key=lambda fit: fit[0])[1] if found else None
 
 
 def _fit(sample: str, delimiter: str, settings: Settings) -> tuple[tuple[int, ...], Layout] | None:
     """How well the delimiter makes a table of the sample, and that table's layout."""
-    reader = csv.reader(io.StringIO(sample, newline=""), delimiter=delimiter, skipinitialspace=True)
+    reader = read_cells(io.StringIO(sample, newline=""), delimiter)
     rows, lines = [], []
     with suppress(csv.Error):
         for row in islice(filter(None, reader), SAMPLED_ROWS):

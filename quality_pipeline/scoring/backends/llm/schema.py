@@ -1,10 +1,9 @@
 """The part of JSON Schema that every strict server takes, and the check of a reply against it."""
 
 from collections.abc import Sequence
+from typing import cast
 
 from quality_pipeline.records import Json
-
-_TYPES = {"object": (dict,), "string": (str,), "boolean": (bool,), "integer": (int, float)}
 
 
 def record(properties: Json) -> Json:
@@ -21,17 +20,20 @@ def choice(kind: str, values: Sequence[object]) -> Json:
     return {"type": kind, "enum": [*values]}
 
 
-def mismatch(value: object, schema: Json, where: str = "the reply") -> str | None:
-    """The first way in which the value does not fit, or None."""
-    if type(value) not in _TYPES[schema["type"]]:
-        return f"{where} is not of type {schema['type']}"
-    if "enum" in schema and value not in schema["enum"]:
-        return f"{where} is {str(value)[:40]!r}, not one of {schema['enum']}"
-    if isinstance(value, dict):
-        wanted = schema["properties"]
-        if missing := [key for key in wanted if key not in value]:
-            return f"{where} lacks {', '.join(missing)}"
-        if extra := [key for key in value if key not in wanted]:
-            return f"{where} has keys that were not asked for: {', '.join(extra)[:80]}"
-        return next(filter(None, (mismatch(value[key], wanted[key], key) for key in wanted)), None)
-    return None
+def mismatch(value: object, schema: Json) -> str | None:
+    """The first way in which the value does not fit, or None. It quotes little of the reply."""
+    from jsonschema import Draft202012Validator  # slow to import, and only an LLM's reply needs it
+
+    error = next(Draft202012Validator(schema).iter_errors(value), None)
+    if error is None:
+        return None
+    where, found, wanted = (error.path or ["the reply"])[-1], error.instance, error.validator_value
+    if error.validator == "enum":
+        return f"{where} is {str(found)[:40]!r}, not one of {wanted}"
+    if not isinstance(found, dict) or error.validator == "type":
+        return f"{where} is not of type {wanted}"
+    asked = cast(Json, error.schema)["properties"]
+    if missing := [key for key in asked if key not in found]:
+        return f"{where} lacks {', '.join(missing)}"
+    extra = ", ".join(key for key in found if key not in asked)
+    return f"{where} has keys that were not asked for: {extra[:80]}"
