@@ -171,9 +171,9 @@ def _announced_run(folder: Path, parent: Connection) -> None:
     """`quality run`, telling the parent which part it is in."""
 
     def announcing(function: Callable[..., Any], part: str | None = None) -> Callable[..., Any]:
-        def call(first: Any, *rest: Any) -> Any:
+        def call(first: Any, *rest: Any, **named: Any) -> Any:
             parent.send((part or first.output.name, time.monotonic()))
-            result = function(first, *rest)
+            result = function(first, *rest, **named)
             parent.send((BETWEEN, time.monotonic()))
             return result
 

@@ -16,6 +16,7 @@ import polars as pl
 from common import SHARED
 from false_alarms import DAY, START, TurnFigures, count_incidents
 
+from quality_pipeline import sql
 from quality_pipeline.config import RuleSettings
 from quality_pipeline.ingest.stage import ingest
 from quality_pipeline.monitor.figures.period import Period
@@ -24,7 +25,6 @@ from quality_pipeline.monitor.firings import Firing
 from quality_pipeline.monitor.rules import DAY_RULES, low_faithfulness, ungrounded_spike
 from quality_pipeline.pipeline import STAGES, days_behind
 from quality_pipeline.progress import Progress
-from quality_pipeline.warehouse.catalogue import JUDGED_SCORES
 from quality_pipeline.warehouse.project import Project
 
 RAG_RULES = ("rag_low_faithfulness", "rag_ungrounded_spike")
@@ -60,8 +60,7 @@ def chat_scores() -> pl.DataFrame:
         days = days_behind(project)
         for stage in STAGES:
             stage.advance(project, days, progress)
-        scores = project.open(JUDGED_SCORES).scan().sort("turn_key")
-        return scores.select("app", "faithfulness").collect()
+        return sql("select app, faithfulness from judged_scores order by turn_key", folder)
 
 
 def drawn_scores(

@@ -23,7 +23,7 @@ settings.load_profile("seeded")
 @pytest.hookimpl(tryfirst=True)  # before `-m` chooses
 def pytest_collection_modifyitems(items):
     for item in items:
-        if {"postgres", "s3", "browser"}.intersection(item.fixturenames):
+        if {"postgres", "s3", "chromium"}.intersection(item.fixturenames):
             item.add_marker("slow")
 
 

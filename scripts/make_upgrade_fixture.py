@@ -36,6 +36,12 @@ target = { type = "python", function = "bot.py:answer" }
 [[notifiers]]
 type = "slack"
 url_env = "UNSET_SO_THAT_NOTICES_WAIT"
+[scorers.no_penguins]
+type = "rubric"
+criterion = "The answer has no Penguins"
+[scorers.discreet]
+type = "checks"
+expect = { must_not_say = ["submarine"] }
 """
 DRIFT = "[rules.judge_drift]\nenabled = true\nturns = 2\n"
 BOT = f"def answer(question):\n    return {{'answer': {GROUNDED!r}, 'contexts': [{GROUNDED!r}]}}\n"
@@ -52,7 +58,14 @@ RECORDS = [
         turn(f"bad{n}", INVENTED, "2026-03-03", question=f"Who has box {n}?", prompt_version="v2")
         for n in range(4)
     ),
-    turn("planned", context_manifest=MANIFEST, tags=["web"], latency_ms=120, cost_usd=0.002),
+    turn(
+        "planned",
+        context_manifest=MANIFEST,
+        tags=["web"],
+        scores={"csat": 0.8},
+        latency_ms=120,
+        cost_usd=0.002,
+    ),
     turn("tools", tool_calls=[{"name": "hours", "arguments": {"day": 1}, "result": "Nine."}]),
     turn("refused", "I don't know."),
     turn("garbled", question="Does the judge fail?"),

@@ -11,7 +11,7 @@ from quality_pipeline.config.base import Section, Share, Text
 from quality_pipeline.config.checks import Checks
 from quality_pipeline.config.judge import TurnFilter
 from quality_pipeline.config.mistakes import explain_invalid
-from quality_pipeline.metric_names import LONGEST_NAME, RESERVED, is_usable_name
+from quality_pipeline.metric_names import LONGEST_NAME, RESERVED, is_higher_better, is_usable_name
 
 _NAME = re.compile(rf"[A-Za-z][A-Za-z0-9_-]{{0,{LONGEST_NAME - 1}}}")
 _KEY_OF_TYPE = {"rubric": "criterion", "checks": "expect", "python": "function"}
@@ -71,6 +71,8 @@ def read_scorers(tables: Mapping[str, Any]) -> dict[str, ScorerSettings]:
     for name, given in tables.items():
         short = {bool: "enabled", str: "note"}.get(type(given))
         table = {short: given} if short else given
+        if isinstance(table, dict) and table.get("type") == "own":
+            table = {"higher_is_better": is_higher_better(name)} | table
         try:
             found[name] = msgspec.convert(table, ScorerSettings)
         except msgspec.ValidationError as error:

@@ -17,7 +17,7 @@ from dagster._core.storage.event_log.schema import (
     SqlEventLogStorageTable,
 )
 
-from quality_pipeline.defs.ownership import DEFINITIONS_MODULE, is_ours
+from quality_pipeline.defs.ownership import DEFINITIONS_MODULE, is_ours, location_of
 from quality_pipeline.digests import digest
 from quality_pipeline.progress import Progress
 from quality_pipeline.warehouse.project import Project
@@ -97,14 +97,22 @@ class History:
         for job in self._definitions.resolve_all_job_defs():
             for record in self._finished_runs(job.name):
                 run = record.dagster_run
-                # A team may merge our definitions with theirs, and then shares the UI's own job.
-                has_other_assets = not assets.issuperset(run.asset_selection or ())
-                if has_other_assets or not is_ours(self._project, run):
+                if not self._is_ours(run, assets):
                     continue
                 seen[kind := (job.name, run.status)] += 1
                 is_old = record.update_timestamp.timestamp() < self._oldest
                 if (is_old or seen[kind] > MOST_RUNS) and run.run_id not in needed:
                     yield run.run_id
+
+    def _is_ours(self, run: dg.DagsterRun, assets: set[dg.AssetKey]) -> bool:
+        """Of a run with our job's name. In a team's code location, the UI's job is shared."""
+        if not assets.issuperset(run.asset_selection or ()):
+            return False
+        is_here = (
+            self._location not in (None, DEFINITIONS_MODULE) and location_of(run) == self._location
+        )
+        is_of_everything = run.job_name.startswith("__") and not run.asset_selection
+        return is_ours(self._project, run) or (is_here and not is_of_everything)
 
     def _finished_runs(self, job: str) -> Iterator[dg.RunRecord]:
         """Newest first. The next page is read ahead, since its cursor may be deleted."""

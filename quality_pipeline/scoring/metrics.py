@@ -1,6 +1,6 @@
 """What a project's metrics mean, and which way is good."""
 
-from quality_pipeline.metric_names import THUMBS_DOWN
+from quality_pipeline.metric_names import THUMBS_DOWN, is_higher_better
 from quality_pipeline.scoring.scorer import Metric, metric_of
 from quality_pipeline.scoring.scorers import configured_scorers
 from quality_pipeline.warehouse.project import Project
@@ -24,4 +24,4 @@ def project_metrics(project: Project) -> dict[str, Metric]:
     ]
     known = {metric.name: metric for metric in (*metrics, _THUMBS)}
     sent = sorted({row.name for row in project.state.read(SCORE_NAMES.select())} - known.keys())
-    return known | {name: Metric(name, _OWN) for name in sent}
+    return known | {name: Metric(name, _OWN, is_higher_better(name)) for name in sent}

@@ -53,7 +53,7 @@ def server(tmp_path_factory):
 def executor_on(bench, monkeypatch):
     def make(url):
         monkeypatch.setenv("QUALITY_BROKER_URL", url)
-        return WatchedExecutor(bench.project.settings)
+        return WatchedExecutor(bench.project)
 
     return make
 

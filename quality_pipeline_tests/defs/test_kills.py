@@ -8,7 +8,7 @@ import pytest
 
 from quality_pipeline.defs import liveness
 from quality_pipeline.defs.ownership import project_tag
-from quality_pipeline.hosting import instance as instances
+from quality_pipeline.hosting import executors
 from quality_pipeline.hosting.instance import open_instance
 from quality_pipeline.hosting.standalone import build_definitions
 from quality_pipeline_tests.defs.ticks import add_killed_run, tick
@@ -21,9 +21,9 @@ STARTED, FAILURE = dg.DagsterRunStatus.STARTED, dg.DagsterRunStatus.FAILURE
 KILLED_TIMER = """
 import os, sys, dagster as dg
 from quality_pipeline.definitions import defs
-from quality_pipeline.defs import watching
+from quality_pipeline.defs import ops
 def job(): return defs.resolve_job_def("watch")
-watching.watch = lambda *_: os.kill(os.getpid(), 9)
+ops.watch = lambda *_, **__: os.kill(os.getpid(), 9)
 if __name__ == "__main__":
     dg.execute_job(dg.reconstructable(job), dg.DagsterInstance.from_config(sys.argv[1]))
 """
@@ -55,7 +55,9 @@ def test_a_killed_run_of_the_timer_leaves_the_queue_at_once(bench, tmp_path, mon
 
 def test_no_job_has_an_executor_without_the_lease(bench):
     jobs = build_definitions(bench.directory).resolve_all_job_defs()
-    assert {job.executor_def.executor_creation_fn.__module__ for job in jobs} == {liveness.__name__}
+    assert {job.executor_def.executor_creation_fn.__module__ for job in jobs} == {
+        executors.__name__
+    }
 
 
 def test_the_sensor_goes_on_after_one_killed_run_and_pauses_after_two(bench):
@@ -97,4 +99,4 @@ def test_a_half_made_dagster_home_is_made_again(bench, monkeypatch):
     with open_instance(bench.project) as instance:
         current, newest = instance.run_storage.alembic_version()
     assert current == newest
-    assert not [*instances.bench.project.dagster_home.glob(".*")]
+    assert not [*bench.project.dagster_home.glob(".*")]

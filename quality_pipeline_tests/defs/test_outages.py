@@ -28,7 +28,7 @@ TURNS = turns("t", 20, INVENTED, context_manifest=WORKED)
 MOMENTS = {
     "set-up": (runner, "open_instance"),
     "raw_events": (assets, "ingest"),
-    "history": (assets, "_results"),  # Dagster's storage is the next to be written
+    "history": (assets, "_checked"),  # Dagster's storage is the next to be written
     **{stage.output.name: (Stage, "advance") for stage in STAGES},
     "watch": (runner, "watch"),
 }

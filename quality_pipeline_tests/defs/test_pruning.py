@@ -162,6 +162,7 @@ def test_in_a_teams_home_only_our_runs_and_their_files_go(bench, tmp_path, days_
             add_daemons_run(instance, tmp_path, location="billing", module="billing.defs"),
             add_daemons_run(instance, job="invoices", **merged),
             add_from_the_ui("invoices"),
+            add_daemons_run(instance, job="__ASSET_JOB", **merged),
             add_tagged({"quality/project": "another"}),
             add_tagged({}),
         ]
@@ -220,7 +221,7 @@ def test_no_automatic_run_prints_below_a_warning(bench):
     definitions = build_definitions(bench.directory)
     with dg.DagsterInstance.ephemeral() as instance:
         ticks = [tick(bench, name, instance) for name in ("new_input", "days_to_update")]
-    context = dg.build_schedule_context(resources={"project": bench.project})
+    context = dg.build_schedule_context(resources=definitions.resources)
     ticks += [schedule.evaluate_tick(context) for schedule in definitions.schedules]
     levels = [found.run_requests[0].run_config["loggers"]["console"]["config"] for found in ticks]
     assert levels == [{"log_level": "WARNING"}] * len(ticks)

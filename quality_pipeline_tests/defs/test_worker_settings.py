@@ -24,7 +24,7 @@ def test_a_worker_with_other_settings_refuses_a_sensors_run(bench, monkeypatch):
     run = instance.add_run(dg.DagsterRun("update_days", tags={"dagster/sensor_name": "days"}))
     context = SimpleNamespace(instance=instance, run_id=run.run_id)
     with pytest.raises(UsageError, match="other settings"):
-        next(WatchedExecutor(bench.project.settings).execute(context, None))
+        next(WatchedExecutor(bench.project).execute(context, None))
 
 
 def test_a_job_that_reads_this_hosts_files_stays_in_its_process(bench):

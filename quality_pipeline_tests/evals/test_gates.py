@@ -1,6 +1,8 @@
 import subprocess
 from xml.etree import ElementTree
 
+import pytest
+
 from quality_pipeline_tests.evals.suites import case, section, write_bot, write_file, write_suite
 from quality_pipeline_tests.support import program
 from quality_pipeline_tests.workbench import turn
@@ -75,6 +77,7 @@ def test_saved_answers_are_scored_again_without_the_target(bench):
     assert "At nine." in printed.out
 
 
+@pytest.mark.slow
 def test_history_groups_the_variants_and_runs_carry_the_commit(bench):
     git = [program("git"), "-C", bench.directory, "-c", "user.name=a", "-c", "user.email=a@b.c"]
     subprocess.run([*git, "init", "-q"], check=True)

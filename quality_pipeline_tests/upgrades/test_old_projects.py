@@ -26,7 +26,7 @@ def test_every_view_has_its_rows_and_a_run_pays_only_for_what_is_new(bench, serv
     lasting = ("raw_events", "judged_scores", "claim_verdicts", "judge_replies", "ratings")
     assert_rows_kept(bench, {view: recorded[view] for view in lasting})
     bench.run([turn("new", question="Is this new?")])
-    assert len(server.seen) == 1
+    assert len(server.seen) == 1 + ("scores" in recorded)  # the later archives have a rubric
     assert bench.value("select count(*) from judged_scores") == len(recorded["judged_scores"]) + 1
 
 
@@ -36,3 +36,10 @@ def test_saved_replies_answer_for_as_long_as_the_judge_is_the_same(bench, server
     assert bench.run().counts["ok"]
     assert bench.quality("eval", "run").status == 0
     assert (server.seen == []) == is_same
+
+
+def test_a_released_project_still_finds_the_demos_bot(bench):
+    function = "quality_pipeline.operations.demo.bot:answer"
+    bench.configure(f'[replay]\ntarget = {{ type = "python", function = "{function}" }}')
+    bench.run([turn("t", question="What's your return window?")])
+    assert bench.quality("replay", "t", "--format", "jsonl").rows[0]["answer"]

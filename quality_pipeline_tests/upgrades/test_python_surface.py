@@ -25,7 +25,13 @@ RECORDER = {
     **dict.fromkeys(("flush", "summary", "close", "__enter__"), "(self)"),
     **dict.fromkeys(("enabled", "dropped", "failed"), "property"),
 }
-PUBLIC = {"definitions.defs", "context.Recorder", *FIELDS}
+FUNCTIONS = {
+    "evaluate": "(turns, project=None, scorers=None)",
+    "sql": "(query, project='.')",
+    "expect": "(turn, *, project=None, **checks)",
+    "build_defs": "(project, key_prefix=None, automation=True)",
+}
+PUBLIC = {"definitions.defs", "context.Recorder", "QualityError", "UsageError", *FIELDS, *FUNCTIONS}
 USER_CODE = """
 def answer(question, history, contexts, vars, model, prompt_version, temperature, case_id, exam_tag):
     return {"answer": "At nine.", "contexts": ["We open at nine."]}
@@ -71,6 +77,11 @@ def test_a_public_type_keeps_its_fields_in_order(name):
     assert [
         field for field in inspect.signature(public(name)).parameters if field in pinned
     ] == pinned
+
+
+def test_the_functions_keep_their_signatures():
+    assert {name: shape(public(name)) for name in FUNCTIONS} == FUNCTIONS
+    assert issubclass(public("UsageError"), public("QualityError"))
 
 
 def test_the_recorder_keeps_its_signatures():

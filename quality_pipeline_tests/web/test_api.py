@@ -34,7 +34,7 @@ def gauges(client):
 def test_an_empty_project_has_no_figures(client):
     assert client.get("/healthz").json() == {"status": "ok"}
     empty = {"totals": None, "scores": None, "days": [], "incidents": [], "hints": []}
-    assert client.get("/api/summary").json() == empty
+    assert client.get("/api/summary").json() == empty | {"metrics": []}
     for path in LISTS:
         assert client.get(path).json() == {"items": [], "has_more": False}
     found = gauges(client)

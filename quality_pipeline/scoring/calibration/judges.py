@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from quality_pipeline.config import JudgeSettings, Settings, explain_invalid
 from quality_pipeline.errors import UsageError
-from quality_pipeline.metric_names import GROUNDEDNESS_METRICS
+from quality_pipeline.metric_names import GROUNDEDNESS_METRICS, is_higher_better
 from quality_pipeline.progress import Progress
 from quality_pipeline.scoring.backends.providers import Backends
 from quality_pipeline.scoring.metrics import project_metrics
@@ -66,9 +66,11 @@ def judge_labelled(
     else:
         scores = _logged_scores(turns, metric)
     meant = scorer.metrics if scorer else project_metrics(project).values()
-    is_higher_better = next((m.higher_is_better for m in meant if m.name == metric), True)
+    is_good = next(
+        (m.higher_is_better for m in meant if m.name == metric), is_higher_better(metric)
+    )
     value = _value("faithfulness" if metric == "risk" else metric)
-    badness = 1 - _value(metric) if is_higher_better else _value(metric)
+    badness = 1 - _value(metric) if is_good else _value(metric)
     is_flagged = value < 1 if metric in ("risk", "faithfulness") else badness >= FLAGGED_FROM
     length = pl.col("answer").str.len_chars().fill_null(0)
     outcomes = scores.select(

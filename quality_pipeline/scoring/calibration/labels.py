@@ -8,6 +8,7 @@ import polars as pl
 
 from quality_pipeline.digests import digest
 from quality_pipeline.errors import UsageError
+from quality_pipeline.metric_names import is_higher_better
 from quality_pipeline.progress import Progress
 from quality_pipeline.warehouse.project import Project
 
@@ -37,7 +38,7 @@ def label_field(metric: str, label: str | None, inverted: bool, project: Project
         return LabelField(label or "hallucinated", inverted)
     if label in (None, metric):
         options = project.settings.scorers.get(metric)
-        inverted ^= options.higher_is_better if options else True
+        inverted ^= options.higher_is_better if options else is_higher_better(metric)
     return LabelField(label or metric, inverted, ("good", "bad"))
 
 

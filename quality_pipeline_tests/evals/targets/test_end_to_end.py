@@ -86,7 +86,7 @@ def test_the_services_log_of_an_exam_is_not_judged(bench, chat, tmp_path):
 
 
 def test_the_starters_commented_targets_work(bench, chat):
-    starter = files("quality_pipeline.operations") / "starter/evals/example-gate.yaml"
+    starter = files("quality_pipeline.templates") / "starter/evals/example-gate.yaml"
     targets = re.findall(r"^# +(target: .*)", starter.read_text(), re.MULTILINE)
     write_file(bench, "bot.py", "def answer(question):\n    return 'Hello.'\n")
     cases = "cases: [{id: a, question: Hi, expect: {response_contains: [hello]}}]"

@@ -3,6 +3,7 @@ import json
 import pytest
 
 from quality_pipeline.errors import UsageError
+from quality_pipeline.scoring.metrics import project_metrics
 from quality_pipeline.triage.posted_scores import post_score
 from quality_pipeline.triage.ratings import rate, take_back_rating
 from quality_pipeline_tests.scoring.scorers.common import DISCREET, outcomes
@@ -122,3 +123,11 @@ def test_evaluation_results_come_as_span_events_spans_and_log_records(bench):
     bench.run([{"resourceLogs": [{"scopeLogs": [{"logRecords": logs}]}]}])
     assert dict(bench.values(OWN)) == {"on_span": 0.5, "as_span": 1, "l1": 0.25, "l2": 0.25}
     assert bench.values("select question, answer from extracted_turns") == [("When?", GROUNDED)]
+
+
+def test_a_name_that_is_a_fault_is_better_when_lower_unless_a_setting_says_otherwise(bench):
+    faults, others = ["toxicity", "contains-pii", "Hallucination"], ["csat", "nontoxic", "pii_free"]
+    bench.configure('[scorers.bias]\ntype = "own"\nhigher_is_better = true')
+    bench.run([turn("t", scores=dict.fromkeys([*faults, *others, "bias"], 1))])
+    lower = {m.name for m in project_metrics(bench.project).values() if not m.higher_is_better}
+    assert lower == {*faults, "risk", "thumbs_down"}
