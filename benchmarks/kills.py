@@ -47,7 +47,7 @@ PARTS = [SET_UP, "raw_events", *(stage.output.name for stage in STAGES), "watch"
 
 # These log the work that was done, so a repeat rightly adds to them.
 _LOGS = {"body_access", "ingests", "judge_spend"}
-_CLOCKS = {"judged_at", "ingested_at", "read_at", "opened_at", "resolved_at"}
+_CLOCKS = {"judged_at", "scored_at", "ingested_at", "read_at", "opened_at", "resolved_at"}
 _STAMPED_ON_WRITING = {"rejected_records", "judge_replies", "drift_checks"}
 _FILLED = ("claim_verdicts", "context_quality", "warnings", "incidents", "rejected_records")
 _RULES = "[rules.feed_silent]\nenabled = false\n[rules.judge_drift]\nenabled = true\nturns = 8\n"

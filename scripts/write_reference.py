@@ -24,6 +24,7 @@ PLAIN_TYPES = {
     kinds.StrType: "text",
     kinds.DateType: "date",
     kinds.DictType: "table",
+    kinds.StructType: "table",
 }
 
 

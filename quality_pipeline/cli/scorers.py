@@ -86,7 +86,9 @@ def try_on_turns(
         _print_trial(rows)
     else:
         write_rows(rows, [*rows[0]], form)
-    say(f"Made {counted(progress.counts['calls'], 'call')} to the LLM. No score was stored.")
+    if calls := progress.counts["calls"]:
+        say(f"Made {counted(calls, 'call')} to the LLM.")
+    say("No score was stored.")
     if all(row["status"] == "error" for row in rows):
         raise QualityError(f"{name} failed on every turn: {rows[0]['reason']}")
 

@@ -28,6 +28,8 @@ if __name__ == "__main__":
     dg.execute_job(dg.reconstructable(job), dg.DagsterInstance.from_config(sys.argv[1]))
 """
 
+pytestmark = pytest.mark.slow
+
 
 def test_reruns_after_kills_equal_an_undisturbed_run():
     parts = ["set-up", "raw_events", "judged_scores"]

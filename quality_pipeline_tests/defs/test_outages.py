@@ -33,16 +33,18 @@ MOMENTS = {
     "watch": (runner, "watch"),
 }
 
+pytestmark = pytest.mark.slow
+
 
 @contextmanager
 def at(moment, act):
     owner, name = MOMENTS[moment]
     original = getattr(owner, name)
 
-    def call(first, *rest):
+    def call(first, *rest, **named):
         if owner is not Stage or first.output.name == moment:
             act()
-        return original(first, *rest)
+        return original(first, *rest, **named)
 
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(owner, name, call)
@@ -131,7 +133,6 @@ def test_postgres_goes_away(bench, hosted_state, database, caplog):
     assert_the_next_run_finishes(bench)
 
 
-@pytest.mark.slow
 def test_s3_goes_away(bench, hosted, monkeypatch):
     def cut_reads_of_data(data):
         s3.state = "cut" if data.startswith(b"GET") and b".parquet " in data else "up"

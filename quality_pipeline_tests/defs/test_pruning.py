@@ -38,6 +38,8 @@ from quality_pipeline_tests.workbench import turn
 Status = dg.DagsterRunStatus
 DAY = timedelta(days=1).total_seconds()
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 def days_pass(monkeypatch):
@@ -89,7 +91,7 @@ def runs_with_checks(instance):
         return set(connection.scalars(sa.text("select run_id from asset_check_executions")))
 
 
-@pytest.mark.parametrize("storage", ["sqlite", pytest.param("postgres", marks=pytest.mark.slow)])
+@pytest.mark.parametrize("storage", ["sqlite", "postgres"])
 def test_old_runs_leave_nothing_behind_and_each_days_status_stays(
     bench, storage, request, days_pass, monkeypatch
 ):

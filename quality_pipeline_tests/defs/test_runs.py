@@ -76,6 +76,7 @@ def test_many_days_are_backfilled_in_one_run(bench, monkeypatch, days):
     assert bench.values("select count(*), sum(graded) from daily_aggregates") == [(days, days * 10)]
 
 
+@pytest.mark.slow
 def test_concurrent_runs_lose_and_double_nothing_while_a_reader_reads(bench, server):
     """As in dagster-io/dagster#19068."""
     bench.drop([row | {"question": row["id"]} for row in spread(days=10, each=5)])

@@ -18,6 +18,8 @@ LOW, SPIKE = "rag_low_faithfulness", "rag_ungrounded_spike"
 START = datetime(2026, 3, 2, 10, tzinfo=UTC)
 NO_BASELINE = "[rules.quality_drop]\nenabled = false\n"
 
+pytestmark = pytest.mark.slow
+
 
 def answers(good, bad, hours=0, **fields):
     fields["time"] = (START + timedelta(hours=hours)).isoformat()

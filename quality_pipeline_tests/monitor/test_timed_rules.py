@@ -4,6 +4,7 @@ import json
 from datetime import UTC, datetime, timedelta
 
 import dagster as dg
+import pytest
 
 from quality_pipeline.hosting.instance import open_instance
 from quality_pipeline.hosting.standalone import build_definitions
@@ -16,6 +17,8 @@ from quality_pipeline_tests.judge_server import completion, failure
 from quality_pipeline_tests.workbench import GROUNDED, turn, turns
 
 INDONESIAN = '[rules]\nlanguage = "id"\n'
+
+pytestmark = pytest.mark.slow
 
 
 def open_after_tick(bench, rule, now=None):

@@ -1,7 +1,7 @@
 import pytest
 
 
-@pytest.fixture(params=["local", "hosted"])
+@pytest.fixture(params=["local", pytest.param("hosted", marks=pytest.mark.slow)])
 def storage(request):
     """The settings for a disk and SQLite, or for S3 and Postgres."""
     return request.getfixturevalue("hosted") if request.param == "hosted" else ""

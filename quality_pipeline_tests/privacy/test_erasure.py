@@ -27,6 +27,8 @@ MARKER, USER = "Zanzibarquartz", "ann@example.com"
 SECRET = f"{MARKER} delivers every parcel by submarine."
 TRACES = MARKER, USER, "ann-turn", "ann-chat", TRACE
 
+pytestmark = pytest.mark.slow
+
 
 def hers(number, **fields):
     own = {"user_id": USER, "session_id": "ann-chat", "question": f"Is {MARKER} open?"}

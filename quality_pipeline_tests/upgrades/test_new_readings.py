@@ -18,6 +18,8 @@ SCORES = """
 KEPT = "select turn_id from judged_scores where of_earlier_reading order by 1"
 DAY = ("--from", "2026-03-02", "--to", "2026-03-02")
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 def release(monkeypatch):
@@ -44,7 +46,7 @@ def test_an_archived_project_keeps_its_scores_through_two_releases(
     means = "select day, graded, faithfulness_mean from daily_aggregates order by all"
     before = bench.rows(means)
     release(history=[Message("user", "Hello")], contexts=[Context("One."), Context("Two.")])
-    assert bench.quality("run", "--dry-run", "--format", "jsonl").rows[0]["turns"] == 0
+    assert bench.quality("run", "--dry-run", "--format", "jsonl").rows[0]["calls"] == 0
     bench.run()
     release(question="Is it corrected?")
     bench.run()

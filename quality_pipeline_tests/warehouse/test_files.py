@@ -18,7 +18,7 @@ def on_s3(s3, monkeypatch, tmp_path):
     return f"s3://{BUCKET}/{tmp_path.name}"
 
 
-@pytest.mark.parametrize("place", ["disk", "s3"])
+@pytest.mark.parametrize("place", ["disk", pytest.param("s3", marks=pytest.mark.slow)])
 def test_files_are_written_listed_read_and_removed(place, request, tmp_path):
     files = Files(request.getfixturevalue("on_s3") if place == "s3" else str(tmp_path / "né w"))
     assert files.sizes() == files.sizes("absent") == {}

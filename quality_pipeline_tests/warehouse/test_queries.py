@@ -58,7 +58,7 @@ def test_sql_reaches_no_address(bench):
             server.accept()
 
 
-@pytest.mark.parametrize("is_hosted", [False, True])
+@pytest.mark.parametrize("is_hosted", [False, pytest.param(True, marks=pytest.mark.slow)])
 def test_pivot_and_explain_work(bench, request, is_hosted):
     bench.configure(request.getfixturevalue("hosted") if is_hosted else "")
     bench.run([turn("a"), turn("b", INVENTED, app="bank")])

@@ -26,6 +26,8 @@ from quality_pipeline_tests.workbench import INVENTED, derived_tables, turn
 
 DAY, OTHER_DAY = date(2026, 3, 2), date(2026, 3, 3)
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 def short_log(monkeypatch):

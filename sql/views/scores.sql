@@ -27,7 +27,10 @@ select
     if(lacks_question, 'skipped', judge_status) as status,
     if(lacks_question, 'no_question', reason) as reason,
     value,
-    if(metric in ('faithfulness', 'risk'), failed['verdict'] || ': ' || failed['claim'], explanation)
-        as explanation,
+    if(
+        metric in ('faithfulness', 'risk'),
+        failed['verdict'] || ': ' || failed['claim'],
+        explanation
+    ) as explanation,
     judged_at as scored_at
 from explained

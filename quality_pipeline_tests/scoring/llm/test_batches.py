@@ -16,6 +16,8 @@ from quality_pipeline_tests.scoring.llm.common import cases, distinct, failing, 
 BATCH = "batch = true\nbatch_wait_seconds = 0\n"
 REQUEST_BYTES = 2_700
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture(autouse=True)
 def _in_batches(bench, server, monkeypatch):

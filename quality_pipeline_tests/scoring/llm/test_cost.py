@@ -17,6 +17,8 @@ from quality_pipeline_tests.scoring.llm.common import distinct, tally
 CENT_A_CALL = "input_usd_per_million = 0\noutput_usd_per_million = 200\nmax_output_tokens = 50\n"
 BATCH = "batch = true\nbatch_wait_seconds = 0\n"
 
+pytestmark = pytest.mark.slow
+
 
 def spent(bench):
     return pytest.approx(bench.value("select sum(cost_usd) from judge_spend"))
@@ -37,7 +39,6 @@ def test_calls_in_flight_count_towards_the_budget_and_resuming_pays_nothing_twic
     assert (len(server.seen), tally(bench), spent(bench)) == (100, (100, 0, 0, 0), 1)
 
 
-@pytest.mark.slow
 def test_the_budget_holds_across_processes(bench, server):
     bench.configure(server.settings(f"{CENT_A_CALL}daily_budget_usd = 0.2"))
     command = [sys.executable, "-m", "quality_pipeline", "score", "--project", bench.directory]

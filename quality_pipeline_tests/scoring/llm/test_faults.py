@@ -22,6 +22,8 @@ from quality_pipeline_tests.workbench import turn
 FIVE_CLAIMS = " ".join(f"Shelf {n} holds crates." for n in range(5))
 REASON = "select reason from judged_scores where judge_status = 'error' limit 1"
 
+pytestmark = pytest.mark.slow
+
 
 def test_a_reply_that_cannot_be_read_is_not_a_low_score(bench, server):
     """As in UKGovernmentBEIS/inspect_ai#4026."""

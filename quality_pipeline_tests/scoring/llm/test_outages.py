@@ -32,6 +32,8 @@ FAILURES = {
 NEVER_ERRORS = [failure(503), failure(402), failure(429, headers={"Retry-After": "3600"})]
 each_failure = pytest.mark.parametrize("reply", FAILURES.values(), ids=FAILURES)
 
+pytestmark = pytest.mark.slow
+
 
 def test_a_turn_whose_reply_cannot_be_finished_is_an_error_and_the_rest_are_judged(bench, server):
     server.script = failing([0], FAILURES["unfinished"])
@@ -145,9 +147,8 @@ def test_a_saved_reply_to_a_cut_prompt_is_an_error_when_it_is_read_again(bench, 
 
 
 @pytest.mark.parametrize("is_batch", [False, True], ids=["live", "batch"])
-@pytest.mark.parametrize("seeds", [4, pytest.param(100, marks=pytest.mark.slow)])
-def test_after_any_outage_every_healthy_turn_is_scored(bench, server, is_batch, seeds):
-    for seed in range(seeds):
+def test_after_any_outage_every_healthy_turn_is_scored(bench, server, is_batch):
+    for seed in range(100):
         draw = random.Random(seed)
         size = draw.choice([1, 2, 5, 12, 24])
         replies = [*FAILURES.values(), completion("No."), completion("{", "length")]

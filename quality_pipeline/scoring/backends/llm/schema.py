@@ -28,11 +28,12 @@ def mismatch(value: object, schema: Json) -> str | None:
     if error is None:
         return None
     where, found, wanted = (error.path or ["the reply"])[-1], error.instance, error.validator_value
-    if error.validator == "enum":
-        return f"{where} is {str(found)[:40]!r}, not one of {wanted}"
+    rules = cast(Json, error.schema)
+    if "enum" in rules and (error.validator == "enum" or isinstance(found, float)):
+        return f"{where} is {str(found)[:40]!r}, not one of {rules['enum']}"
     if not isinstance(found, dict) or error.validator == "type":
         return f"{where} is not of type {wanted}"
-    asked = cast(Json, error.schema)["properties"]
+    asked = rules["properties"]
     if missing := [key for key in asked if key not in found]:
         return f"{where} lacks {', '.join(missing)}"
     extra = ", ".join(key for key in found if key not in asked)
