@@ -19,7 +19,9 @@ RESERVED = frozenset(
     }
 )
 
-_FAULT = re.compile(r"(?i)toxic|hallucinat|harmful|jailbr|(?<![a-z])(?:pii|bias)(?![a-z])")
+_FAULT = re.compile(
+    r"(?i)toxic|hallucinat|harmful|jailbr|thumbs.?down|(?<![a-z])(?:pii|bias)(?![a-z])"
+)
 _NEGATION = re.compile(r"(?i)(?<![a-z])(?:non|(?:no|not|free|safe|pass)(?![a-z]))")
 
 

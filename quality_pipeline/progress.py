@@ -1,5 +1,6 @@
 """How long work tells its caller where it is and what it has found."""
 
+import sys
 from collections import Counter
 from dataclasses import dataclass, field
 
@@ -27,3 +28,13 @@ class Progress:
 
     def advance(self, units: int) -> None:
         """More units of the current step are done."""
+
+    def echo(self, text: str) -> None:
+        """What a team's function has printed. It may quote turns, so only a person is shown it."""
+
+
+class EchoingProgress(Progress):
+    """For a caller who is there to read standard error."""
+
+    def echo(self, text: str) -> None:
+        sys.stderr.write(text)

@@ -1,7 +1,7 @@
 import asyncio
 import subprocess
 import sys
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 
 import nbformat
 import numpy as np
@@ -61,7 +61,15 @@ def test_scorers_can_be_tables_functions_or_names():
     ]
     assert "ZeroDivisionError" in rows["brief_reason"][1]
     assert "risk" not in qp.evaluate(RECORDS, scorers=["no_repetition", brief]).columns
-    for wrong in (["typo"], [lambda answer: 1], [], {"tone": True}, {"risk": brief}):
+    assert qp.evaluate(RECORDS, scorers=brief)["brief"][2] == 1
+    for wrong in (
+        ["typo"],
+        [lambda answer: 1],
+        [],
+        {"tone": True},
+        {"risk": brief},
+        {"judge": brief},
+    ):
         with pytest.raises(qp.UsageError):
             qp.evaluate(RECORDS, scorers=wrong)
 
@@ -89,6 +97,7 @@ def test_sql_gives_a_frame_and_only_reads(bench):
     rows = qp.sql("select day, n, mean from daily_scores where metric = 'faithfulness'")
     assert (rows.schema["day"], rows.row(0)[1:]) == (pl.Date, (2, 0.5))
     assert qp.sql("from extracted_turns", project=bench.directory).height == 3
+    assert qp.sql("select interval 36 hours").item() == timedelta(hours=36)
     with pytest.raises(qp.UsageError, match="read-only"):
         qp.sql("copy scores to 'out.csv'")
 

@@ -10,7 +10,7 @@ from quality_pipeline.api.inputs import Folder, open_project, read_turns
 from quality_pipeline.errors import UsageError
 from quality_pipeline.ingest.batches import Rejection
 from quality_pipeline.metric_names import GROUNDEDNESS, is_usable_name
-from quality_pipeline.progress import Progress
+from quality_pipeline.progress import EchoingProgress, Progress
 from quality_pipeline.scoring.backends.providers import Backends
 from quality_pipeline.scoring.preview import score_turns
 from quality_pipeline.scoring.scorer import Scorer
@@ -28,7 +28,7 @@ class PandasFrame(Protocol):
 
 Record = Mapping[str, Any]
 Turns = Iterable[Record] | Record | pl.DataFrame | pl.LazyFrame | PandasFrame | Folder
-Scorers = Mapping[str, Record | bool | str | Function] | Sequence[str | Function]
+Scorers = Mapping[str, Record | bool | str | Function] | Sequence[str | Function] | Function
 
 
 def evaluate(
@@ -51,7 +51,11 @@ def evaluate(
     """
     opened, chosen = _scorers(project, scorers)
     check_scorers(chosen)
-    backends = Backends(opened, progress := Progress()).without_batches()
+    columns = ["turn_key", "judge_status"]
+    columns += [f"{s.name}{end}" for s in chosen for end in ("", "_status", "_reason")]
+    if twice := [name for name in columns if columns.count(name) > 1]:
+        raise UsageError(f"two columns would be called {twice[0]!r}. Rename the scorer.")
+    backends = Backends(opened, progress := EchoingProgress()).without_batches()
     given = read_turns(turns, opened.settings, progress)
     parts = [
         _wide(part, score_turns(part, chosen, backends), chosen, progress)
@@ -76,7 +80,10 @@ def _scorers(folder: Folder | None, given: Scorers | None) -> tuple[Project, lis
         )
         kept = [scorer for scorer in configured_scorers(project) if scorer.name not in functions]
         return project, kept + [_of_function(*named, project) for named in functions.items()]
-    project, listed = open_project(folder), [given] if isinstance(given, str) else given
+    project, listed = (
+        open_project(folder),
+        [given] if isinstance(given, str) or callable(given) else given,
+    )
     chosen = [
         named_scorers(project, [item])[0]
         if isinstance(item, str)

@@ -17,7 +17,7 @@ from quality_pipeline.evals.suite import RunOptions
 from quality_pipeline.evals.trends import Answered, judge_answers
 from quality_pipeline.extract.rows import turns_of
 from quality_pipeline.ingest.batches import Rejection
-from quality_pipeline.progress import Progress
+from quality_pipeline.progress import EchoingProgress, Progress
 from quality_pipeline.records import Turn
 from quality_pipeline.scoring.backends.providers import Backends
 from quality_pipeline.scoring.checks import run_checks, validate_checks
@@ -43,9 +43,10 @@ def expect(turn: Mapping[str, Any], *, project: Folder | None = None, **checks: 
         raise UsageError(str(error)) from None
     if barless := [name for name in JUDGED_CHECKS if checks.get(name) is True]:
         raise UsageError(f"{barless[0]} needs the least value that passes, such as 0.8.")
-    found = _turn_of(turn, opened.settings)
-    case = Case(found.turn_id, found.question, found.reference, expect=wanted)
-    answers, backends = [Answered(case, 0, found)], Backends(opened, Progress())
+    key, found = _turn_of(turn, opened.settings)
+    # Named by the turn's key, as a fixture is, so that erasure finds its saved replies.
+    case = Case(key, found.question, found.reference, expect=wanted)
+    answers, backends = [Answered(case, 0, found)], Backends(opened, EchoingProgress())
     results = run_checks(wanted, found, opened.directory)
     if any(checks.get(name) is not None and checks[name] is not False for name in JUDGED_CHECKS):
         results += judge_answers(answers, RunOptions(backends, opened.directory))[0]
@@ -61,11 +62,11 @@ def expect(turn: Mapping[str, Any], *, project: Folder | None = None, **checks: 
         raise AssertionError("\n".join(lines))
 
 
-def _turn_of(record: Mapping[str, Any], settings: Settings) -> Turn:
+def _turn_of(record: Mapping[str, Any], settings: Settings) -> tuple[str, Turn]:
     given = read_turns([record], settings, Progress())
     if rejected := [place for place in given.order or () if isinstance(place, Rejection)]:
         raise UsageError(f"this is no turn: {rejected[0].reason}")
-    turns = [*turns_of(pl.concat(given.turns))]
+    turns = [*turns_of(rows := pl.concat(given.turns))]
     if len(turns) != 1:
         raise UsageError(f"expect takes one turn, and this holds {len(turns)}.")
-    return turns[0]
+    return rows["turn_key"][0], turns[0]

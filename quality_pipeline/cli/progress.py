@@ -10,13 +10,13 @@ from rich.console import Console
 
 from quality_pipeline.cli.console import counted, say
 from quality_pipeline.errors import QualityError, UsageError
-from quality_pipeline.progress import Progress
+from quality_pipeline.progress import EchoingProgress, Progress
 
 LINE_SECONDS = 5
 LISTED_NOTES = 10
 
 
-class _Bar(Progress):
+class _Bar(EchoingProgress):
     def __init__(self, display: bars.Progress) -> None:
         super().__init__()
         self._display = display
@@ -29,7 +29,7 @@ class _Bar(Progress):
         self._display.advance(self._task, units)
 
 
-class _Lines(Progress):
+class _Lines(EchoingProgress):
     def __init__(self) -> None:
         super().__init__()
         self._label, self._done, self._total = "", 0, 0

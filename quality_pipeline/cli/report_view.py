@@ -71,6 +71,10 @@ def print_report(report: Report) -> None:
         [prose("metric"), _SUBJECT, *_version_if_several(parts["metrics"]), *_OF_A_METRIC],
         "Your metrics",
     )
+    for metric, caveat in {
+        r["metric"]: r["caveat"] for r in parts["metrics"] if r["caveat"]
+    }.items():
+        print_text(f"{metric}: {caveat}")
     outcomes = [number(name) for name in ("turns", "graded", "skipped", "errors", "pending")]
     _print_largest(
         parts["coverage"],

@@ -11,9 +11,23 @@ from quality_pipeline.config.base import Section, Share, Text
 from quality_pipeline.config.checks import Checks
 from quality_pipeline.config.judge import TurnFilter
 from quality_pipeline.config.mistakes import explain_invalid
-from quality_pipeline.metric_names import LONGEST_NAME, RESERVED, is_higher_better, is_usable_name
+from quality_pipeline.metric_names import (
+    LONGEST_NAME,
+    RESERVED,
+    THUMBS_DOWN,
+    is_higher_better,
+    is_usable_name,
+)
 
 _NAME = re.compile(rf"[A-Za-z][A-Za-z0-9_-]{{0,{LONGEST_NAME - 1}}}")
+# Our metrics whose table may hold a limit and nothing else, and whether higher is better.
+_TAKE_A_LIMIT = {
+    "context_precision": True,
+    "answer_relevancy": True,
+    "risk": False,
+    THUMBS_DOWN: False,
+}
+_LIMITS = {"warn_below", "warn_above"}
 _KEY_OF_TYPE = {"rubric": "criterion", "checks": "expect", "python": "function"}
 
 
@@ -71,12 +85,19 @@ def read_scorers(tables: Mapping[str, Any]) -> dict[str, ScorerSettings]:
     for name, given in tables.items():
         short = {bool: "enabled", str: "note"}.get(type(given))
         table = {short: given} if short else given
-        if isinstance(table, dict) and table.get("type") == "own":
+        is_limit = name in _TAKE_A_LIMIT and isinstance(table, dict) and table.keys() <= _LIMITS
+        if is_limit:
+            table = table | {"type": "own", "higher_is_better": _TAKE_A_LIMIT[name]}
+        elif isinstance(table, dict) and table.get("type") == "own":
             table = {"higher_is_better": is_higher_better(name)} | table
         try:
             found[name] = msgspec.convert(table, ScorerSettings)
         except msgspec.ValidationError as error:
             raise ValueError(f"scorers.{name}: {explain_invalid(error, ScorerSettings)}") from None
+        if is_limit:
+            continue
+        if name == "faithfulness":
+            raise ValueError("scorers.faithfulness: its limit is [rules] faithfulness_warn.")
         if name.lower() in RESERVED:
             raise ValueError(f"scorers.{name}: the name is one of ours. Choose another.")
         if not (is_usable_name(name) if found[name].type == "own" else _NAME.fullmatch(name)):

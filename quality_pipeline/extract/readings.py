@@ -15,6 +15,7 @@ from quality_pipeline.warehouse.delta import DayMark
 
 _HASH_LENGTH = len(digest())
 _SEPARATOR = "-"
+HASHES = ("content_hash", "record_hash", "background_hash")
 
 
 def reading(column: str = "content_hash") -> pl.Expr:
@@ -55,8 +56,12 @@ def with_earlier_readings(
 
     `events` are the turns' `raw_events`, and `marks` are those of the stored rows.
     """
-    before = stored.select("turn_key", before="content_hash")
-    rows = rows.join(before, "turn_key", "left", maintain_order="left")
+    before = stored.select("turn_key", "record_hash", "background_hash", before="content_hash")
+    rows = rows.join(before, "turn_key", "left", suffix="_before", maintain_order="left")
+    # Only a revision changes this hash, and no release or erasure.
+    is_unrevised = pl.col("record_hash") == pl.col("record_hash_before")
+    kept = pl.when(is_unrevised).then("background_hash_before")
+    rows = rows.with_columns(background_hash=pl.coalesce(kept, "background_hash"))
     is_same = reading("before") == reading()
     reread = rows.filter(~is_same)["turn_key"]
     if reread.len():
@@ -71,7 +76,7 @@ def with_earlier_readings(
         .when(pl.col("turn_key").is_in(reread.implode()))
         .then(changed)
         .otherwise("content_hash")
-    ).drop("before")
+    ).drop("before", "record_hash_before", "background_hash_before")
 
 
 def is_unread(marks: dict[date, DayMark]) -> pl.Expr:

@@ -127,7 +127,9 @@ def turn_of(row: Json) -> Turn:
         if fields.get(name):
             fields[name] = [kind(**item) for item in fields[name]]
     if row.get("own_scores"):
-        fields["scores"] = [MetricValue(**score) for score in row["own_scores"]]
+        fields["scores"] = [
+            MetricValue(**score) for score in row["own_scores"] if score["value"] is not None
+        ]
     if fields.get("contexts"):
         fields["contexts"] = [*map(_context_of, row["contexts"], row["context_details"])]
     if isinstance(fields.get("metadata"), str):
@@ -166,6 +168,7 @@ def content_rows(turns: Sequence[Turn]) -> pl.DataFrame:
         "own_scores": [turn.scores or None for turn in turns],
         "refusal": [turn.decision == "abstain" for turn in turns],
         "metadata": [_json(turn.metadata) for turn in turns],
+        "background_hash": [*map(_background_hash, turns)],
         "content_hash": [*map(_content_hash, turns)],
     }
     return EXTRACTED_TURNS.frame(columns)
@@ -193,6 +196,11 @@ def _content_or_reason(turn: Turn) -> pl.DataFrame:
 def _content_hash(turn: Turn) -> str:
     contexts = [(c.source, c.title, c.text, c.fields) for c in turn.contexts or ()]
     return digest(turn.question, turn.answer, contexts, turn.history[-JUDGED_HISTORY:])
+
+
+def _background_hash(turn: Turn) -> int:
+    background = turn.history[:-JUDGED_HISTORY], turn.reference, turn.tool_calls
+    return int(digest(*background)[:15], 16) if any(background) else 0
 
 
 def _json(fields: Json | None) -> str | None:

@@ -8,7 +8,11 @@ from msgspec.structs import replace
 
 from quality_pipeline.digests import digest
 from quality_pipeline.extract.prices import PriceTable
-from quality_pipeline.extract.readings import fingerprint_with_markers, with_earlier_readings
+from quality_pipeline.extract.readings import (
+    HASHES,
+    fingerprint_with_markers,
+    with_earlier_readings,
+)
 from quality_pipeline.extract.rows import turn_rows
 from quality_pipeline.extract.turns import EXTRACTION_REVISION
 from quality_pipeline.warehouse.catalogue import EXTRACTED_TURNS, RAW_EVENTS
@@ -71,7 +75,7 @@ def _extracted(work: Work, due: pl.DataFrame) -> Iterator[tuple[pl.DataFrame, pl
 
 
 def _stored(work: Work, days: list[date]) -> pl.DataFrame:
-    return work.output.scan(days).select("turn_key", "is_complete", "content_hash").collect()
+    return work.output.scan(days).select("turn_key", "is_complete", *HASHES).collect()
 
 
 def _due_turns(work: Work, days: list[date], stored: pl.DataFrame) -> pl.DataFrame:

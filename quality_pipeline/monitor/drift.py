@@ -9,7 +9,7 @@ from quality_pipeline.monitor.figures.health import latest_drift_checks
 from quality_pipeline.records import Json, Turn
 from quality_pipeline.scoring.backends.judges import Pending
 from quality_pipeline.scoring.backends.providers import Backends
-from quality_pipeline.scoring.scorer import Outcome, Score, Scorer, Subject, score_all
+from quality_pipeline.scoring.scorer import Outcome, Score, Scorer, Subject, hash_read_by, score_all
 from quality_pipeline.scoring.scorers import configured_scorers
 from quality_pipeline.warehouse.catalogue import EXTRACTED_TURNS, JUDGED_SCORES
 from quality_pipeline.warehouse.state_tables import DRIFT_CHECKS
@@ -83,13 +83,13 @@ def _changes(first: Json, outcome: Outcome) -> list[bool]:
 def _fixed_set(scorer: Scorer, keys: list[str]) -> pl.DataFrame:
     """The turns of the last check, filled up in order of their hash, with their first verdicts."""
     project, content = scorer.project, ["turn_key", "content_hash"]
-    content += [] if scorer.reads else ["record_hash"]
+    content += ["record_hash"] if scorer.hash_column else []
     stored = project.open(JUDGED_SCORES)
     with_text = [day for day, mark in stored.marks.items() if not mark.sealed]
     scores = stored.scan(with_text).filter(
         scorer=scorer.name, judge_version=scorer.version, judge_status="ok"
     )
-    turns = project.open(EXTRACTED_TURNS).scan()
+    turns = project.open(EXTRACTED_TURNS).scan().with_columns(record_hash=hash_read_by(scorer))
     chosen = (
         turns.select(*content, "day")
         .join(scores, content, "semi")

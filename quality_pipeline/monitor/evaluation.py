@@ -27,14 +27,23 @@ def evaluate_days(
     """Oldest first, since a day's baseline leaves out what fired before it. Stores nothing."""
     rules = [rule for rule in DAY_RULES if rule.is_on(project.settings)]
     found: list[DayOfFirings] = []
-    metrics = {n: m for n, m in project_metrics(project).items() if n not in GROUNDEDNESS_METRICS}
+    metrics = {
+        n: m
+        for n, m in project_metrics(project).items()
+        if n not in GROUNDEDNESS_METRICS or m.limit is not None
+    }
     lower = [name for name, metric in metrics.items() if not metric.higher_is_better]
     for group in reversed([*project.open(EXTRACTED_TURNS).day_groups(days)]):
         read = {day - timedelta(back) for day in group for back in range(LOOKBACK_DAYS + 1)}
         known = [f for f in (*earlier, *(day.worst for day in found)) if f.day in read]
         with Queries(project, read.union(*(f.baseline_days for f in known))) as queries:
             queries.keep("rules/turn_figures")
-            queries.keep("rules/metric_values", watched=[*metrics], lower_is_better=lower)
+            queries.keep(
+                "rules/metric_values",
+                watched=[*metrics],
+                lower_is_better=lower,
+                with_groundedness=not metrics.keys().isdisjoint(GROUNDEDNESS_METRICS),
+            )
             period = Period(queries, project.settings.rules, sorted(group), known, metrics)
             found += _with_examples(queries, [*_evaluate_period(period, rules)])
     return found

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import polars as pl
 
-from quality_pipeline.extract.readings import with_earlier_readings
+from quality_pipeline.extract.readings import HASHES, with_earlier_readings
 from quality_pipeline.extract.rows import turn_rows
 from quality_pipeline.ingest.stage import unread_batches
 from quality_pipeline.pipeline import days_behind
@@ -47,7 +47,7 @@ def estimate_run(
     for events in _unjudged_events(project, new, requests):
         rows = turn_rows(events.filter(is_in_span), settings)
         days = {*rows["day"]}
-        stored = extracted.scan(days).select("turn_key", "content_hash").collect()
+        stored = extracted.scan(days).select("turn_key", *HASHES).collect()
         rows = with_earlier_readings(rows, stored, events.lazy(), extracted.marks, settings, now)
         plan = make_plan(scorers, rows.lazy(), scores.scan(days), requests, starts)
         asked = asked_in(plan.for_turns(rows), scorers)

@@ -47,10 +47,13 @@ def build_report(
     with Queries(project, days) as queries:
         labels = {"app": app, "surface": None, "model": None, "prompt_version": None}
         rollup = queries.rows("reports/rollup", **labels)
-        metrics = metric_figures(project, queries, labels).subjects
+        figures = metric_figures(project, queries, labels)
+        caveats = {row["metric"]: row["caveat"] for row in figures.totals}
         sections = {name: _section_of(rollup, name) for name in _GROUPED_BY} | {
             "metrics": [
-                {k: r[k] for k in _OF_A_METRIC} for r in metrics if r["scorer"] != GROUNDEDNESS
+                {k: r[k] for k in _OF_A_METRIC} | {"caveat": caveats[r["metric"]]}
+                for r in figures.subjects
+                if r["scorer"] != GROUNDEDNESS
             ],
             "reasons": reasons(queries, app),
             "disputes": queries.rows("reports/disputes", app=app),

@@ -1,6 +1,7 @@
 """What a project's metrics mean, and which way is good."""
 
 from quality_pipeline.metric_names import THUMBS_DOWN, is_higher_better
+from quality_pipeline.scoring.reported import OFF_SCALE
 from quality_pipeline.scoring.scorer import Metric, metric_of
 from quality_pipeline.scoring.scorers import configured_scorers
 from quality_pipeline.warehouse.project import Project
@@ -17,11 +18,14 @@ _THUMBS = Metric(
 
 def project_metrics(project: Project) -> dict[str, Metric]:
     """Those of its scorers, of the thumbs, and of the scores that the team has sent or declared."""
-    metrics = [metric for scorer in configured_scorers(project) for metric in scorer.metrics]
-    declared = project.settings.scorers.items()
-    metrics += [
-        metric_of(name, options, _OWN) for name, options in declared if options.type == "own"
-    ]
-    known = {metric.name: metric for metric in (*metrics, _THUMBS)}
-    sent = sorted({row.name for row in project.state.read(SCORE_NAMES.select())} - known.keys())
-    return known | {name: Metric(name, _OWN, is_higher_better(name)) for name in sent}
+    of_scorers = (metric for scorer in configured_scorers(project) for metric in scorer.metrics)
+    known = {metric.name: metric for metric in (*of_scorers, _THUMBS)}
+    for name, options in project.settings.scorers.items():
+        if options.type == "own":
+            declared = metric_of(name, options, _OWN)
+            known[name] = known.get(name, declared)._replace(limit=declared.limit)
+    for row in project.state.read(SCORE_NAMES.select().order_by(SCORE_NAMES.c.name)):
+        metric = known.setdefault(row.name, Metric(row.name, _OWN, is_higher_better(row.name)))
+        if row.is_off_scale:
+            known[row.name] = metric._replace(caveat=OFF_SCALE)
+    return known

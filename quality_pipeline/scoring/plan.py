@@ -7,7 +7,7 @@ from typing import NamedTuple
 import polars as pl
 
 from quality_pipeline.extract.readings import is_about_record, reading, reread_at
-from quality_pipeline.scoring.scorer import Scorer
+from quality_pipeline.scoring.scorer import Scorer, hash_read_by
 from quality_pipeline.scoring.selection import NO_CONTEXTS, left_out, unscored_skip_reason
 
 _REQUESTS = pl.Schema(
@@ -79,7 +79,8 @@ def _plan(
     select = scorer.project.settings.select
     stored = (
         turns.select(
-            *("turn_key", "content_hash", "record_hash", "day", "batch", "size"),
+            *("turn_key", "content_hash", "day", "batch", "size"),
+            record_hash=hash_read_by(scorer),
             scorer=pl.lit(scorer.name),
             skip_reason=pl.coalesce(left_out(select, scorer.options), scorer.skip_reason()),
         )

@@ -23,6 +23,9 @@ from quality_pipeline.warehouse.state_tables import (
 
 MOST_NAMES_AN_APP = 50
 VERSION = "reported"
+OFF_SCALE = (
+    "Some values were outside 0 to 1 and are left out. If it has another scale, its mean is wrong."
+)
 
 _PLACE = ["turn_key", "turn_id", "day", "app"]
 _VALUE = ["metric", "value", "explanation"]
@@ -107,15 +110,28 @@ def _own_scores(project: Project, turns: pl.DataFrame, progress: Progress) -> pl
     )
     taken, kept = taken_names(project) if found.height else set(), [found.clear()]
     for (app,), of_app in found.group_by("app"):
+        off_scale = {*of_app.filter(pl.col("value").is_null())["metric"]}
+        of_app = of_app.drop_nulls("value")
         names = of_app["metric"].unique(maintain_order=True).to_list()
         admitted = admit_names(project, app or "", [name for name in names if name not in taken])
         kept.append(of_app.filter(pl.col("metric").is_in(admitted)))
+        if off_scale:
+            _flag_off_scale(project, app or "", off_scale, progress)
         if refused := [n for n in names if n not in admitted and not _is_off(project, n)]:
             progress.notes.append(
                 f"{len(refused):,} names of your own scores are left out, such as {refused[0]!r}: "
                 f"an app has at most {MOST_NAMES_AN_APP}, and none may be a scorer's."
             )
     return pl.concat(kept)
+
+
+def _flag_off_scale(project: Project, app: str, names: set[str], progress: Progress) -> None:
+    """Of marks out of five only the worst would count, and as the best. So the metric says so."""
+    is_new = SCORE_NAMES.c.name.in_(names) & SCORE_NAMES.c.is_off_scale.is_(None)
+    flag = SCORE_NAMES.update().filter_by(app=app).where(is_new).values(is_off_scale=True)
+    with project.state.transaction() as connection:
+        flagged = connection.scalars(flag.returning(SCORE_NAMES.c.name)).all()
+    progress.notes += [f"Your score {name!r}: {OFF_SCALE}" for name in flagged]
 
 
 def _is_off(project: Project, name: str) -> bool:

@@ -12,7 +12,15 @@ from quality_pipeline.progress import Progress
 from quality_pipeline.records import Json
 from quality_pipeline.scoring.backends.judges import Pending
 from quality_pipeline.scoring.backends.providers import Backends
-from quality_pipeline.scoring.scorer import Outcome, Score, Scorer, Subject, score_all, status_of
+from quality_pipeline.scoring.scorer import (
+    Outcome,
+    Score,
+    Scorer,
+    Subject,
+    hash_read_by,
+    score_all,
+    status_of,
+)
 from quality_pipeline.scoring.starts import FIRST_DAYS
 from quality_pipeline.warehouse.catalogue import JUDGED_SCORES
 
@@ -74,8 +82,9 @@ def score_rows(planned: pl.DataFrame, scorers: Sequence[Scorer], backends: Backe
     judged = due.hstack(JUDGED_SCORES.frame(values))
     would_lose_score = pl.col("has_score") & (pl.col("judge_status") == "error")
     if kept := judged.filter(would_lose_score)["reason"].to_list():
+        code = kept[0].partition(":")[0]  # its detail can quote the turn, and notes reach logs
         progress.notes.append(
-            f"{len(kept):,} turns keep their old score, since judging failed: {kept[0]}"
+            f"{len(kept):,} turns keep their old score, since judging failed: {code}"
         )
     parts = [
         # A pending turn gets a row, which the view hides, only to withdraw an earlier skip.
@@ -88,7 +97,9 @@ def score_rows(planned: pl.DataFrame, scorers: Sequence[Scorer], backends: Backe
     ]
     preview = pl.col("question").str.slice(0, PREVIEW_CHARACTERS)
     preview = pl.when(scorer=GROUNDEDNESS).then(preview).alias("question_preview")
-    rows = pl.concat(JUDGED_SCORES.conform(part.with_columns(preview)) for part in parts)
+    hashes = (pl.when(scorer=s.name).then(hash_read_by(s)) for s in scorers)
+    added = preview, pl.coalesce(hashes).alias("record_hash")
+    rows = pl.concat(JUDGED_SCORES.conform(part.with_columns(added)) for part in parts)
     return Scored(stamped(rows, scorers), _left_pending(due, outcomes, progress))
 
 
@@ -101,12 +112,10 @@ def stamped(rows: pl.DataFrame, scorers: Sequence[Scorer]) -> pl.DataFrame:
             "metrics": [[(m.name, None, None) for m in scorer.metrics] for scorer in scorers],
         }
     )
-    reads_all = pl.col("scorer").is_in([scorer.name for scorer in scorers if not scorer.reads])
     return JUDGED_SCORES.conform(
         rows.join(of_scorers, "scorer", suffix="_of_scorer", maintain_order="left").with_columns(
             judge_version="judge_version_of_scorer",
             metrics=pl.coalesce("metrics", "metrics_of_scorer"),
-            record_hash=pl.when(reads_all).then("record_hash"),
             judged_at=pl.lit(datetime.now(UTC)),
         )
     )

@@ -64,9 +64,9 @@ class Scorer:
     revision: ClassVar[int] = 1  # raise it when the same turn gets another score
     description = ""
     caveat: ClassVar[str | None] = None
-    # The columns of `extracted_turns` that it reads. With None it reads all, and any revision
-    # of a turn's record is scored again.
-    reads: ClassVar[tuple[str, ...] | None] = None
+    reads: ClassVar[tuple[str, ...] | None] = None  # its columns of `extracted_turns`; None is all
+    # The column that hashes what it reads beyond `content_hash`. A change brings a new score.
+    hash_column: ClassVar[str | None] = "record_hash"
     # How the versions start whose scores cost nothing to give again; None if there are none.
     free_versions: ClassVar[str | None] = ""
     may_drift: ClassVar[bool] = False  # a model may answer it, so it is no fit for a gate
@@ -158,3 +158,8 @@ def score_entries(scorer: Scorer, outcome: Outcome) -> list[Json]:
     else:
         values, reason = [MetricValue(m.name, None) for m in scorer.metrics], outcome.reason
     return [found._asdict() | {"status": status_of(outcome), "reason": reason} for found in values]
+
+
+def hash_read_by(scorer: Scorer) -> pl.Expr:
+    """Over `extracted_turns`, the `record_hash` that a row of this scorer has while it holds."""
+    return pl.col(scorer.hash_column) if scorer.hash_column else pl.lit(None, pl.Int64)

@@ -25,18 +25,34 @@ def arguments_of(turn: Turn) -> dict[str, Any]:
     return {name: getattr(copy, name) for name in _GIVEN} | {"turn": copy}
 
 
-def score_turn(function: Callable[..., Any], turn: Turn, seconds: float) -> Returned:
+def check_turn(function: Callable[..., Any], turn: Turn, seconds: float) -> Returned:
+    """Calls a check's function, for whether the turn passed. Never raises."""
+    return score_turn(function, turn, seconds, _read_pass)
+
+
+def score_turn(
+    function: Callable[..., Any],
+    turn: Turn,
+    seconds: float,
+    read: Callable[[Any], Returned] | None = None,
+) -> Returned:
     """Calls a scorer's function. Never raises."""
     try:
-        return _read(call_function(function, arguments_of(turn), seconds))
+        return (read or _read)(call_function(function, arguments_of(turn), seconds))
     except TargetError as error:
         kind: Any = "timed_out" if str(error).startswith("timed out") else "failed"
         return Returned(kind, text=str(error))
 
 
+def _read_pass(returned: Any) -> Returned:
+    if isinstance(returned, dict):
+        return _read(returned | {"score": None})
+    return _read(returned[:2] if isinstance(returned, tuple) else returned)
+
+
 def _read(returned: Any) -> Returned:
     value, reason = returned, None
-    if isinstance(returned, dict) and "skip" in returned:
+    if isinstance(returned, dict) and returned.get("skip"):
         return Returned("skip", text=str(returned["skip"]))
     if isinstance(returned, dict):
         value = next((returned[k] for k in ("score", "passed") if returned.get(k) is not None), {})

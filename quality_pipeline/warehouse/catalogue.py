@@ -202,6 +202,7 @@ EXTRACTED_TURNS = Table(
         Column("sources", pa.list_(TEXT), "The contexts' distinct sources.", internal=True),
         Column("has_one_score", FLAG, "Null unless several contexts have scores.", internal=True),
         Column("tool_outcomes", _list_of(name=TEXT, failed=FLAG), "Of each call.", internal=True),
+        Column("background_hash", COUNT, "Of what only rubrics read.", internal=True),
         Column("own_scores", _METRIC_VALUES, "The team's own, as logged.", internal=True),
         _RECORD_HASH,
         _CONTENT_HASH,
@@ -245,7 +246,8 @@ JUDGED_SCORES = Table(
         Column("scorer", TEXT, "Whose outcome it is.", internal=True),
         Column("metrics", _METRIC_VALUES, "Each of the scorer's metrics.", internal=True),
         Column("from_judge", FLAG, "The scorer gave this outcome, not a skip rule.", internal=True),
-        # A row holds while the turn has these hashes. A null one stands for any.
+        # A row holds while the turn has these hashes; a null one stands for any. A rubric's
+        # record_hash is the turn's background_hash.
         _RECORD_HASH,
         _CONTENT_HASH,
         _BATCH,

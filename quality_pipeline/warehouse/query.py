@@ -4,7 +4,7 @@ import glob
 import re
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
-from datetime import date
+from datetime import date, timedelta
 from functools import cache
 from pathlib import Path
 from typing import Any, Self
@@ -137,7 +137,18 @@ class Queries:
 
     def read_only_frame(self, query: str) -> pl.DataFrame:
         with self._sandboxed(query) as relation:
-            return pl.DataFrame(relation.to_arrow_table())
+            rows = relation.to_arrow_table()
+        for place, field in enumerate(rows.schema):
+            if pa.types.is_interval(field.type):  # which Polars lacks; a month counts as 30 days
+                spans = rows[place].to_pylist()
+                lengths = [
+                    s and timedelta(30 * s.months + s.days, 0, s.nanoseconds / 1000) for s in spans
+                ]
+                rows = rows.set_column(place, field.name, pa.array(lengths, pa.duration("us")))
+        try:
+            return pl.DataFrame(rows)
+        except pl.exceptions.PolarsError as error:
+            raise UsageError(f"Polars cannot hold a column; cast it to text. {error}") from None
 
     @contextmanager
     def _sandboxed(self, query: str) -> Iterator[duckdb.DuckDBPyRelation]:

@@ -178,6 +178,7 @@ SCORE_NAMES = sa.Table(
     METADATA,
     sa.Column("app", sa.Text, primary_key=True),
     sa.Column("name", sa.Text, primary_key=True),
+    sa.Column("is_off_scale", sa.Boolean),
 )
 
 # The turns whose ratings or posted scores have changed since the last ingest.

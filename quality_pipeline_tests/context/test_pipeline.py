@@ -1,11 +1,15 @@
 import json
 
+import pytest
+
 from quality_pipeline.context import Recorder
 from quality_pipeline.warehouse.sample_store import SampleStore
 from quality_pipeline_tests.context.manifests import MARKED, MARKER, PERFECT, WORKED, summary
 from quality_pipeline_tests.workbench import chat_event, turn
 
 DAYS = "select day::text, app, samples, score from context_quality order by all"
+
+pytestmark = pytest.mark.slow
 
 
 def record(bench, *manifests, **options):

@@ -28,6 +28,8 @@ ASSETS = {
 }
 TURN_TABLES = (catalogue.EXTRACTED_TURNS, catalogue.JUDGED_SCORES, catalogue.DAILY_AGGREGATES)
 
+pytestmark = pytest.mark.slow
+
 
 def spread(days, each):
     first = date(2025, 1, 1)
@@ -65,7 +67,7 @@ def test_a_run_records_figures_for_each_day_and_keeps_text_out_of_dagster(bench)
     assert not [path for path in files if path.is_file() and secret.encode() in path.read_bytes()]
 
 
-@pytest.mark.parametrize("days", [45, pytest.param(365, marks=pytest.mark.slow)])
+@pytest.mark.parametrize("days", [45, 365])
 def test_many_days_are_backfilled_in_one_run(bench, monkeypatch, days):
     """As in dagster-io/dagster#18789."""
     bench.drop(spread(days=days, each=10))
@@ -76,7 +78,6 @@ def test_many_days_are_backfilled_in_one_run(bench, monkeypatch, days):
     assert bench.values("select count(*), sum(graded) from daily_aggregates") == [(days, days * 10)]
 
 
-@pytest.mark.slow
 def test_concurrent_runs_lose_and_double_nothing_while_a_reader_reads(bench, server):
     """As in dagster-io/dagster#19068."""
     bench.drop([row | {"question": row["id"]} for row in spread(days=10, each=5)])
@@ -115,7 +116,7 @@ def test_a_lost_turn_fails_its_check_and_the_run(bench, table):
         run_pipeline(bench.project, [], Progress())
 
 
-@pytest.mark.parametrize("files", [11_000, pytest.param(50_000, marks=pytest.mark.slow)])
+@pytest.mark.parametrize("files", [11_000, 50_000])
 def test_a_tick_does_bounded_work_and_each_file_is_ingested_once(bench, monkeypatch, files):
     """As in dagster-io/dagster#14830."""
     for number in range(files):

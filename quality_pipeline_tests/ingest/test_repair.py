@@ -17,6 +17,8 @@ TABLE = {
 }
 BOTH = [("Close?", "We close at six."), ("Open?", "We open at nine.")]
 
+pytestmark = pytest.mark.slow
+
 
 @contextmanager
 def one_key_for_all():

@@ -18,6 +18,8 @@ url_env = "URL_THAT_IS_NOT_SET"
 """
 START = datetime(2026, 3, 2, 10, tzinfo=UTC)
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture(autouse=True)
 def _configured(bench):

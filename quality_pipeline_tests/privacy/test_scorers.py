@@ -4,6 +4,7 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
+import quality_pipeline as qp
 from quality_pipeline.errors import QualityError
 from quality_pipeline.privacy import upkeep as nightly
 from quality_pipeline.triage.posted_scores import post_score
@@ -64,3 +65,12 @@ def test_values_outlive_their_explanations(scored, server, monkeypatch):
     scored.configure(server.settings(f"{rubric('a')}[retention]\nscores_days = 30"))
     assert scored.quality("upkeep").status == 0
     assert (scored.values(VALUES), scored.rows("from daily_scores order by all")) == ([], means)
+
+
+def test_an_erasure_finds_the_replies_of_the_python_functions(bench, server):
+    bench.configure(server.settings(rubric("a", extra="enabled = false")))
+    bench.run([record := turn("t", f"{MARKER} delivers.", user_id="ann")])
+    qp.expect(record, project=bench.directory, scorers={"a": True})
+    qp.evaluate([record, record | {"answer": MARKER}], bench.directory, ["a"])
+    assert bench.quality("erase", "--user", "ann", "--yes").status == 0
+    assert places_with(bench, MARKER) == []

@@ -23,6 +23,8 @@ MARKER = "Zanzibarquartz"
 SECRET = f"{MARKER} delivers every parcel by submarine."
 FIGURES = "from daily_aggregates order by day", "select day, rule, value from warnings order by all"
 
+pytestmark = pytest.mark.slow
+
 
 def ago(days):
     return str(datetime.now(UTC).date() - timedelta(days))
@@ -98,7 +100,6 @@ def test_text_then_scores_expire_and_aggregates_outlive_both(bench, server):
     assert [*map(bench.rows, FIGURES)] == figures
 
 
-@pytest.mark.slow
 def test_commands_and_pages_cope_with_expired_turns(bench):
     settings = "[retention]\ntext_days = 2\nscores_days = 6\n[rules.judge_drift]\nenabled = true\n"
     bench.configure(settings)

@@ -14,6 +14,8 @@ from quality_pipeline_tests.triage import shop
 PROMOTE = ("promote", "rare", "--to", "regressions")
 OWN = "question: Is {} in?\nexpect: {{must_not_say: [penguins]}}\n"
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 def rare(bench):

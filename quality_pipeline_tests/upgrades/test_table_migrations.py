@@ -31,9 +31,11 @@ opened.open(catalogue.JUDGED_SCORES)
 
 format_1 = pytest.mark.parametrize("recorded", ARCHIVES[:1], indirect=True, ids=["format 1"])
 
+pytestmark = pytest.mark.slow
+
 
 @format_1
-@pytest.mark.parametrize("place", ["disk", pytest.param("s3", marks=pytest.mark.slow)])
+@pytest.mark.parametrize("place", ["disk", "s3"])
 def test_a_migration_that_is_killed_halfway_loses_nothing(bench, server, recorded, place, request):
     if place == "s3":
         settings = bench.directory / "quality.toml"

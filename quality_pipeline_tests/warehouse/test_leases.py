@@ -18,6 +18,8 @@ with Project(pathlib.Path(sys.argv[1])).exclusive("work", 0) as is_ours:
     input()
 """
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture(params=["sqlite", "postgres"])
 def project(request, bench):

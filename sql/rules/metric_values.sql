@@ -1,4 +1,5 @@
--- One row for each turn and watched metric that has a value. Groundedness is in turn_figures.
+-- One row for each turn and watched metric that has a value.
+-- Those of groundedness are in turn_figures, and here only if they have a limit.
 with listed as (
     select
         turn_key,
@@ -6,7 +7,7 @@ with listed as (
         judged_at as scored_at,
         unnest(metrics) as given
     from stored.current_scores
-    where scorer != 'groundedness' and judge_status = 'ok'
+    where judge_status = 'ok' and (scorer != 'groundedness' or $with_groundedness)
 )
 
 select
@@ -18,4 +19,4 @@ select
     if(list_contains($lower_is_better::text[], given['metric']), given['value'], 1 - given['value'])
         as badness
 from listed
-where list_contains($watched::text[], given['metric'])
+where list_contains($watched::text[], given['metric']) and given['value'] is not null

@@ -24,7 +24,7 @@ matched as (
         on judged.turn_key = turns.turn_key
     where
         coalesce(contains(turns.content_hash, left(judged.content_hash, 32)), true)
-        and coalesce(turns.record_hash = judged.record_hash, true)
+        and coalesce(judged.record_hash in (turns.record_hash, turns.background_hash), true)
 )
 
 select *

@@ -9,13 +9,15 @@ _COLUMN_START = "scores."  # as a data frame flattens the object
 
 
 def own_score(name: object, value: object, explanation: object = None) -> MetricValue | None:
-    """None unless the name is free for use, and the value is from 0 to 1 or a boolean."""
+    """None without a free name and a number or boolean. One that is past 0 or 1 has no value."""
     metric = as_name(name)
     number = _FLAGS.get(value.strip().lower()) if isinstance(value, str) else None
     if number is None:
         number = float(value) if isinstance(value, bool) else as_number(value)
-    if metric is None or number is None or not (is_usable_name(metric) and 0 <= number <= 1):
+    if metric is None or number is None or not is_usable_name(metric):
         return None
+    if not 0 <= number <= 1:
+        return MetricValue(metric, None)
     return MetricValue(metric, number, as_name(explanation))
 
 

@@ -112,7 +112,7 @@ def metric_windows(period: Period, day: date, rule: str) -> Iterator[SliceWindow
 
     def read() -> dict[str, _Hours]:
         parts = period.queries.frame("rules/metric_hours").partition_by("metric")
-        return {p["metric"][0]: _Hours(p, ["value"]) for p in parts}
+        return {p["metric"][0]: _Hours(p, ["value"]) for p in parts if p["metric"][0] not in JUDGED}
 
     found = period.once(metric_windows, read)
     today = {name: hours for name, hours in sorted(found.items()) if hours.has_rows_on(day)}

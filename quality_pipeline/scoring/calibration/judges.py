@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from quality_pipeline.config import JudgeSettings, Settings, explain_invalid
 from quality_pipeline.errors import UsageError
-from quality_pipeline.metric_names import GROUNDEDNESS_METRICS, is_higher_better
+from quality_pipeline.metric_names import GROUNDEDNESS_METRICS, THUMBS_DOWN, is_higher_better
 from quality_pipeline.progress import Progress
 from quality_pipeline.scoring.backends.providers import Backends
 from quality_pipeline.scoring.metrics import project_metrics
@@ -101,7 +101,10 @@ def scorer_of(project: Project, metric: str) -> Scorer | None:
 
 
 def _logged_scores(turns: pl.DataFrame, metric: str) -> pl.DataFrame:
-    rows = turns.select("turn_key", metrics="own_scores", judge_status=pl.lit("ok"))
+    thumb = pl.col("rating").replace_strict({"up": 0.0, "down": 1.0}, default=None)
+    rated = pl.struct(metric=pl.lit(THUMBS_DOWN), value=thumb, explanation="rating_reason")
+    logged = pl.concat_list(rated) if metric == THUMBS_DOWN else pl.col("own_scores")
+    rows = turns.select("turn_key", metrics=logged, judge_status=pl.lit("ok"))
     rows = rows.filter(_value(metric).is_not_null())
     if rows.is_empty():
         raise UsageError(

@@ -27,6 +27,7 @@ METRICS = (
 class Groundedness(Scorer):
     kind = GROUNDEDNESS
     reads = ("question", "answer", "contexts", "context_details", "history")
+    hash_column = None
     free_versions = FREE_VERSIONS
     may_drift = True
 

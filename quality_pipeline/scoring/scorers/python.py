@@ -1,6 +1,5 @@
 """A team's own Python function. It runs in another process, which a hang or a crash ends."""
 
-import sys
 from collections.abc import Callable, Iterator, Sequence
 from itertools import takewhile
 from typing import Any, Self
@@ -13,7 +12,7 @@ from quality_pipeline.scoring.backends.providers import Backends
 from quality_pipeline.scoring.checks.outcome import shortened
 from quality_pipeline.scoring.scorer import Outcome, Scorer, Skip, Subject
 from quality_pipeline.user_code.source import source_digest
-from quality_pipeline.user_code.turn_functions import Returned, score_turn
+from quality_pipeline.user_code.turn_functions import Returned, check_turn, score_turn
 from quality_pipeline.user_code.worker import CannotLoadError, Ended, Job, run_job
 from quality_pipeline.warehouse.project import Project
 
@@ -22,6 +21,7 @@ STOPS_IN_A_ROW = 5  # hangs or crashes, after which the fault is taken not to be
 
 class PythonScorer(Scorer):
     kind = "python"
+    is_check = False
 
     def __init__(self, name: str, options: ScorerSettings, project: Project) -> None:
         super().__init__(name, options, project)
@@ -52,8 +52,7 @@ class PythonScorer(Scorer):
             except CannotLoadError as error:
                 why = str(error)
                 break
-            if not backends.llm_state.unattended:  # it may quote turns, so it goes to no log
-                sys.stderr.write(printed)
+            backends.progress.echo(printed)
             if not results or (status and len(results) < len(turns)):
                 died = f"its process hung or ended, with exit status {status}"
                 results.append(Returned("timed_out", text=died))
@@ -65,8 +64,14 @@ class PythonScorer(Scorer):
         yield from [later(why)] * len(turns)
 
     def _run(self, turns: list[Turn]) -> Ended[Returned]:
-        seconds = self.options.timeout_seconds
-        return run_job(Job(self._function, self.project.directory, seconds, turns, score_turn))
+        seconds, call = self.options.timeout_seconds, check_turn if self.is_check else score_turn
+        return run_job(Job(self._function, self.project.directory, seconds, turns, call))
+
+
+class PythonCheck(PythonScorer):
+    """The `python` key of checks, which gives 1 for a pass whatever score the function adds."""
+
+    is_check = True
 
 
 class FunctionScorer(Scorer):

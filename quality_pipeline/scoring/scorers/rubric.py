@@ -52,6 +52,8 @@ Criteria = tuple[Criterion, ...]
 class Rubric(Scorer):
     kind = "rubric"
     caveat = "An LLM's reading, not measured against labels until you run `quality calibrate`."
+    reads = (*shown_turn.SHOWN, "context_details")
+    hash_column = "background_hash"
     free_versions = None
     may_drift = True
 

@@ -39,6 +39,8 @@ EXPECTED = [
 ]
 CALL = {"gen_ai.operation.name": "chat", "gen_ai.request.model": "m"}
 
+pytestmark = pytest.mark.slow
+
 
 def recorded(signal, convention="messages"):
     return (RECORDED / f"{convention}-{signal}.pb").read_bytes()

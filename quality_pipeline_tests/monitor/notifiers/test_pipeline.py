@@ -13,6 +13,8 @@ from quality_pipeline_tests.workbench import GROUNDED, INVENTED, turns
 
 ONE_RULE = "[rules.rag_ungrounded_spike]\nenabled = false"
 
+pytestmark = pytest.mark.slow
+
 
 def traffic(prefix, good, bad, **ago):
     time = (datetime.now(UTC) - timedelta(**ago)).isoformat()
@@ -89,7 +91,6 @@ def test_an_outage_fails_no_run_leaks_no_secret_and_is_made_up_for(bench, on_cal
     assert "Unsent" not in bench.quality("status").out
 
 
-@pytest.mark.slow
 def test_a_run_killed_while_sending_is_repeated_with_the_same_key(bench, on_call):
     on_call.configure("webhook", rules=ONE_RULE)
     on_call.webhook.answers = [HANG]

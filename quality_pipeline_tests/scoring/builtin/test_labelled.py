@@ -9,6 +9,8 @@ from quality_pipeline.scoring.backends.builtin import BuiltinJudge
 from quality_pipeline.scoring.backends.builtin.model import shipped_weights
 from quality_pipeline_tests.support import REPOSITORY, shared
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture(scope="module")
 def script():

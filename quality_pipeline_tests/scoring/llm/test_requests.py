@@ -7,6 +7,8 @@ from quality_pipeline_tests.judge_server import completion
 from quality_pipeline_tests.scoring.llm.common import distinct, tally
 from quality_pipeline_tests.workbench import GROUNDED, INVENTED, turn, turns
 
+pytestmark = pytest.mark.slow
+
 
 def properties(schema):
     inner = schema.get("properties", {})

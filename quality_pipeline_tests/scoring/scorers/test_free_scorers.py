@@ -1,8 +1,12 @@
 """Checks, Python functions, the built-in scorer, and the settings of all scorers."""
 
+from datetime import date
+
 import pytest
 
+from quality_pipeline.progress import Progress
 from quality_pipeline.scoring.scorers import python as python_scorer
+from quality_pipeline.scoring.stage import SCORING
 from quality_pipeline_tests.scoring.scorers.common import (
     DISCREET,
     PROMISE,
@@ -30,7 +34,7 @@ def mine(answer, turn):
         "skips": lambda: {"skip": "not mine"},
         "numpy": lambda: np.bool_(True),
         "reasoned": lambda: (0.25, "why"),
-        "as_a_check": lambda: {"passed": False, "score": 0.5},
+        "as_a_check": lambda: {"passed": False, "score": 0.5, "skip": None},
     }[turn.turn_id]()
 """
 SHORT = "LIMIT = 30\n\ndef mine(answer):\n    return len(answer) < LIMIT\n"
@@ -128,3 +132,26 @@ def test_a_mistake_is_named_before_anything_is_stored(bench, settings, message):
     run = bench.quality("run")
     assert (run.status, message in run.err) == (2, True), run.err
     assert not (bench.directory / ".quality/warehouse").exists()
+
+
+def test_a_checks_function_is_kept_apart_too_and_no_note_quotes_a_turn(bench, capsys):
+    body = """
+import os
+def mine(answer, turn):
+    print(answer)
+    if turn.turn_id == "aborts":
+        os.abort()
+    if os.path.exists(turn.metadata["flag"]):
+        raise ValueError(answer)
+    return {"passed": turn.turn_id == "passes", "score": 0.5}
+"""
+    python(bench, body)
+    bench.configure(DISCREET.replace("] }", '], python = "scorers.py:mine" }'))
+    flag = bench.directory / "flag"
+    bench.run([turn(name, flag=str(flag)) for name in ("aborts", "passes", "fails")])
+    expected = {"aborts": "function_failed", "passes": 1, "fails": 0}
+    assert outcomes(bench, "discreet") == expected
+    flag.touch()
+    SCORING.advance(bench.project, [date(2026, 3, 2)], progress := Progress(), force=True)
+    assert progress.notes == ["2 turns keep their old score, since judging failed: function_failed"]
+    assert GROUNDED not in "".join(capsys.readouterr())

@@ -131,3 +131,10 @@ def test_a_name_that_is_a_fault_is_better_when_lower_unless_a_setting_says_other
     bench.run([turn("t", scores=dict.fromkeys([*faults, *others, "bias"], 1))])
     lower = {m.name for m in project_metrics(bench.project).values() if not m.higher_is_better}
     assert lower == {*faults, "risk", "thumbs_down"}
+
+
+def test_marks_out_of_five_are_not_shown_as_perfect_without_a_word(bench):
+    notes = bench.run([turn(f"t{n}", scores={"stars": n}) for n in range(1, 6)]).notes
+    assert outcomes(bench, "stars") == {"t1": 1}
+    assert "its mean is wrong" in notes[0]
+    assert "stars: Some values were outside 0 to 1" in bench.quality("report").out

@@ -200,3 +200,14 @@ def test_drift_covers_rubrics(bench, server):
     checks = bench.values("select scorer, changed from drift_checks order by all")
     assert (checks, len(server.seen)) == ([("a", 25), ("b", 0), ("groundedness", 0)], 50)
     assert bench.values("select subject from warnings where rule = 'judge_drift'") == [("a",)]
+
+
+def test_a_revision_is_scored_again_only_if_the_rubric_would_see_it(bench, server):
+    bench.configure(with_builtin(server, rubric("a")))
+    bench.run([turn("rated"), turn("called", question="Call?")])
+    bench.configure(with_builtin(server, rubric("a")).replace('"m"', '"other"'))
+    bench.run(
+        [turn("rated", rating="up"), turn("called", question="Call?", tool_calls=[{"name": "x"}])]
+    )
+    assert [seen.data["question"] for seen in server.seen[2:]] == ["Call?"]
+    assert outcomes(bench, "a") == {"rated": 1, "called": 1}

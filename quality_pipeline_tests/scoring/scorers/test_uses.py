@@ -83,13 +83,14 @@ def test_a_replay_is_scored_by_every_scorer(bench, server):
         ("a", None, True),
         ("discreet", "bad", False),
         ("csat", "bad", False),
+        ("thumbs_down", "bad", False),
         ("faithfulness", "bad", False),
     ],
 )
 def test_any_metric_can_be_calibrated(bench, server, metric, label, is_true_for_good):
     bench.configure(server.settings(DISCREET + rubric("a", extra="sample_rate = 0")))
     records = [
-        turn(f"t{n}", GROUNDED if n % 2 else PROMISE, scores={"csat": n % 2})
+        turn(f"t{n}", GROUNDED if n % 2 else PROMISE, scores={"csat": n % 2}, rating=bool(n % 2))
         | {label or metric: bool(n % 2) == is_true_for_good}
         for n in range(12)
     ]
@@ -97,7 +98,16 @@ def test_any_metric_can_be_calibrated(bench, server, metric, label, is_true_for_
     command = ("calibrate", path, "--metric", metric, *(("--label", label) if label else ()))
     overall = bench.quality(*command, "--format", "jsonl").rows[0]
     assert (overall["metric"], overall["auroc"], overall["balanced_accuracy"]) == (metric, 1, 1)
-    assert f"Mean {metric}: 1.00 for " in bench.quality(*command).out
+    assert f"Mean {metric}: {metric != 'thumbs_down':.2f} for " in bench.quality(*command).out
     assert (
         "no scorer's metric" in bench.quality(*command[:3], "typo", "--label", label or metric).err
     )
+
+
+def test_our_own_metrics_take_a_limit(bench):
+    bench.configure("[scorers]\nthumbs_down.warn_above = 0.3\nrisk.warn_above = 0.5")
+    bench.run(turns("t", 20, PROMISE, rating="down"))
+    fired = (
+        "select subject, len(turn_ids) from warnings where rule = 'score_threshold' order by all"
+    )
+    assert bench.values(fired) == [("shop metric=risk", 3), ("shop metric=thumbs_down", 3)]

@@ -35,6 +35,7 @@ def upgrade() -> None:
         "score_names",
         sa.Column("app", sa.Text, primary_key=True),
         sa.Column("name", sa.Text, primary_key=True),
+        sa.Column("is_off_scale", sa.Boolean),
     )
     op.create_table(
         "score_changes",
