@@ -3,7 +3,7 @@
 import glob
 import re
 from collections.abc import Collection, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from datetime import date, timedelta
 from functools import cache
 from pathlib import Path
@@ -108,8 +108,9 @@ class Queries:
         self._provided: set[str] = set()
         self._snapshots: dict[catalogue.Table, StoredTable] = {}
         self._duckdb = duckdb.connect(config={"autoinstall_known_extensions": False})
-        self._duckdb.sql("set TimeZone = 'UTC'; set enable_progress_bar = false")
-        self._duckdb.sql("set temp_directory = ''; create schema stored")
+        with suppress(duckdb.InvalidInputException):  # in Jupyter without ipywidgets, it has none
+            self._duckdb.sql("set enable_progress_bar = false")
+        self._duckdb.sql("set TimeZone = 'UTC'; set temp_directory = ''; create schema stored")
 
     def __enter__(self) -> Self:
         return self

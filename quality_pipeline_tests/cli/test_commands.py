@@ -34,7 +34,8 @@ def test_the_demo_finds_its_bad_prompt_and_can_be_repeated(bench):
     assert printed.status == 0
     assert "support/web: rag_low_faithfulness" in printed.out
     assert "Context quality" in printed.out
-    query = "select distinct subject from warnings where rule = 'quality_drop' and metric != 'thumbs_down'"
+    query = "select distinct subject from warnings where rule = 'quality_drop'"
+    query += " and metric != 'thumbs_down'"  # too few turns are rated to name the slice
     drops = bench.quality("sql", query, "--format", "jsonl", "--project", "quality-demo").rows
     assert drops == [{"subject": "support/web prompt_version=v2"}]
     assert "support/web prompt_version=v2: quality_drop" in printed.out

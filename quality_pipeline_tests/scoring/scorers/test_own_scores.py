@@ -30,10 +30,10 @@ def test_only_values_that_fit_count_and_no_record_is_set_aside(bench):
 
 def test_a_table_gives_them_as_text_or_as_columns(bench):
     (bench.directory / "incoming").mkdir()
-    rows = 'id,answer,scores,scores.solved\nt,Hi,"{""csat"": 0.5}",TRUE\n'
+    rows = 'id;answer;Scores;Scores.solved;scores.nps\nt;Hi;"{""csat"": 0.5}";TRUE;0,25\n'
     (bench.directory / "incoming/log.csv").write_text(rows)
     bench.run()
-    assert dict(bench.values(OWN)) == {"csat": 0.5, "solved": 1}
+    assert dict(bench.values(OWN)) == {"csat": 0.5, "solved": 1, "nps": 0.25}
 
 
 def test_a_posted_score_waits_for_its_turn_and_replaces_an_earlier_one(bench):
