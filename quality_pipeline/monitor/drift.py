@@ -9,7 +9,15 @@ from quality_pipeline.monitor.figures.health import latest_drift_checks
 from quality_pipeline.records import Json, Turn
 from quality_pipeline.scoring.backends.judges import Pending
 from quality_pipeline.scoring.backends.providers import Backends
-from quality_pipeline.scoring.scorer import Outcome, Score, Scorer, Subject, hash_read_by, score_all
+from quality_pipeline.scoring.scorer import (
+    Outcome,
+    Score,
+    Scorer,
+    Subject,
+    hash_read_by,
+    in_rounds,
+    score_all,
+)
 from quality_pipeline.scoring.scorers import configured_scorers
 from quality_pipeline.warehouse.catalogue import EXTRACTED_TURNS, JUDGED_SCORES
 from quality_pipeline.warehouse.state_tables import DRIFT_CHECKS
@@ -23,7 +31,7 @@ def check_drift_if_due(backends: Backends, now: datetime) -> None:
         return
     last = {check["scorer"]: check for check in latest_drift_checks(project, now)}
     scorers = [scorer for scorer in configured_scorers(project) if scorer.may_drift]
-    for group in (scorers[:1], scorers[1:]):
+    for group in in_rounds(scorers):
         before = max((last[s.name]["time"] for s in group if s.name in last), default=None)
         if not before or now - before >= timedelta(hours=settings.every_hours):
             sets = {s: _fixed_set(s, last.get(s.name, {}).get("turn_keys", [])) for s in group}

@@ -74,7 +74,12 @@ def _commonest(rows: pl.DataFrame, label: str) -> list[str]:
 
 def shown_metric(filters: Filters, order: str) -> str | None:
     """The metric that a list is about, unless it is only sorted by one of groundedness."""
-    return filters.metric or (None if order in (*OTHER_ORDERS, *GROUNDEDNESS_METRICS) else order)
+    return filters.metric or _sorting_metric(order)
+
+
+def _sorting_metric(order: str) -> str | None:
+    """The order, if it is a metric that the list has no column of its own for."""
+    return None if order in (*OTHER_ORDERS, *GROUNDEDNESS_METRICS) else order
 
 
 def list_turns(
@@ -117,7 +122,7 @@ def list_turns(
             with_text=with_text,
             status=status,
             sort=order,
-            sort_metric=None if order in (*OTHER_ORDERS, *GROUNDEDNESS_METRICS) else order,
+            sort_metric=_sorting_metric(order),
             highest_first=order in metrics and not metrics[order].higher_is_better,
             metric=shown_metric(filters, order),
             needs_value=bool(filters.metric) and status not in ("skipped", "error", "pending"),

@@ -22,6 +22,7 @@ from quality_pipeline.scoring.scorer import by_class
 from quality_pipeline.scoring.scorers import configured_scorers
 from quality_pipeline.scoring.starts import first_days
 from quality_pipeline.warehouse.catalogue import EXTRACTED_TURNS, JUDGED_SCORES, RAW_EVENTS
+from quality_pipeline.warehouse.delta import StoredTable
 from quality_pipeline.warehouse.project import Project
 from quality_pipeline.warehouse.tombstones import stored_lookup
 
@@ -42,9 +43,10 @@ def estimate_run(
     requests = [*stored_requests(project, scorers), *requests]
     is_in_span = pl.col("day").is_between(first or date.min, last or date.max)
     turns, parts = 0, [backends.judge.estimate([])]
-    new, raw = _new_events(project, paths, progress), project.open(RAW_EVENTS)
+    raw = project.open(RAW_EVENTS)
+    new = _new_events(project, raw, paths, progress)
     starts = first_days(project, scorers, {*raw.marks, *new["day"]})
-    for events in _unjudged_events(project, new, requests):
+    for events in _unjudged_events(project, raw, new, requests):
         rows = turn_rows(events.filter(is_in_span), settings)
         days = {*rows["day"]}
         stored = extracted.scan(days).select("turn_key", *HASHES).collect()
@@ -58,8 +60,9 @@ def estimate_run(
     return {"turns": turns} | dict(zip(CostEstimate._fields, totals, strict=True))
 
 
-def _new_events(project: Project, paths: Sequence[Path], progress: Progress) -> pl.DataFrame:
-    stored = project.open(RAW_EVENTS)
+def _new_events(
+    project: Project, stored: StoredTable, paths: Sequence[Path], progress: Progress
+) -> pl.DataFrame:
     new = new_events(unread_batches(project, paths, progress), progress, stored.scan())
     sealed = {day for day, mark in stored.marks.items() if mark.sealed}
     erased = stored_lookup(project.state)(new["turn_key"]) if project.state.exists else {}
@@ -67,9 +70,8 @@ def _new_events(project: Project, paths: Sequence[Path], progress: Progress) -> 
 
 
 def _unjudged_events(
-    project: Project, new: pl.DataFrame, requests: Sequence[Request]
+    project: Project, stored: StoredTable, new: pl.DataFrame, requests: Sequence[Request]
 ) -> Iterator[pl.DataFrame]:
-    stored = project.open(RAW_EVENTS)
     sealed = {day for day, mark in stored.marks.items() if mark.sealed}
     is_new = pl.col("turn_key").is_in(new["turn_key"].implode())
     yield from in_whole_turns(

@@ -7,8 +7,8 @@ from typing import NamedTuple
 import polars as pl
 
 from quality_pipeline.extract.readings import is_about_record, reading, reread_at
-from quality_pipeline.scoring.scorer import Scorer, hash_read_by
-from quality_pipeline.scoring.selection import NO_CONTEXTS, left_out, unscored_skip_reason
+from quality_pipeline.scoring.scorer import Scorer, hash_read_by, live_skip_reason
+from quality_pipeline.scoring.selection import NO_CONTEXTS, unscored_skip_reason
 
 _REQUESTS = pl.Schema(
     {
@@ -76,13 +76,12 @@ def _plan(
             rejudged_at=pl.col("time").filter(~pl.col("errors_only")).max(),
         )
     )
-    select = scorer.project.settings.select
     stored = (
         turns.select(
             *("turn_key", "content_hash", "day", "batch", "size"),
             record_hash=hash_read_by(scorer),
             scorer=pl.lit(scorer.name),
-            skip_reason=pl.coalesce(left_out(select, scorer.options), scorer.skip_reason()),
+            skip_reason=live_skip_reason(scorer),
         )
         .collect()
         .join(asked, on="day", how="left")

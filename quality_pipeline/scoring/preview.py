@@ -14,12 +14,11 @@ from quality_pipeline.ingest.discovery import find_files
 from quality_pipeline.ingest.events import count_rows, new_rows
 from quality_pipeline.ingest.log_files import read_batches
 from quality_pipeline.ingest.shared_ids import with_own_ids
-from quality_pipeline.metric_names import GROUNDEDNESS
 from quality_pipeline.progress import Progress
 from quality_pipeline.scoring.backends.providers import Backends
 from quality_pipeline.scoring.plan import make_plan
 from quality_pipeline.scoring.rows import count_outcomes, score_rows
-from quality_pipeline.scoring.scorer import Scorer
+from quality_pipeline.scoring.scorer import Scorer, in_rounds
 from quality_pipeline.warehouse.catalogue import JUDGED_SCORES, RAW_EVENTS
 from quality_pipeline.warehouse.delta import in_batches
 
@@ -51,13 +50,11 @@ def score_turns(
     planned = plan.for_turns(turns).with_columns(
         retry_failed_before=datetime.now(UTC) if retry_errors else None
     )
-    first = [scorer for scorer in scorers if scorer.name == GROUNDEDNESS]
-    rounds = filter(None, (first, [scorer for scorer in scorers if scorer not in first]))
     scores = pl.concat(
         score_rows(
             planned.filter(pl.col("scorer").is_in([s.name for s in part])), part, backends
         ).rows
-        for part in rounds
+        for part in in_rounds(scorers)
     )
     count_outcomes(scores, backends.progress)
     return turns.select("turn_key").join(scores, on="turn_key", maintain_order="left")

@@ -10,11 +10,12 @@ import polars as pl
 from quality_pipeline.config import ScorerSettings
 from quality_pipeline.digests import digest
 from quality_pipeline.errors import describe
+from quality_pipeline.metric_names import GROUNDEDNESS
 from quality_pipeline.records import Json, Judgement, MetricValue, Turn
 from quality_pipeline.scoring.backends.judges import CostEstimate, Failure, Pending
 from quality_pipeline.scoring.backends.providers import Backends
 from quality_pipeline.scoring.checks.outcome import shortened
-from quality_pipeline.scoring.selection import first_reason, no_answer_rules
+from quality_pipeline.scoring.selection import first_reason, left_out, no_answer_rules
 from quality_pipeline.warehouse.project import Project
 
 
@@ -163,3 +164,16 @@ def score_entries(scorer: Scorer, outcome: Outcome) -> list[Json]:
 def hash_read_by(scorer: Scorer) -> pl.Expr:
     """Over `extracted_turns`, the `record_hash` that a row of this scorer has while it holds."""
     return pl.col(scorer.hash_column) if scorer.hash_column else pl.lit(None, pl.Int64)
+
+
+def in_rounds(scorers: Sequence[Scorer]) -> list[list[Scorer]]:
+    """Groundedness, which has first call on the budget, and then the others together."""
+    first = [scorer for scorer in scorers if scorer.name == GROUNDEDNESS]
+    others = [scorer for scorer in scorers if scorer.name != GROUNDEDNESS]
+    return [part for part in (first, others) if part]
+
+
+def live_skip_reason(scorer: Scorer) -> pl.Expr:
+    """Over `extracted_turns`, why the filters or the scorer's own rules leave a turn out."""
+    filters = scorer.project.settings.select, scorer.options
+    return pl.coalesce(left_out(*filters), scorer.skip_reason())

@@ -8,13 +8,14 @@ from msgspec.structs import replace
 
 from quality_pipeline.config import Settings
 from quality_pipeline.digests import digest
+from quality_pipeline.metric_names import GROUNDEDNESS
 from quality_pipeline.scoring.backends.llm.concurrency import concurrency_shares
 from quality_pipeline.scoring.backends.providers import Backends
 from quality_pipeline.scoring.plan import Plan, make_plan
 from quality_pipeline.scoring.rejudging import stored_requests
 from quality_pipeline.scoring.reported import reported_rows
 from quality_pipeline.scoring.rows import count_outcomes, score_rows
-from quality_pipeline.scoring.scorer import Scorer
+from quality_pipeline.scoring.scorer import Scorer, in_rounds
 from quality_pipeline.scoring.scorers import configured_scorers
 from quality_pipeline.scoring.starts import first_days
 from quality_pipeline.warehouse.catalogue import EXTRACTED_TURNS, JUDGED_SCORES, RAW_EVENTS
@@ -37,14 +38,9 @@ class Planner:
         self._first_days = first_days(project, self.scorers, days, store=True)
 
     def rounds(self) -> Iterator[tuple[Sequence[Scorer], list[date], bool]]:
-        """Scorers, days, and whether they are those days' last.
-
-        Groundedness goes through all the days first, since it has first call on the budget.
-        """
-        groups = [*self._work.input.day_groups(self._work.targets)]
-        first, others = self.scorers[:1], self.scorers[1:]
-        yield from ((first, days, not others) for days in groups)
-        yield from ((others, days, True) for days in groups if others)
+        """Scorers, days, and whether they are those days' last. A round covers all the days."""
+        groups, rounds = [*self._work.input.day_groups(self._work.targets)], in_rounds(self.scorers)
+        return ((part, days, part is rounds[-1]) for part in rounds for days in groups)
 
     def plan(self, scorers: Sequence[Scorer], days: list[date], *only: pl.Expr) -> Plan:
         work = self._work
@@ -57,17 +53,17 @@ def _score(work: Work) -> None:
     marks = {day: replace(mark, not_before=None) for day, mark in work.targets.items()}
     for scorers, days, is_last in planner.rounds():
         plan = planner.plan(scorers, days)
-        work.progress.start("Scoring" if scorers[0].definition else "Judging", plan.due.height)
+        left, finished = plan.due.height, days if is_last else []
+        work.progress.start("Judging" if scorers[0].name == GROUNDEDNESS else "Scoring", left)
         free = _free_rows(work, plan, days, with_reported=is_last)
-        if free.height and plan.due.height:
-            work.output.commit(free)
-        left = plan.due.height
-        for rows, done in _scored_parts(work, plan, scorers, backends, marks) if left else ():
+        if free.height or (finished and not left):
+            work.output.commit(free, None if left else _of(finished, marks))
+        if not left:
+            continue
+        for rows, done in _scored_parts(work, plan, scorers, backends, marks):
             left -= done
-            work.output.commit(rows, _of(days, marks) if is_last and not left else None)
+            work.output.commit(rows, None if left else _of(finished, marks))
             count_outcomes(rows, work.progress)
-        if not plan.due.height and (is_last or free.height):
-            work.output.commit(free, _of(days, marks) if is_last else None)
 
 
 def _free_rows(work: Work, plan: Plan, days: list[date], *, with_reported: bool) -> pl.DataFrame:

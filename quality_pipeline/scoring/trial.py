@@ -9,8 +9,7 @@ from quality_pipeline.extract.rows import turns_of
 from quality_pipeline.records import Json
 from quality_pipeline.scoring.backends.providers import Backends
 from quality_pipeline.scoring.on_demand import score_now
-from quality_pipeline.scoring.scorer import Scorer, Subject, score_entries
-from quality_pipeline.scoring.selection import left_out
+from quality_pipeline.scoring.scorer import Scorer, Subject, live_skip_reason, score_entries
 from quality_pipeline.scoring.starts import FIRST_DAYS
 from quality_pipeline.warehouse.catalogue import EXTRACTED_TURNS
 from quality_pipeline.warehouse.project import current_user
@@ -28,9 +27,8 @@ def try_scorer(
     project = backends.project
     stored = project.open(EXTRACTED_TURNS)
     days = [d for d, m in stored.marks.items() if not m.sealed and (first or d) <= d <= (last or d)]
-    can_score = pl.coalesce(left_out(project.settings.select, scorer.options), scorer.skip_reason())
     turns = stored.scan(days).filter(
-        can_score.is_null(), True if app is None else pl.col("app") == app
+        live_skip_reason(scorer).is_null(), True if app is None else pl.col("app") == app
     )
     keys = turns.select("turn_key", "day", "batch", "size").collect()
     if keys.is_empty():

@@ -8,7 +8,7 @@ import yaml
 from msgspec.structs import replace
 
 from quality_pipeline.evals.fixtures import Shelf
-from quality_pipeline.extract.rows import exchange_of, turn_of
+from quality_pipeline.extract.rows import turn_of
 from quality_pipeline.records import Context, Json, Message, ToolCall, Turn, without_nulls
 from quality_pipeline.text.redaction import Original, Redactor, split_names
 from quality_pipeline.triage.assertions import inventions, unsupported
@@ -106,7 +106,7 @@ def _doubt(claims: list[Json]) -> float:
 
 def _as_turn(turn: Json, answered: Json) -> Json:
     """The turn's contexts and history with this answer, as the checks read them."""
-    contexts = [Context(c.text, c.source, c.title) for c in exchange_of(turn_of(turn)).contexts]
+    contexts = [Context(c.text, c.source, c.title) for c in turn_of(turn).contexts or ()]
     return {
         **{name: answered[name] for name in ("question", "answer", "decision")},
         **{name: answered[name] for name in ("latency_ms", "cost_usd")},

@@ -12,7 +12,7 @@ from quality_pipeline.evals.suite import Variant
 from quality_pipeline.evals.targets import TargetSpec, open_target
 from quality_pipeline.evals.targets.labels import ignored_notes
 from quality_pipeline.evals.targets.model import OpenAISpec
-from quality_pipeline.extract.rows import exchange_of, turn_of
+from quality_pipeline.extract.rows import turn_of
 from quality_pipeline.progress import Progress
 from quality_pipeline.records import Json, Turn
 from quality_pipeline.scoring.backends.llm.budget import BUDGET_SPENT, Budget
@@ -108,7 +108,7 @@ def find_replay(project: Project, place: Place, replay_id: str | None) -> Json:
 
 def case_of(turn: Json) -> Case:
     """With no user, session or trace, so that a target cannot reach the user's chat."""
-    contexts = [Passage(c.text, c.source, c.title) for c in exchange_of(turn_of(turn)).contexts]
+    contexts = [Passage(c.text, c.source, c.title) for c in turn_of(turn).contexts or ()]
     return Case(
         turn["turn_key"],
         turn["question"],
