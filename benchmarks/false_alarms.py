@@ -27,7 +27,7 @@ from quality_pipeline.monitor.figures.slices import JUDGED
 from quality_pipeline.monitor.firings import Firing, by_day
 from quality_pipeline.monitor.incidents import list_incidents, update_incidents
 from quality_pipeline.monitor.rules.shifts import QUALITY_DROP
-from quality_pipeline.text.claims import split_sentences
+from quality_pipeline.text.sentences import split_sentences
 from quality_pipeline.warehouse.project import Project
 from quality_pipeline.warehouse.query import sql_text
 

@@ -8,6 +8,7 @@ import msgspec
 Json = dict[str, Any]
 Decision = Literal["answer", "abstain", "clarify"]
 Verdict = Literal["supported", "unsupported", "contradicted"]
+EvidenceKind = Literal["context", "tool_result", "instructions", "earlier_turn", "user"]
 GenerationFailure = Literal["provider_error", "incomplete_answer", "no_final_answer"]
 
 # Opens the system prompt of our own calls, so that they are not judged when a gateway logs them.
@@ -23,6 +24,38 @@ class Context(NamedTuple):
     title: str | None = None
     score: float | None = None
     fields: Json | None = None  # whatever else was logged with it
+
+    @property
+    def kind(self) -> EvidenceKind:
+        """A subclass tells it, so that a context stays the same five values."""
+        return "context"
+
+
+class ToolResult(Context):
+    __slots__ = ()
+    kind = "tool_result"
+
+
+class Instructions(Context):
+    __slots__ = ()
+    kind = "instructions"
+
+
+class EarlierEvidence(Context):
+    """A context or a tool's result that an earlier turn was given."""
+
+    __slots__ = ()
+    kind = "earlier_turn"
+
+
+class UserWords(Context):
+    __slots__ = ()
+    kind = "user"
+
+
+EVIDENCE_TYPES: dict[str, type[Context]] = {
+    of("").kind: of for of in (Context, ToolResult, Instructions, EarlierEvidence, UserWords)
+}
 
 
 class Message(NamedTuple):
@@ -82,6 +115,9 @@ class Turn(msgspec.Struct, kw_only=True, gc=False):
     reference: str | None = None
     history: list[Message] = []
     contexts: list[Context] | None = None  # None: not logged. Empty: retrieval found nothing.
+    instructions: str | None = None  # the system prompt, without the contexts in it
+    # What else the bot was given: tools' errors, and what earlier turns had that `contexts` lacks.
+    other_evidence: list[Context] = []
     contexts_were_listed: bool = False  # beside the prompt, so the model may not have seen ids
     tool_calls: list[ToolCall] = []  # those made since the last reply to the user
     earlier_tool_calls: list[ToolCall] = []  # of earlier turns: evidence, but not this turn's doing
@@ -112,6 +148,11 @@ class Exchange(NamedTuple):
     answer: str
     contexts: list[Context]
     history: tuple[Message, ...] = ()
+    other_evidence: tuple[Context, ...] = ()  # which, unlike the contexts, is not ranked
+
+    @property
+    def evidence(self) -> list[Context]:
+        return [*self.contexts, *self.other_evidence]
 
 
 class ClaimVerdict(NamedTuple):
@@ -121,6 +162,7 @@ class ClaimVerdict(NamedTuple):
     source: str | None = None
     explanation: str | None = None
     disputed: bool = False
+    evidence_kind: EvidenceKind | None = None
 
 
 class Judgement(NamedTuple):
@@ -130,6 +172,7 @@ class Judgement(NamedTuple):
     useful_contexts: list[bool]  # one for each context, in retrieval order
     answer_relevancy: float | None  # None when there is no question
     risk: float
+    claim_risk: float = 0.0  # the mean of the claims' risks
 
 
 def without_nulls(fields: Json) -> Json:

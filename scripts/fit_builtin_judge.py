@@ -1,6 +1,6 @@
 """Refits the built-in judge's weights.json and prints how well it does on unseen documents.
 
-python scripts/fit_builtin_judge.py FOLDER [--chat FOLDER] [--dry-run]
+python scripts/fit_builtin_judge.py FOLDER [--dry-run]
 
 FOLDER has one JSONL file for each labelled set. A line is a turn record with `hallucinated`,
 `group` (its source document) and, optionally, `spans` (the answer's unsupported characters).
@@ -39,10 +39,8 @@ FALSE_ALARMS = 0.04
 # Prose written from retrieved prose, which is what the judge is for, counts most.
 SET_WEIGHTS = {"ragtruth_qa": 3.0, "ragtruth_summary": 2.0, "summedits": 0.5}
 CUT_SETS = ("ragtruth_qa", "ragtruth_summary", "begin_wow")
-TIMED_SET = "ragtruth_qa"
 
 Floats = NDArray[np.float64]
-Item = TypeVar("Item")
 
 
 class Labelled(NamedTuple):
@@ -100,11 +98,10 @@ def common_terms(turns: Sequence[Labelled]) -> str:
 
 
 def prepare(turns: Sequence[Labelled], common: str) -> list[Example]:
-    judge = BuiltinJudge(weights=Weights(0, {}, 0, 0, [], common))
+    judge = BuiltinJudge(weights=Weights(0, {}, 0, 0, 0, common))
     examples = []
     for turn in turns:
-        claims = split_claims(turn.exchange.answer)
-        _, comparisons = judge.compare(turn.exchange, claims)
+        _, claims, comparisons, _ = judge.read(turn.exchange)
         examples.append(Example(turn, comparisons, label_claims(turn, claims, comparisons)))
     return examples
 
@@ -167,11 +164,11 @@ def fit(examples: Sequence[Example], common: str) -> Weights:
     ]
     bias, *claim_weights = logistic(*map(list, zip(*claims, strict=True))).tolist()
     weights = Weights(
-        bias, dict(zip(Features._fields, claim_weights, strict=True)), 0, 0, [], common
+        bias, dict(zip(Features._fields, claim_weights, strict=True)), 0, 0, 0, common
     )
     weights = msgspec.structs.replace(weights, unsupported_above=fit_cut(examples, weights))
-    risk_bias, *risk = logistic(
-        [model.turn_features([weights.doubt(c.features) for c in e.comparisons]) for e in examples],
+    risk_bias, risk = logistic(
+        [[model.turn_doubt([weights.doubt(c.features) for c in e.comparisons])] for e in examples],
         [example.turn.is_unfaithful for example in examples],
         [example.turn.dataset for example in examples],
     ).tolist()
@@ -201,7 +198,7 @@ def fit_cut(examples: Sequence[Example], weights: Weights) -> float:
 def score(examples: Iterable[Example], weights: Weights) -> list[Score]:
     scores = []
     for turn, comparisons, _ in examples:
-        rulings = [verdicts.rule(comparison, weights) for comparison in comparisons]
+        rulings = [verdicts.rule(comparison, weights, vocabulary_for("english"))[:2] for comparison in comparisons]
         if rulings:
             risk = weights.turn_risk([doubt for _, doubt in rulings])
             scores.append(Score(turn, risk, fmean(v == "supported" for v, _ in rulings)))
@@ -245,57 +242,11 @@ def print_table(title: str, scores: Sequence[Score]) -> None:
         print(f"| {dataset} | {len(own)} | " + " | ".join(f"{x:.3f}" for x in figures) + " |")
 
 
-def read_lines(folder: Path, name: str) -> list[str]:
-    with xopen(next(folder.glob(f"{name}.*")), encoding="utf-8", threads=0) as lines:
-        return list(lines)
-
-
-def print_chat_check(folder: Path, judge: BuiltinJudge) -> None:
-    """Reference answers have no faithfulness labels, so they only show how strict the judge is."""
-    corpus = {passage["id"]: passage for passage in map(json.loads, read_lines(folder, "corpus"))}
-    relevant = defaultdict(list)
-    for query_id, _, passage_id, grade in map(str.split, read_lines(folder, "qrels")):
-        if int(grade):
-            passage = corpus[passage_id]
-            relevant[query_id].append(Context(passage["text"], passage_id, passage.get("title")))
-    scores = []
-    for query in map(json.loads, read_lines(folder, "queries")):
-        exchange = Exchange(query["text"], query["reference_answer"], relevant[query["id"]])
-        if exchange.contexts and (claims := judge.judge(exchange).claims):
-            scores.append(fmean(claim.verdict == "supported" for claim in claims))
-    print(f"\nMean faithfulness of {len(scores)} reference answers in chat: {fmean(scores):.3f}")
-
-
-def print_speed(folder: Path, turns: Sequence[Labelled], judge: BuiltinJudge) -> None:
-    exchanges = [turn.exchange for turn in turns if turn.dataset == TIMED_SET]
-    if not exchanges:
-        return
-    lines = read_lines(folder, TIMED_SET)
-    reading = fastest_seconds(lambda line: (json.loads(line), re.findall(r"\w+", line)), lines)
-    judging = fastest_seconds(judge.judge, exchanges)
-    print(
-        f"\nTime on {TIMED_SET}: {judging / len(lines) * 1000:.2f} ms a turn, "
-        f"{judging / reading:.1f} times json.loads plus re.findall"
-    )
-
-
-def fastest_seconds(work: Callable[[Item], object], items: Sequence[Item]) -> float:
-    """Sums each item's fastest time over several passes, which leaves out other programs' load."""
-    fastest = [float("inf")] * len(items)
-    for _ in range(9):
-        for position, item in enumerate(items):
-            start = time.perf_counter()
-            work(item)
-            fastest[position] = min(fastest[position], time.perf_counter() - start)
-    return sum(fastest)
-
-
 def main() -> None:
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawTextHelpFormatter
     )
     parser.add_argument("folder", type=Path)
-    parser.add_argument("--chat", type=Path, help="MTRAG queries, corpus and qrels to check on")
     parser.add_argument("--dry-run", action="store_true", help="leave weights.json as it is")
     arguments = parser.parse_args()
     turns = read_labelled(arguments.folder)
@@ -309,9 +260,6 @@ def main() -> None:
     if len(set(datasets)) > 1:
         print_table("Each set left out of the fit", held_out(examples, datasets, common))
     weights = fit(examples, common)
-    if arguments.chat:
-        print_chat_check(arguments.chat, BuiltinJudge(weights=weights))
-    print_speed(arguments.folder, turns, BuiltinJudge(weights=weights))
     if not arguments.dry_run:
         encoded = msgspec.json.format(msgspec.json.encode(weights))
         WEIGHTS_FILE.write_bytes(encoded + b"\n")

@@ -16,11 +16,11 @@ from quality_pipeline.formats.records.fields import FIELDS_BY_KIND
 from quality_pipeline.formats.records.turn_record import fill_from_turn_record
 from quality_pipeline.formats.signals import turn_signals
 from quality_pipeline.formats.traces import read_trace
-from quality_pipeline.records import Json, Turn
+from quality_pipeline.records import EarlierEvidence, Json, ToolResult, Turn
 from quality_pipeline.text.answer_text import answer_text
 
 # Raise this when the same record and markers give another turn: stored days are then redone.
-EXTRACTION_REVISION: int = 7
+EXTRACTION_REVISION: int = 8
 
 
 class Extractor:
@@ -38,6 +38,7 @@ class Extractor:
             turn.time = time or turn.time  # prices change
             if turn.decision is None and turn.answer and turn.is_synthesis and not turn.failure:
                 turn.decision = self._decisions.detect(answer_text(turn.answer))
+            _add_evidence(turn)
             turn.signals = turn_signals(turn)
             if turn.cost_usd is None:
                 turn.cost_usd = self._prices.cost_of(turn)
@@ -61,6 +62,16 @@ class Extractor:
                 turn.failure, turn.parse_ok, turn.parse_error = None, False, str(missing)
             turn.unrepeated_tool_calls = unrepeated_tool_calls(turn, call)
         return turn
+
+
+def _add_evidence(turn: Turn) -> None:
+    """What the bot was given beside its contexts. A planning call is not judged, and needs none."""
+    if not turn.is_synthesis:
+        turn.other_evidence = []
+        return
+    calls = (EarlierEvidence, turn.earlier_tool_calls), (ToolResult, turn.tool_calls)
+    errors = [kind(call.error, call.name) for kind, made in calls for call in made if call.error]
+    turn.other_evidence = [*turn.other_evidence, *errors]
 
 
 def _unread_turn(kind: str, fields: Json, error: Exception) -> Turn:

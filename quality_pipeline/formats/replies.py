@@ -1,22 +1,8 @@
-"""What every dialect needs in order to read a reply: reasoning and errors."""
+"""A provider's error, in any dialect."""
 
 from quality_pipeline.text.values import as_name, first_present
 
 MAX_ERROR_CHARACTERS = 300
-REASONING_TAGS = (("<think>", "</think>"), ("<thinking>", "</thinking>"))
-
-
-def without_reasoning(text: str) -> str:
-    """Drop the reasoning that leads a reply. An answer that merely names the tag keeps it."""
-    if "<" not in text:
-        return text
-    for opening, closing in REASONING_TAGS:
-        reasoning, closed, answer = text.partition(closing)
-        # Some chat templates put the opening tag in the prompt.
-        opened_in_prompt = closed and opening not in reasoning and answer[:1] in ("\n", "")
-        if text.lstrip().startswith(opening) or opened_in_prompt:
-            return answer.strip()
-    return text
 
 
 def describe_provider_error(status: int | None, error: object) -> str:

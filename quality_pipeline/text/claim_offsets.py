@@ -10,7 +10,9 @@ from collections.abc import Iterator, Sequence
 from itertools import accumulate, groupby
 from operator import attrgetter
 
-from quality_pipeline.text.claims import Line, assertion, mask_markup, prose_lines, split_sentences
+from quality_pipeline.text.claims import read_answer
+from quality_pipeline.text.clauses import Act
+from quality_pipeline.text.markup import mask_markup
 
 Span = tuple[int, int]
 
@@ -43,13 +45,15 @@ def claim_offsets(text: str, claims: Sequence[str]) -> list[Span | None]:
 def _assertions(text: str) -> Iterator[tuple[str, Span]]:
     logged = text.splitlines(keepends=True)
     starts = [0, *accumulate(map(len, logged))]
-    for number, lines in groupby(prose_lines(text), attrgetter("number")):
+    for number, of_line in groupby(read_answer(text), attrgetter("line.number")):
         masked, done = mask_markup(logged[number], _MASK), 0
-        for line in lines:
-            offsets = _letter_offsets(line.written, masked, done)
+        for _, of_item in groupby(of_line, lambda said: id(said.line)):
+            stretches = [*of_item]
+            offsets = _letter_offsets(stretches[0].line.written, masked, done)
             done = max(offsets.values(), default=done - 1) + 1
-            for claim, first, last in _claims_of(line):
-                if found := [offsets[index] for index in range(first, last) if index in offsets]:
+            for act, claim, _, first in stretches:
+                found = [offsets[at] for at in range(first, first + len(claim)) if at in offsets]
+                if found and act is Act.ASSERTS:
                     start, end = _with_punctuation(masked, found[0], found[-1] + 1)
                     yield claim, (starts[number] + start, starts[number] + end)
 
@@ -62,20 +66,6 @@ def _letter_offsets(plain: str, logged: str, start: int) -> dict[int, int]:
             break
         offsets[letter.start()], start = found, found + 1
     return offsets
-
-
-def _claims_of(line: Line) -> Iterator[tuple[str, int, int]]:
-    """A plain line's claims, with their offsets in it."""
-    done = 0
-    for sentence in split_sentences(line.text):
-        start = line.text.index(sentence, done)
-        done = start + len(sentence)
-        if claim := assertion(sentence):
-            # A claim that lost a clause in the middle is joined with these words.
-            parts = claim.split(", but ")
-            first = sentence.rfind(claim) if claim in sentence else max(0, sentence.find(parts[0]))
-            last = sentence.find(parts[-1], first + sum(map(len, parts[:-1])))
-            yield claim, start + first, done if last < 0 else start + last + len(parts[-1])
 
 
 def _with_punctuation(line: str, start: int, end: int) -> Span:

@@ -2,7 +2,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from quality_pipeline.text.claims import split_claims, split_sentences
+from quality_pipeline.text.claims import split_claims
+from quality_pipeline.text.sentences import split_sentences
 
 
 @pytest.mark.parametrize(

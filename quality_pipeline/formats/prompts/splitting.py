@@ -24,13 +24,15 @@ from quality_pipeline.formats.prompts.questions import (
 )
 from quality_pipeline.formats.prompts.shapes import usual_blocks
 from quality_pipeline.formats.retrieval import merged
-from quality_pipeline.records import Context, Message, ToolCall
+from quality_pipeline.records import Context, EarlierEvidence, Message, ToolCall, ToolResult
 
 
 class Prompt(NamedTuple):
     question: str | None
     history: list[Message]
     contexts: list[Context] | None
+    instructions: str | None
+    hidden: list[Context]  # what earlier turns had, when this one's search found nothing
 
 
 class _Found(NamedTuple):
@@ -52,6 +54,7 @@ class PromptReader:
         question_at = None
         system_pieces: list[str] = []
         instructions = ""
+        standing: list[str] = []
         earlier = _earlier_turns(call.messages)
         for index, message in enumerate(call.messages):
             role, text = message
@@ -69,33 +72,41 @@ class PromptReader:
             if role == "system":
                 system_pieces += text_around(text, blocks) if blocks else ()
                 instructions = "" if blocks else text
+                standing += text_around(text, blocks) if blocks else [text]
             elif words := _user_words(text, blocks, is_templated=bool(found)):
                 question_at = len(dialogue)
                 dialogue.append(Message(role, words))
-        contexts = self._evidence(found, call)
+        contexts, hidden = self._evidence(found, call)
+        given = "\n\n".join(filter(None, map(str.strip, standing))) or None
         if question_at is None:
-            return Prompt(labelled_question("\n".join(system_pieces)), dialogue, contexts)
-        return Prompt(dialogue[question_at].content, dialogue[:question_at], contexts)
+            return Prompt(labelled_question("\n".join(system_pieces)), dialogue, contexts, given, hidden)
+        return Prompt(dialogue[question_at].content, dialogue[:question_at], contexts, given, hidden)
 
-    def _evidence(self, found: list[_Found], call: ModelCall) -> list[Context] | None:
-        earlier_results = self.tool_contexts(call.tool_calls[: call.earlier_tool_calls])
+    def _evidence(self, found: list[_Found], call: ModelCall) -> tuple[list[Context] | None, list[Context]]:
+        earlier_results = self.tool_contexts(call.tool_calls[: call.earlier_tool_calls], EarlierEvidence)
         own_results = self.tool_contexts(call.tool_calls[call.earlier_tool_calls :])
         real = [block for block in found if not block.example_signs]
         if not real and own_results is None:
             real = [block for block in found if block.example_signs < SURE]
         own = [block.passages for block in real if not block.is_earlier]
+        passages = [
+            EarlierEvidence(*passage) if block.is_earlier else passage
+            for block in real
+            for passage in block.passages
+        ]
+        contexts = merged(passages if real else None, merged(earlier_results, own_results))
         if (own or own_results is not None) and not any(own) and not own_results:
-            return []  # an earlier turn's passages must not hide a search that found nothing
-        passages = [passage for block in real for passage in block.passages] if real else None
-        return merged(passages, merged(earlier_results, own_results))
+            # An earlier turn's passages must not hide a search that found nothing.
+            return [], contexts or []
+        return contexts, []
 
-    def tool_contexts(self, calls: list[ToolCall]) -> list[Context] | None:
+    def tool_contexts(self, calls: list[ToolCall], kind: type[Context] = ToolResult) -> list[Context] | None:
         """None when no call has succeeded with a result."""
         contexts: list[Context] | None = None
         for call in calls:
             if call.result is not None and call.error is None:
                 contexts = contexts or []
-                contexts += self._passages_of_result(call.name, call.result)
+                contexts += map(kind._make, self._passages_of_result(call.name, call.result))
         return contexts
 
     def _passages_of_result(self, tool: str, result: str) -> list[Context]:

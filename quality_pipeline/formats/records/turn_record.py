@@ -10,7 +10,7 @@ from quality_pipeline.formats.prompts.splitting import PromptReader
 from quality_pipeline.formats.providers import read_call
 from quality_pipeline.formats.records.fields import ITEMS
 from quality_pipeline.formats.records.loose_values import logged_failure, unwrapped
-from quality_pipeline.formats.replies import without_reasoning
+from quality_pipeline.text.reasoning import without_reasoning
 from quality_pipeline.formats.retrieval import merged
 from quality_pipeline.formats.tools import ToolLog
 from quality_pipeline.records import Json, Message, Turn

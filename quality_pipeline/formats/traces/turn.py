@@ -24,7 +24,7 @@ from quality_pipeline.formats.traces.span import read_span
 from quality_pipeline.formats.traces.tool_calls import read_tool_calls
 from quality_pipeline.formats.traces.tree import Tree
 from quality_pipeline.formats.traces.usage import fill_usage, output_tokens
-from quality_pipeline.records import OWN_CALL_TAG, Context, Json, ToolCall, Turn
+from quality_pipeline.records import OWN_CALL_TAG, Context, EarlierEvidence, Json, ToolCall, Turn
 
 NO_CONTENT = (
     "the spans hold no messages; turn on content capture in the instrumentation, and if it sends "
@@ -120,8 +120,10 @@ def _fill_contexts(
     earlier = call.tool_calls[: call.earlier_tool_calls]
     others = [tool for tool in call.tool_calls[len(earlier) :] if tool.name not in searches]
     turn.contexts = merged(documents, prompts.tool_contexts(others))
+    results = _unseen(prompts.tool_contexts(earlier, EarlierEvidence) or [], turn.contexts or [])
     if turn.contexts:  # an earlier turn's results must not hide a search that found nothing
-        turn.contexts += _unseen(prompts.tool_contexts(earlier) or [], turn.contexts)
+        turn.contexts += results
+    turn.other_evidence = [] if turn.contexts else results
     if turn.parse_error:  # the marked block was missing, but its documents are here
         turn.parse_ok, turn.parse_error = True, None
 

@@ -160,6 +160,6 @@ def test_finds_one_sentence_in_a_huge_context():
 
 def test_the_word_cache_is_bounded(monkeypatch):
     monkeypatch.setattr(terms, "_CACHED_WORDS", 50)
-    vocabulary = terms.Vocabulary("english")
+    vocabulary = terms.Vocabulary("english", True)
     assert len(vocabulary.terms(" ".join(map(str, range(500))))) == 500
     assert len(vocabulary) <= 50

@@ -1,5 +1,7 @@
 """Compares one claim with the contexts, and measures what they leave unsaid."""
 
+from collections.abc import Sequence
+from quality_pipeline.scoring.backends.builtin import arithmetic
 import re
 from itertools import filterfalse, pairwise
 from math import log1p
@@ -11,13 +13,19 @@ from quality_pipeline.scoring.backends.builtin import numbers
 from quality_pipeline.scoring.backends.builtin.claim import Claim, names_in
 from quality_pipeline.scoring.backends.builtin.conflicts import Conflict, find_conflict
 from quality_pipeline.scoring.backends.builtin.languages import ENGLISH
-from quality_pipeline.scoring.backends.builtin.passages import Passage, Passages
+from quality_pipeline.scoring.backends.builtin.sources import Passage
+from quality_pipeline.scoring.backends.builtin.passages import Passages
 from quality_pipeline.scoring.backends.builtin.terms import COMMA, MARKS, is_unspaced
 
 _HEDGES = frozenset(ENGLISH["hedges"].split())
 _FIRST_PERSON = frozenset(ENGLISH["first_person"].split())
 _NUMERIC_DATE = re.compile(r"\d[/.]\d\d?[/.]\d{4}")
 _DEGREES = re.compile(r"°|degrees|celsius|fahrenheit", re.IGNORECASE)
+_DOWNWARD = re.compile(
+    r"\b(?:f[ae]ll|drop|los[set]|down|declin|decreas|reduc|shr[aiu]nk|minus|negative|below|less|lower"
+    r"|deficit|debit|refund|credit|discount|deduct|overdr|owe|cut|cay|baj|baiss|sank|fiel|caiu)|下|跌|亏",
+    re.IGNORECASE,
+)
 _DIGIT = re.compile(r"\d")
 _LONGEST_CHECKED = 200  # terms; checks for conflicts are quadratic, and no real sentence is longer
 
@@ -45,13 +53,17 @@ class Comparison(msgspec.Struct, gc=False):
     unseen_numbers: set[str]
     unseen_names: set[str]
     conflict: Conflict | None
+    is_derived: bool  # a figure in it was worked out from the evidence
     loose_share: float  # of its terms, those that no passage has beside another of them
 
 
 def compare(
-    claim: Claim, passages: Passages, asked: set[str], common: frozenset[str]
+    claim: Claim, passages: Passages, asked: set[str], common: frozenset[str], said: Sequence[str] = ()
 ) -> Comparison:
-    """`asked` holds the user's own terms, which an answer may repeat without inventing them."""
+    """`asked` holds the user's own terms, which an answer may repeat without inventing them.
+
+    `said` holds the backed figures that came before the claim, from which it may work out another.
+    """
     ranked = passages.ranked(claim.terms)
     unseen = claim.terms - passages.terms
     is_checked = bool(ranked) and len(claim.sequence) <= _LONGEST_CHECKED
@@ -63,15 +75,24 @@ def compare(
                 claim.text, claim.sequence, claim.terms - restated, claim.figures - restated
             )
             unseen -= restated
+    derived: set[str] = set()
+    if claim.figures and len(claim.sequence) <= _LONGEST_CHECKED:
+        stray = claim.figures - ranked[0].terms if ranked else claim.figures
+        derived = {f for f in stray if arithmetic.follows(f, claim, ranked, passages, said)}
+    if derived:
+        # How a figure was worked out is told in the answer's own words.
+        left = claim.terms - derived - (unseen - claim.figures) & claim.terms if len(unseen - claim.figures) <= 3 else claim.terms - derived
+        claim = Claim(claim.text, claim.sequence, left, claim.figures - derived)
+        unseen &= left
     if claim.figures and is_checked and not numbers.UNIT_TERMS.isdisjoint(claim.terms):
         unseen |= {f for f in claim.figures - unseen if not passages.has_figure(f, claim.sequence)}
-    conflict = find_conflict(claim, ranked, passages, common) if is_checked else None
+    conflict = find_conflict(claim, ranked, passages, common, asked) if is_checked and claim.terms else None
 
     best = ranked[0] if ranked else None
     size = len(claim.terms) or 1
     outside = claim.terms - best.terms if best else claim.terms
     novel = unseen - asked
-    unseen_numbers = _unseen_numbers(claim, novel) if claim.figures else set()
+    unseen_numbers = _unseen_numbers(claim, novel, ranked, passages) if claim.figures else set()
     rare = novel - common
     unseen_names = (
         rare & names_in(claim.text, passages.vocabulary) - claim.figures if rare else rare
@@ -83,23 +104,25 @@ def compare(
     features = Features(
         unseen_weight / size,
         log1p(_rare_words(rare - related, passages)) if rare else 0.0,
-        len(outside - passages.context_terms[best.context] if best else outside) / size,
+        len(outside - best.scope if best else outside) / size,
         len(outside) / size,
-        len(pairs - passages.pairs) / (len(pairs) + 1),
+        len(passages.new_pairs(pairs)) / (len(pairs) + 1),
         bool(unseen_numbers),
         bool(unseen_names),
-        conflict is not None and conflict.is_certain,
-        conflict is not None and not conflict.is_certain,
+        conflict is not None and conflict.verdict is not None,
+        conflict is not None and conflict.verdict is None,
         _speaks_of_itself(claim, ranked),
     )
     loose = _loose(claim, outside, unseen, ranked, passages) / size
-    return Comparison(claim, features, best, unseen, unseen_numbers, unseen_names, conflict, loose)
+    return Comparison(claim, features, best, unseen, unseen_numbers, unseen_names, conflict, bool(derived), loose)
 
 
-def _unseen_numbers(claim: Claim, novel: set[str]) -> set[str]:
+def _unseen_numbers(claim: Claim, novel: set[str], ranked: list[Passage], passages: Passages) -> set[str]:
     figures = novel & claim.figures
     if figures and not _DIGIT.search(claim.text):
-        figures -= {"#1", "#2", "#3", "#4"}  # "two options" counts the answer's own items
+        # "Two options" counts the answer's own items, unless the evidence lists such things.
+        few = figures & {"#1", "#2", "#3", "#4"}
+        figures -= {f for f in few if not arithmetic.counts(f, claim, ranked, passages)}
     return figures
 
 
@@ -117,7 +140,7 @@ def _loose(
     if len(outside) * 2 <= len(claim.terms) or not ranked:
         return len(outside)
     if not unseen and (
-        COMMA in claim.sequence or outside <= passages.context_terms[ranked[0].context]
+        COMMA in claim.sequence or outside <= ranked[0].scope
     ):
         return 0  # a list may take one item from each passage
     return len(outside.difference(*passages.sharing_two(claim.terms)))
@@ -153,6 +176,8 @@ def _restated_figure(
     twin = ("@" if figure[0] == "#" else "#") + figure[1:]
     if twin in claim.figures and twin in passages.terms and _NUMERIC_DATE.search(claim.text):
         return {figure}
+    if _is_sign_in_words(figure, claim, ranked):
+        return {figure}
     known = [pair for passage in ranked for pair in numbers.quantities(passage.sequence)]
     for stated in numbers.quantities(claim.sequence):
         if stated[0] == figure and any(numbers.same_quantity(stated, other) for other in known):
@@ -162,3 +187,16 @@ def _restated_figure(
     if _DEGREES.search(claim.text) and any(numbers.is_same_temperature(t, figure) for t in exact):
         return {figure, "c", "celsius", "fahrenheit"}
     return {figure} if any(numbers.rounds_to(t, figure, hedged=hedged) for t in exact) else set()
+
+
+def _is_sign_in_words(figure: str, claim: Claim, ranked: list[Passage]) -> bool:
+    """ "Fell by 4%" is "-4%". In "20 -30", the sign is a range's dash."""
+    if not (value := numbers.value_of(figure)):
+        return False
+    other = numbers.number_term(-value)
+    return any(
+        _DOWNWARD.search(claim.text if value > 0 else passage.quote)
+        or re.search(rf"\d\W? [-–]\W?{abs(value):g}", claim.text + passage.quote)
+        for passage in ranked
+        if other in passage.terms
+    )

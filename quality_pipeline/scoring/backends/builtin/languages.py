@@ -17,9 +17,13 @@ WORD_LISTS: dict[str, dict[str, list[str]]] = {
     for language, lists in _load("languages.json").items()
 }
 ENGLISH: dict[str, Any] = _load("english.json")
+NUMBER_WORD_CODES = {
+    "english": "en", "german": "de", "french": "fr", "spanish": "es", "italian": "it",
+    "portuguese": "pt", "dutch": "nl",
+}  # fmt: skip
 DECIMAL_POINT_LANGUAGES = frozenset({"english", "arabic", "hindi"})
 
-_FUNCTION_WORDS = {
+FUNCTION_WORDS = {
     language: frozenset(lists["stop"] + lists["negation"]) for language, lists in WORD_LISTS.items()
 }
 _CYRILLIC = re.compile("[а-я]{3}")
@@ -33,7 +37,7 @@ def detect_language(sample: str) -> str:
     if " the " in sample and (" and " in sample or " of " in sample or " to " in sample):
         return "english"
     words = set(sample.lower().split())
-    hits = Counter({name: len(words & known) for name, known in _FUNCTION_WORDS.items()})
+    hits = Counter({name: len(words & known) for name, known in FUNCTION_WORDS.items()})
     language, count = hits.most_common(1)[0]
     if count == 0 and _CYRILLIC.search(sample):
         return "russian"

@@ -8,7 +8,8 @@ from operator import mul
 
 import msgspec
 
-from quality_pipeline.scoring.backends.builtin.comparison import Features
+
+MEAN_SHARE = 0.3
 
 
 class Weights(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
@@ -16,20 +17,25 @@ class Weights(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     claim: dict[str, float]  # in the order of Features
     unsupported_above: float  # the doubt at which a claim fails
     risk_bias: float
-    risk: list[float]  # for each of `turn_features`
+    risk: float  # for `turn_doubt`
     common_terms: str  # everyday English stems, which a paraphrase brings in freely
 
-    def doubt(self, features: Features) -> float:
+    def doubt(self, features: Sequence[float]) -> float:
         """The log-odds that a claim is unsupported."""
         return self.claim_bias + float(sum(map(mul, self.claim.values(), features)))
 
     def turn_risk(self, doubts: Sequence[float]) -> float:
-        return _sigmoid(self.risk_bias + sum(map(mul, self.risk, turn_features(doubts))))
+        return _sigmoid(self.risk_bias + self.risk * turn_doubt(doubts))
 
 
-def turn_features(doubts: Sequence[float]) -> tuple[float, float]:
-    """The worst claim's doubt, and the log of the expected number of unsupported claims."""
-    return max(doubts), log(sum(map(_sigmoid, doubts)))
+def turn_doubt(doubts: Sequence[float]) -> float:
+    """Mostly the worst claim's. In chat, the share of doubtful claims tells more than that one."""
+    mean = min(claim_risk(doubts), 1 - 1e-9)
+    return (1 - MEAN_SHARE) * max(doubts) + MEAN_SHARE * log(mean / (1 - mean))
+
+
+def claim_risk(doubts: Sequence[float]) -> float:
+    return sum(map(_sigmoid, doubts)) / len(doubts)
 
 
 def _sigmoid(log_odds: float) -> float:

@@ -1,4 +1,7 @@
-"""One spelling for each number, time and date: "#1200", "#5:30", and "@3" for March."""
+"""One spelling for each number, time and date: "#1200", "#-4.5", "#5:30", and "@3" for March.
+
+A code such as a booking's starts with "#.".
+"""
 
 import re
 from collections.abc import Sequence
@@ -8,18 +11,12 @@ FIGURE = (
     r"\d{1,30}(?:[.,]\d{1,15}){0,6}(?:(?:st|nd|rd|th|s)(?![a-z]))?"
 )
 SCALES = {"×hundred": 1e2, "×thousand": 1e3, "×million": 1e6, "×billion": 1e9, "×trillion": 1e12}
-TENS = "×tens"  # follows a spelled-out multiple of ten, which may be the start of "twenty five"
+SPELLED = "×spelled"  # follows a number word that may be the start of "twenty five"
 
 _CURRENCIES = ("dollar", "euro", "pound")
 _UNIT_QUALIFIERS = frozenset({"busi", "work", "calendar", "full", "more", "extra", "consecut"})
 _DATE_SEPARATOR = re.compile(r"[-/.]")
 _DATE = re.compile(r"\d{4}[-/]|\d\d?[/.]\d\d?[/.]\d{4}$")
-_CJK_DIGITS = {character: value for value, character in enumerate("〇一二三四五六七八九")} | {
-    "零": 0,
-    "两": 2,
-}
-_CJK_POWERS = {"十": 10, "百": 100, "千": 1000, "万": 10**4, "億": 10**8, "亿": 10**8}
-CJK_NUMERALS = "".join([*_CJK_DIGITS, *_CJK_POWERS])
 
 # Each unit's dimension and size, under its English stem.
 UNITS: dict[str, tuple[str, float]] = {
@@ -48,6 +45,18 @@ UNITS: dict[str, tuple[str, float]] = {
     for unit, size in sizes.items()
 }  # fmt: skip
 UNIT_TERMS = frozenset(UNITS)
+
+_COMMA_DECIMAL = re.compile(r"(?<![\d.,])\d+(?:\.\d{3})*,\d\d?(?![\d.,]?\d)")
+_POINT_DECIMAL = re.compile(r"(?<![\d.,])\d+(?:,\d{3})*\.\d\d?(?![\d.,]?\d)")
+_EITHER_WAY = re.compile(r"[.,]\d{3}\b")
+
+
+def has_decimal_point(text: str, usually: bool) -> bool:
+    """Whether "7.415" in this text is below eight. Its plainer numbers tell, or else its language."""
+    if not _EITHER_WAY.search(text):
+        return usually
+    commas, points = len(_COMMA_DECIMAL.findall(text)), len(_POINT_DECIMAL.findall(text))
+    return usually if commas == points else points > commas
 
 
 def number_term(value: float) -> str:
@@ -95,21 +104,8 @@ def _date_terms(first: int, second: int, third: int) -> list[str]:
     return [f"#{third}", f"@{first}", f"#{second}", f"@{second}", f"#{first}"]
 
 
-def cjk_number(numerals: str) -> str:
-    total = section = digits = 0
-    for character in numerals:
-        power = _CJK_POWERS.get(character)
-        if power is None:
-            digits = digits * 10 + _CJK_DIGITS[character]
-        elif power < 10**4:
-            section, digits = section + (digits or 1) * power, 0
-        else:
-            total, section, digits = total + (section + digits or 1) * power, 0, 0
-    return number_term(total + section + digits)
-
-
 def join_numbers(terms: Sequence[str]) -> list[str]:
-    """Makes one number of "1.5 million" and of "twenty five"."""
+    """Makes one number of "1.5 million"."""
     joined: list[str] = []
     previous = ""
     for term in terms:
@@ -125,9 +121,7 @@ def join_numbers(terms: Sequence[str]) -> list[str]:
             joined[-1] = number_term(last * SCALES[term])
         elif term in SCALES:
             joined.append(term[1:])
-        elif previous == TENS and last and 0 < (units := value_of(term) or 0) < 10:
-            joined[-1] = number_term(last + units)
-        elif term != TENS:
+        elif term != SPELLED:
             joined.append(term)
         previous = term
     return joined
@@ -190,8 +184,8 @@ def rounds_to(exact: str, stated: str, *, hedged: bool) -> bool:
     if not value or not target:
         return False
     is_year = 1500 < value < 2100 and value.is_integer()
-    digits = len(stated[1:].replace(".", "").strip("0"))
+    digits = len(stated[1:].replace(".", "").strip("-0"))
     if hedged and not is_year and (target % 5 == 0 or not value.is_integer()):
-        return abs(value - target) <= (0.1 if digits == 1 else 0.05) * value
+        return abs(value - target) <= (0.1 if digits == 1 else 0.05) * abs(value)
     is_rounded = target >= 1e6 or not target.is_integer()
     return is_rounded and digits > 1 and float(f"{value:.{digits}g}") == target

@@ -1,5 +1,6 @@
 """Text as terms: stems without function words, numbers, and marks for negation and clauses."""
 
+from quality_pipeline.text.number_words import CJK_NUMERALS, IN_ENGLISH, cjk_value, spelled_value
 import re
 import unicodedata
 from functools import cache, reduce
@@ -11,6 +12,7 @@ from quality_pipeline.scoring.backends.builtin import numbers
 from quality_pipeline.scoring.backends.builtin.languages import (
     DECIMAL_POINT_LANGUAGES,
     ENGLISH,
+    NUMBER_WORD_CODES,
     WORD_LISTS,
 )
 
@@ -23,14 +25,15 @@ MARKS = NEGATIONS | {CLAUSE, COMMA}
 
 _CACHED_WORDS = 100_000
 _LONGEST_CACHED_WORD = 32
-_NUMBER_PARTS = frozenset({*numbers.SCALES, numbers.TENS})
+_NUMBER_PARTS = frozenset({*numbers.SCALES, numbers.SPELLED})
 _SYMBOLS = {"%": "percent", "$": "dollar", "€": "euro", "£": "pound"}
 # Scripts with no spaces between words, and Hangul, whose endings no stemmer here removes.
 _UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u30a1-\u30fa\u30fc\u3400-\u9fff\uac00-\ud7af"
 _PIECE = re.compile(
+    r"(?P<minus>(?<![^\s(\[:=~*$€£\"])[-−–])?"
     rf"(?P<currency>[$€£])?(?P<figure>{numbers.FIGURE})"
     r"(?P<scale>(?:k|m|bn?)(?![a-z])|万|億|亿)?"
-    rf"|(?P<numeral>[{numbers.CJK_NUMERALS}]{{2,12}}|[{numbers.CJK_NUMERALS}](?=[時时点日天年月个個人円元分週周歳岁回次倍]))"
+    rf"|(?P<numeral>[{CJK_NUMERALS}]{{2,12}}|[{CJK_NUMERALS}](?=[時时点日天年月个個人円元分週周歳岁回次倍]))"
     r"|(?P<negation>不(?![同过仅断久])|没有?|沒有?|无法?|無法|未(?![来來満])|非(?!常))"
     r"|(?P<negation_after>ません|ない|なかっ|않|없|아니|아닙)"
     r"|(?P<stop>可以|我们|以及|什么|[的了是在和与及或也都就很吗呢吧把被这那您你我它为于有]|[습입합됩]니다)"
@@ -40,6 +43,8 @@ _PIECE = re.compile(
 )
 _SCALE_SIZES = {"k": 1e3, "m": 1e6, "b": 1e9, "bn": 1e9, "万": 1e4, "億": 1e8, "亿": 1e8}
 _SPACED_THOUSANDS = re.compile(r"(?<=\d)[ \u00a0\u202f](?=\d{3}\b)")
+_SURE_THOUSANDS = re.compile(r"(?<=\d)(?:[\u00a0\u202f](?=\d{3}\b)| (?=0\d\d\b))")
+_CODE = re.compile(r"\W*((?=\w*[A-Z]\w*[A-Z]|[A-Z]\w{5})(?=\w*\d)(?!\d+[A-Z]+\b)[A-Z\d]{5,24})\W*")
 _POWERS = re.compile("[²³®™]")
 _ACCENTS = re.compile("[\u0300-\u036f]")
 
@@ -47,26 +52,41 @@ _ACCENTS = re.compile("[\u0300-\u036f]")
 class Vocabulary(dict[str, tuple[str, ...]]):
     """The terms of each space-separated word in one language, worked out on first sight."""
 
-    def __init__(self, language: str) -> None:
+    def __init__(self, language: str, decimal_point: bool) -> None:
         self.language = language
         self._stem = Stemmer.Stemmer(language, 0).stemWord
-        self._decimal_point = language in DECIMAL_POINT_LANGUAGES
+        self._decimal_point = decimal_point
+        self._number_words = NUMBER_WORD_CODES.get(language)
         self._synonyms: dict[str, str] = {}
         self._listed = self._list_words(WORD_LISTS[language])
         if language == "english":
             self._add_english()
 
+    def of_text(self, text: str) -> "Vocabulary":
+        """The vocabulary that reads numbers in the text's own decimal style."""
+        usually = self.language in DECIMAL_POINT_LANGUAGES
+        return _vocabulary(self.language, numbers.has_decimal_point(text, usually))
+
     def terms(self, text: str) -> list[str]:
         if not self._decimal_point:
             text = _SPACED_THOUSANDS.sub("", text)
+        elif " 0" in text or not text.isascii():
+            text = _SURE_THOUSANDS.sub("", text)
         # The judge's hottest line: extending one list is faster than chaining.
         terms: list[str] = reduce(iadd, map(self.__getitem__, text.split()), [])
-        return terms if _NUMBER_PARTS.isdisjoint(terms) else numbers.join_numbers(terms)
+        if _NUMBER_PARTS.isdisjoint(terms):
+            return terms
+        in_digits = IN_ENGLISH.sub(_in_digits, text)
+        if in_digits != text:
+            terms = reduce(iadd, map(self.__getitem__, in_digits.split()), [])
+        return numbers.join_numbers(terms)
 
     def __missing__(self, word: str) -> tuple[str, ...]:
         letters = word.lower().removesuffix(".")
         if letters.isascii() and letters.isalpha() and len(word) <= _LONGEST_CACHED_WORD:
             terms = ("@5",) if word == "May" else self._word_terms(letters)
+        elif len(word) <= _LONGEST_CACHED_WORD and (code := _CODE.fullmatch(word)):
+            terms = (f"#.{code[1].lower()}",)
         else:
             terms = self._compound_terms(word)
         if len(word) <= _LONGEST_CACHED_WORD:
@@ -81,6 +101,9 @@ class Vocabulary(dict[str, tuple[str, ...]]):
             return listed
         if word.endswith("n't"):
             return (NOT,)
+        if self.language != "english" and self._number_words:
+            if (value := spelled_value(word, self._number_words)) is not None and value < 1000:
+                return (f"#{value}",)
         stem: str = self._stem(word) or word
         if not stem.isascii():
             stem = _ACCENTS.sub("", unicodedata.normalize("NFD", stem)) or word
@@ -109,7 +132,7 @@ class Vocabulary(dict[str, tuple[str, ...]]):
             elif kind in ("figure", "scale"):
                 terms += self._figure_terms(piece)
             elif kind == "numeral":
-                terms.append(numbers.cjk_number(text))
+                terms.append(numbers.number_term(cjk_value(text)))
             elif kind == "symbol":
                 terms.append(_SYMBOLS[text])
             elif kind in _MARK_OF:
@@ -123,6 +146,8 @@ class Vocabulary(dict[str, tuple[str, ...]]):
             terms.append("meter")
         elif scale and (currency or scale != "b") and (value := numbers.value_of(terms[-1])):
             terms[-1] = numbers.number_term(value * _SCALE_SIZES[scale])
+        if piece["minus"] and len(terms) == 1 and (value := numbers.value_of(terms[0])):
+            terms[0] = numbers.number_term(-value)
         return [*terms, _SYMBOLS[currency]] if currency else terms
 
     @staticmethod
@@ -142,7 +167,7 @@ class Vocabulary(dict[str, tuple[str, ...]]):
         for month, name in enumerate(WORD_LISTS["english"]["months"], 1):
             listed.setdefault(name[:3], (f"@{month}",))
         for tens, word in enumerate(ENGLISH["tens"].split(), 2):
-            listed[word] = (f"#{tens * 10}", numbers.TENS)
+            listed[word] = (f"#{tens * 10}", numbers.SPELLED)
         for value, word in enumerate(ENGLISH["ordinals"].split(), 3):
             listed[word] = (f"#{value}",)
         for word in ENGLISH["negated"].split():
@@ -154,9 +179,17 @@ class Vocabulary(dict[str, tuple[str, ...]]):
 _MARK_OF = {"negation": NOT, "negation_after": NOT_AFTER, "comma": COMMA, "clause": CLAUSE}
 
 
-@cache
+_vocabulary = cache(Vocabulary)
+
+
 def vocabulary_for(language: str) -> Vocabulary:
-    return Vocabulary(language)
+    return _vocabulary(language, language in DECIMAL_POINT_LANGUAGES)
+
+
+def _in_digits(spelled: re.Match[str]) -> str:
+    """A word alone stays: "one" is seldom a number, and the others are listed."""
+    value = None if spelled[0].isalpha() else spelled_value(spelled[0].lower())
+    return spelled[0] if value is None else str(value)
 
 
 def is_figure(term: str) -> bool:

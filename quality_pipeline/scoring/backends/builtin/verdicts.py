@@ -1,10 +1,11 @@
 """From a comparison to a verdict. Plain cases are decided by rule, so no refit can change them."""
 
+from typing import NamedTuple
 from quality_pipeline.records import Verdict
 from quality_pipeline.scoring.backends.builtin.claim import word_for
 from quality_pipeline.scoring.backends.builtin.comparison import Comparison
 from quality_pipeline.scoring.backends.builtin.model import Weights
-from quality_pipeline.scoring.backends.builtin.passages import Passage
+from quality_pipeline.scoring.backends.builtin.sources import Passage
 from quality_pipeline.scoring.backends.builtin.terms import Vocabulary, is_unspaced
 
 _MOSTLY_LOOSE = 0.6
@@ -13,23 +14,30 @@ _MOSTLY_SEEN = 0.25
 _WORDS_SHOWN = 3
 
 
-def rule(comparison: Comparison, weights: Weights) -> tuple[Verdict, float]:
-    """The verdict, and the log-odds that the claim is unsupported."""
+class Ruling(NamedTuple):
+    verdict: Verdict
+    doubt: float  # the log-odds that the claim is unsupported
+    explanation: str
+
+
+def rule(comparison: Comparison, weights: Weights, vocabulary: Vocabulary) -> Ruling:
     doubt = weights.doubt(comparison.features)
     verdict = ruled_verdict(comparison)
     if verdict is None:
-        return "unsupported" if doubt > weights.unsupported_above else "supported", doubt
-    # A rule may fail a claim in which few words differ, and the model would find that safe.
-    if verdict != "supported":
-        doubt = max(doubt, weights.unsupported_above if verdict == "contradicted" else 0.0)
-    return verdict, doubt
+        verdict = "unsupported" if doubt > weights.unsupported_above else "supported"
+    elif verdict != "supported":
+        # A rule may fail a claim in which few words differ, and the model would find that safe.
+        doubt = max(doubt, weights.unsupported_above if comparison.conflict else 0.0)
+    return Ruling(verdict, doubt, explain(comparison, verdict, vocabulary))
 
 
 def ruled_verdict(comparison: Comparison) -> Verdict | None:
     """None when the case is left to the fitted model."""
     features, conflict = comparison.features, comparison.conflict
-    if conflict and conflict.is_certain:
-        return "contradicted"
+    if conflict and conflict.verdict:
+        return conflict.verdict
+    if comparison.is_derived and not comparison.unseen:
+        return "supported"
     if not comparison.claim.terms:  # with nothing to check, filler would always pass
         return "unsupported"
     if comparison.unseen_numbers or comparison.loose_share >= _MOSTLY_LOOSE:
@@ -45,21 +53,23 @@ def ruled_verdict(comparison: Comparison) -> Verdict | None:
 
 def explain(comparison: Comparison, verdict: Verdict, vocabulary: Vocabulary) -> str:
     claim = comparison.claim
+    if comparison.is_derived and verdict == "supported":
+        return "Its figure follows from those in the evidence."
     if not claim.terms:
-        return "It has no key word that a context could support."
+        return "It has no key word that evidence could support."
     if verdict == "supported":
         found = len(claim.terms) - len(comparison.unseen)
-        return f"The contexts have {found} of its {len(claim.terms)} key words."
+        return f"The evidence has {found} of its {len(claim.terms)} key words."
     if comparison.conflict:
         return comparison.conflict.explanation
     missing = comparison.unseen_numbers or comparison.unseen_names or comparison.unseen
     if not missing:
-        return "Its words are in the contexts, but not together."
+        return "Its words are in the evidence, but not together."
     terms = [term for term in dict.fromkeys(claim.sequence) if term in missing]
     terms = [term for term in terms if len(term) > 1 or not is_unspaced(term)] or terms
     words = dict.fromkeys(word_for(term, claim.text, vocabulary) for term in terms[:_WORDS_SHOWN])
     more = f" and {len(terms) - _WORDS_SHOWN} more" if len(terms) > _WORDS_SHOWN else ""
-    return f"No context has {', '.join(words)}{more}."
+    return f"No evidence has {', '.join(words)}{more}."
 
 
 def evidence(comparison: Comparison, verdict: Verdict) -> tuple[Passage, str] | None:

@@ -1,12 +1,15 @@
 """Where a claim says what a passage says, but for one number, name or negation."""
 
+from quality_pipeline.scoring.backends.builtin.conflicts.cells import cell_conflict
+from quality_pipeline.scoring.backends.builtin.conflicts.conflict import CLOSE
 from quality_pipeline.scoring.backends.builtin.claim import Claim
 from quality_pipeline.scoring.backends.builtin.conflicts.conflict import Conflict
 from quality_pipeline.scoring.backends.builtin.conflicts.fields import flag_conflict, value_conflict
 from quality_pipeline.scoring.backends.builtin.conflicts.figures import figure_conflict
-from quality_pipeline.scoring.backends.builtin.conflicts.negation import flipped_negation
-from quality_pipeline.scoring.backends.builtin.conflicts.words import swapped_word
-from quality_pipeline.scoring.backends.builtin.passages import Passage, Passages
+from quality_pipeline.scoring.backends.builtin.conflicts.negation import denied_elsewhere, flipped_negation
+from quality_pipeline.scoring.backends.builtin.conflicts.words import hardened, swapped_word
+from quality_pipeline.scoring.backends.builtin.sources import Passage
+from quality_pipeline.scoring.backends.builtin.passages import Passages
 
 __all__ = ["Conflict", "find_conflict"]
 
@@ -14,9 +17,11 @@ _SAME_TOPIC = 0.4  # the share of a claim's terms that a passage needs to be abl
 
 
 def find_conflict(
-    claim: Claim, ranked: list[Passage], passages: Passages, common: frozenset[str]
+    claim: Claim, ranked: list[Passage], passages: Passages, common: frozenset[str], asked: set[str]
 ) -> Conflict | None:
     best = ranked[0]
+    if best.table:
+        return cell_conflict(claim, best, best.table, passages, asked)
     if passages.flags and (conflict := flag_conflict(claim, best, passages)):
         return conflict
     uncovered = claim.terms - best.terms
@@ -29,4 +34,8 @@ def find_conflict(
         return conflict
     if best.fields:
         return value_conflict(claim, best, passages)
-    return flipped_negation(claim, covered, ranked)
+    return (
+        flipped_negation(claim, covered, ranked)
+        or (denied_elsewhere(claim, uncovered, ranked) if len(uncovered) > 1 else None)
+        or (hardened(claim, best, passages) if covered >= CLOSE * len(claim.terms) else None)
+    )

@@ -1,11 +1,14 @@
 """Where a claim says what a passage says, but with another number, unit or time of day."""
 
+from quality_pipeline.records import Verdict
+from quality_pipeline.scoring.backends.builtin.terms import is_figure
 import re
 
 from quality_pipeline.scoring.backends.builtin import numbers
 from quality_pipeline.scoring.backends.builtin.claim import Claim, word_for
-from quality_pipeline.scoring.backends.builtin.conflicts.conflict import CLOSE, Conflict, neighbours
-from quality_pipeline.scoring.backends.builtin.passages import Passage, Passages
+from quality_pipeline.scoring.backends.builtin.conflicts.conflict import CLOSE, Conflict, neighbours, verdict_of
+from quality_pipeline.scoring.backends.builtin.sources import Passage
+from quality_pipeline.scoring.backends.builtin.passages import Passages
 
 _CLOCK = re.compile(r"([0-9][0-9]?)(?::\d\d)? ?([ap])\.?m\b")
 _LIST_BREAK = re.compile(r"[,;] | (?:and|or|but|while) ")
@@ -45,8 +48,21 @@ def _changed_figure(claim: Claim, ranked: list[Passage], passages: Passages) -> 
             for term in best.sequence
         ):
             stated = word_for(figure, claim.text, passages.vocabulary)
-            return Conflict(f"The claim has {stated} where the context has another figure.", best)
+            explanation = f"The claim has {stated} where the context has another figure."
+            return Conflict(explanation, best, verdict=_verdict(figure, claim, best))
     return None
+
+
+def _verdict(figure: str, claim: Claim, passage: Passage) -> Verdict:
+    """A record contradicts a figure if the claim names one field, and that has another."""
+    if not passage.fields:
+        return verdict_of(claim, passage)
+    words = claim.terms - claim.figures - numbers.UNIT_TERMS
+    named = [
+        terms for _, terms in passage.fields if any(map(is_figure, terms)) and terms & words
+    ]
+    is_plain = len(named) == 1 and claim.figures == {figure} and words <= passage.terms
+    return "contradicted" if is_plain else "unsupported"
 
 
 def _is_stated_elsewhere(
@@ -77,7 +93,7 @@ def _changed_unit(claim: Claim, ranked: list[Passage]) -> Conflict | None:
         if any(numbers.same_quantity(stated, other) for other in known):
             continue
         if any(stated[0] == number for number, _ in numbers.quantities(best.sequence)):
-            return Conflict(f"The context gives {stated[0][1:]} in another unit.", best)
+            return Conflict(f"The context gives {stated[0][1:]} in another unit.", best, verdict=verdict_of(claim, best))
     return None
 
 
@@ -94,7 +110,7 @@ def _figure_of_another_item(claim: Claim, best: Passage, passages: Passages) -> 
     units = {unit for _, unit in numbers.quantities(own[0])}
     for item in items:
         if words <= set(item) and any(unit in units for _, unit in numbers.quantities(item)):
-            return Conflict(f"The context gives {figure[1:]} for something else.", best)
+            return Conflict(f"The context gives {figure[1:]} for something else.", best, verdict="contradicted")
     return None
 
 
@@ -107,5 +123,6 @@ def _changed_half_of_day(claim: Claim, ranked: list[Passage]) -> Conflict | None
     for hour, half in stated:
         other = "a" if half == "p" else "p"
         if (hour, half) not in known and (hour, other) in in_best and (hour, other) not in stated:
-            return Conflict(f"The context has {hour} {other}m, not {hour} {half}m.", ranked[0])
+            explanation = f"The context has {hour} {other}m, not {hour} {half}m."
+            return Conflict(explanation, ranked[0], verdict=verdict_of(claim, ranked[0]))
     return None

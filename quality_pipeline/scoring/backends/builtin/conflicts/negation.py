@@ -4,9 +4,9 @@ from collections.abc import Iterator, Sequence
 from functools import cache
 
 from quality_pipeline.scoring.backends.builtin.claim import Claim
-from quality_pipeline.scoring.backends.builtin.conflicts.conflict import CLOSE, Conflict
+from quality_pipeline.scoring.backends.builtin.conflicts.conflict import CLOSE, Conflict, verdict_of
 from quality_pipeline.scoring.backends.builtin.languages import ENGLISH
-from quality_pipeline.scoring.backends.builtin.passages import Passage
+from quality_pipeline.scoring.backends.builtin.sources import Passage
 from quality_pipeline.scoring.backends.builtin.terms import (
     CLAUSE,
     COMMA,
@@ -30,10 +30,24 @@ def flipped_negation(claim: Claim, covered: int, ranked: list[Passage]) -> Confl
     for other in ranked[1:]:
         if len(claim.terms & other.terms) == covered and not _is_flipped(claim, other):
             return None
-    # In a much longer sentence, the negation often belongs to something else.
-    is_certain = len(best.sequence) <= 3 * covered + 4
     explanation = "One of the claim and the context denies what the other states."
-    return Conflict(explanation, best, is_certain=is_certain)
+    if (verdict := verdict_of(claim, best, 0)) == "contradicted":
+        return Conflict(explanation, best, verdict=verdict)
+    # In a much longer sentence, the negation often belongs to something else.
+    is_close = len(best.sequence) <= 2 * covered + 3 and len(claim.terms) - covered <= 1
+    return Conflict(explanation, best, verdict=verdict if is_close else None)
+
+
+def denied_elsewhere(claim: Claim, uncovered: set[str], ranked: list[Passage]) -> Conflict | None:
+    """Catches "It covers defects and wear" against "It covers defects. Wear is not covered."."""
+    if not NEGATIONS.isdisjoint(claim.sequence):
+        return None
+    for passage in ranked[1:]:
+        own = {*passage.sequence} - MARKS
+        is_only_a_denial = NOT in passage.terms and len(own - claim.terms) <= 1
+        if is_only_a_denial and len(own & uncovered) > 1 and _implied_negations().isdisjoint(claim.terms):
+            return Conflict("The context denies a part of the claim.", passage)
+    return None
 
 
 def _is_flipped(claim: Claim, passage: Passage) -> bool:

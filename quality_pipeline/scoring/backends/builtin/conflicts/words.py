@@ -1,16 +1,20 @@
 """Where a claim swaps a word for a lookalike, an opposite or another name."""
 
+import re
 from difflib import SequenceMatcher
 from functools import cache
 from os.path import commonprefix
 
 from quality_pipeline.scoring.backends.builtin.claim import Claim, names_in, word_for
-from quality_pipeline.scoring.backends.builtin.conflicts.conflict import CLOSE, Conflict, neighbours
+from quality_pipeline.scoring.backends.builtin.conflicts.conflict import CLOSE, Conflict, neighbours, verdict_of
 from quality_pipeline.scoring.backends.builtin.languages import ENGLISH
-from quality_pipeline.scoring.backends.builtin.passages import Passage, Passages
+from quality_pipeline.scoring.backends.builtin.sources import Passage
+from quality_pipeline.scoring.backends.builtin.passages import Passages
 from quality_pipeline.scoring.backends.builtin.terms import NEGATIONS, is_figure, vocabulary_for
 
 _MOST_CHANGES = 6
+_SURE = re.compile(r"\b(?:will|must|always|guaranteed|[Aa]ll|[Ee]very)\b")
+_UNSURE = re.compile(r"\b(?:may|might|could|sometimes|occasionally|rarely|[Ss]ome|[Mm]ost)\b")
 
 
 def swapped_word(
@@ -39,11 +43,25 @@ def swapped_word(
                 rivals = _rival_names(term, claim, best, spare, passages)
         if rivals:
             quote = " ".join(
-                [best.quote, *(q for q, _ in best.fields), passages.labels[best.context]]
+                [best.quote, *(q for q, _ in best.fields), best.label]
             )
             stated = word_for(term, claim.text, passages.vocabulary)
             known = word_for(min(rivals), quote, passages.vocabulary)
-            return Conflict(f"The claim has {stated} where the context has {known}.", best)
+            explanation = f"The claim has {stated} where the context has {known}."
+            is_plain = is_only_change and len(term) > 2  # "UK" may stand for the other name
+            return Conflict(explanation, best, verdict=verdict_of(claim, best) if is_plain else None)
+    return None
+
+
+def hardened(claim: Claim, best: Passage, passages: Passages) -> Conflict | None:
+    """Catches "You will get a refund" against "You may get a refund"."""
+    for sure in _SURE.finditer(claim.text):
+        verb = passages.vocabulary.terms(claim.text[sure.end() :])[:1]
+        for hedge in _UNSURE.finditer(best.quote):
+            is_same = verb and verb == passages.vocabulary.terms(best.quote[hedge.end() :])[:1]
+            if is_same and not _UNSURE.search(claim.text) and not _SURE.search(best.quote):
+                explanation = f'The claim has "{sure[0]}" where the context has "{hedge[0]}".'
+                return Conflict(explanation, best)
     return None
 
 

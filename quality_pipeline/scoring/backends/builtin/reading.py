@@ -1,0 +1,109 @@
+"""A turn's claims, each compared with the evidence. Both offline judges start from this."""
+
+import re
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from quality_pipeline.records import Exchange, UserWords
+from quality_pipeline.scoring.backends.builtin import short_answers
+from quality_pipeline.scoring.backends.builtin.claim import read_claim
+from quality_pipeline.scoring.backends.builtin.comparison import Comparison, compare
+from quality_pipeline.scoring.backends.builtin.languages import detect_language
+from quality_pipeline.scoring.backends.builtin.other_language import is_in_other_language
+from quality_pipeline.scoring.backends.builtin.passages import Passages
+from quality_pipeline.scoring.backends.builtin.sources import Source, read_source
+from quality_pipeline.scoring.backends.builtin.terms import is_figure, vocabulary_for
+from quality_pipeline.text.claims import BARE_REPLY
+from quality_pipeline.text.sentences import split_sentences
+
+_SAMPLE_LENGTH = 300
+_BEARS_ON = 0.5  # of a claim's key words, the share in one passage
+_UNRELATED = 0.5  # of an answer's key words, the share in no evidence
+_ABOUT_THE_USER = re.compile(
+    r"\b(?:your?|usted|sus?|tus?|vous|votre|vos|ihre?\w?|dein\w?|você|seu|sua)\b|[您你]", re.IGNORECASE
+)
+# The user cannot vouch for what they will get, or for what the bot has done.
+_GRANTS = re.compile(
+    r"\b(?:will|can|may|shall|eligible|entitled|qualif\w+|approved|(?:has|have) been|successfully"
+    r"|i(?:['’]ve| have)|we|now|free|refund\w*|covered|includes?)\b|['’]ll\b",
+    re.IGNORECASE,
+)
+
+
+class Reading(NamedTuple):
+    exchange: Exchange
+    claims: list[str]
+    comparisons: list[Comparison]  # one for each claim
+    passages: Passages
+
+    @property
+    def has_evidence(self) -> bool:
+        """Without contexts, whether anything else that the bot was given speaks of a claim."""
+        return bool(self.exchange.contexts) or any(map(_is_spoken_of, self.comparisons))
+
+    @property
+    def is_in_other_language(self) -> bool:
+        compared, contexts = self.comparisons, self.exchange.contexts
+        words = [term for c in compared for term in c.claim.terms if not is_figure(term)]
+        unseen = sum(term not in self.passages.terms for term in words)
+        if not contexts or not words or unseen < _UNRELATED * len(words):
+            return False
+        others = [c.best.context for c in compared if c.best and _is_spoken_of(c)]
+        return is_in_other_language(self.claims, [*others, *contexts])
+
+
+def read_turn(
+    exchange: Exchange, claims: list[str], context_fields: Sequence[str], common: frozenset[str]
+) -> Reading:
+    given = [context for context in exchange.evidence if context.kind != "user"]
+    texts = [exchange.answer, *(context.text for context in given[:2])]
+    vocabulary = vocabulary_for(detect_language(" ".join(t[:_SAMPLE_LENGTH] for t in texts)))
+    passages = Passages([read_source(c, context_fields, vocabulary) for c in given], vocabulary)
+    question = exchange.question or ""
+    users = [c for c in exchange.other_evidence if c.kind == "user"]
+    spoken = [*(c.text for c in users), *(m.content for m in exchange.history if m.role == "user")]
+    asked = {*vocabulary.terms(question)}.union(*map(vocabulary.terms, spoken))
+    of_answer = vocabulary.of_text(exchange.answer)
+    said = [*filter(is_figure, vocabulary.terms(question))]
+    comparisons, with_user = [], None
+    for text in claims:
+        reply = BARE_REPLY.match(text) if len(claims) == 1 else None
+        if reply and short_answers.is_yes_no_question(question):
+            comparisons.append(short_answers.compare_reply(question, bool(reply["yes"]), passages, common))
+            continue
+        claim = read_claim("" if reply else text, of_answer)  # to another question, it says nothing
+        found = compare(claim, passages, asked, common, said)
+        if len(claims) == 1 and short_answers.is_fragment(text):
+            found = short_answers.with_question(found, question, passages, common)
+        elif len(found.unseen & asked) and _is_about_the_user(text) and not found.conflict:
+            with_user = with_user or _with_user(passages, [*spoken, question])
+            found = compare(claim, with_user, asked, common, said)
+        if claim.figures and not found.unseen_numbers:
+            said += [term for term in claim.sequence if term in claim.figures]
+        comparisons.append(found)
+    return Reading(exchange, claims, comparisons, passages)
+
+
+def _is_about_the_user(claim: str) -> bool:
+    return bool(_ABOUT_THE_USER.search(claim)) and not _GRANTS.search(claim)
+
+
+def _with_user(passages: Passages, messages: list[str]) -> Passages:
+    """What the user asks is not what they state."""
+    stated = (s for text in dict.fromkeys(messages) for s in split_sentences(text))
+    words = UserWords("\n".join(filter(None, map(_statement, stated))))
+    return Passages([*passages.sources, Source(words, (), passages.vocabulary)], passages.vocabulary)
+
+
+def _statement(sentence: str) -> str:
+    """Of "I am in Oslo, do you ship here?", the first clause."""
+    if not sentence.endswith(("?", "？")):
+        return sentence
+    head = re.split(r", | - |; |，| (?:and|so|but) ", sentence)[0]
+    return head if head != sentence and re.match(r"(?:I|My|We|Our)\b|我", head) else ""
+
+
+def _is_spoken_of(comparison: Comparison) -> bool:
+    shared = len(comparison.claim.terms & comparison.best.terms) if comparison.best else 0
+    size = len(comparison.claim.terms)
+    return comparison.is_derived or (shared >= max(_BEARS_ON * size, min(size, 2)) > 0)

@@ -1,0 +1,119 @@
+"""Finds the Markdown, HTML and CSV tables in a context, and reads them as rows of cells."""
+
+import csv
+import html
+import re
+from collections.abc import Iterator
+from itertools import groupby
+from typing import NamedTuple
+
+from quality_pipeline.text.markup import TABLE_RULE
+
+_MOST_COLUMNS = 60
+_MOST_HEADER_WORDS = 6
+_HTML_TABLE = re.compile(r"<table\b.*?(?:</table>|$)", re.IGNORECASE | re.DOTALL)
+_HTML_ROW = re.compile(r"<tr\b.*?(?=<tr\b|</table>|</t(?:head|body)>|$)", re.IGNORECASE | re.DOTALL)
+_HTML_CELL = re.compile(r"<t([dh])\b([^<>]*)>(.*?)(?=<t[dh]\b|$)", re.IGNORECASE | re.DOTALL)
+_SPAN = re.compile(r"(col|row)span=\W?(\d{1,2})", re.IGNORECASE)
+_TAG = re.compile(r"<[^<>]*>")
+_PROSE = re.compile(r"[.!?:]\s*$|[.!?] [A-Z]|[=(){}]\s*$")
+
+
+class Row(NamedTuple):
+    quote: str  # verbatim
+    cells: list[str]
+
+
+class Grid(NamedTuple):
+    header: list[str]
+    rows: list[Row]
+
+
+def read_tables(text: str) -> list[Grid | str]:
+    """The text's tables and the stretches of prose around them, in order."""
+    if "<table" not in text and "<TABLE" not in text:
+        return [*_in_lines(text)] if "\n" in text else [text]
+    parts: list[Grid | str] = []
+    done = 0
+    for found in _HTML_TABLE.finditer(text):
+        caption = _TAG.sub(" ", re.split("(?i)<tr", found[0], maxsplit=1)[0]).strip()
+        parts += [*_in_lines(text[done : found.start()]), caption, _html_grid(found[0]) or found[0]]
+        done = found.end()
+    return [*parts, *_in_lines(text[done:])]
+
+
+def _html_grid(table: str) -> Grid | None:
+    rows: list[Row] = []
+    header_rows = 0
+    hanging: dict[int, tuple[str, int]] = {}  # by column: a cell from above, and its rows left
+    for quote in _HTML_ROW.findall(table):
+        cells: list[str] = []
+        found = _HTML_CELL.findall(quote)[:_MOST_COLUMNS]
+        for _, attributes, content in [*found, ("", 'colspan="0"', "")]:
+            while (above := hanging.get(len(cells))) and above[1]:
+                hanging[len(cells)] = above[0], above[1] - 1
+                cells.append(above[0])
+            spans = {way.lower(): int(size) for way, size in _SPAN.findall(attributes)}
+            cell = " ".join(html.unescape(_TAG.sub(" ", content)).split())
+            for _ in range(min(spans.get("col", 1), _MOST_COLUMNS - len(cells))):
+                hanging[len(cells)] = cell, max(spans.get("row", 1) - 1, 0)
+                cells.append(cell)
+        header_rows += header_rows == len(rows) and all(tag in "hH" for tag, *_ in found)
+        rows.append(Row(quote.strip(), cells))
+    if not header_rows and max((len(row.cells) for row in rows), default=0) == 2:
+        return Grid(["", ""], rows)  # names and their values
+    top, body = rows[: header_rows or 1], rows[header_rows or 1 :]
+    columns = zip(*(row.cells for row in top), strict=False)
+    return Grid([" ".join(dict.fromkeys(names)) for names in columns], body) if body else None
+
+
+def _in_lines(text: str) -> Iterator[Grid | str]:
+    prose: list[str] = []
+    for separator, alike in groupby(text.split("\n"), _separator):
+        lines = [*alike]
+        # A sentence with a comma may stand just above or below a table.
+        start = next((at for at in range(min(len(lines) - 1, 3)) if _grid(lines[at : at + 3], separator)), None) if separator else None
+        grid = None if start is None else _grid(lines[start:], separator)
+        if grid is None or start is None:
+            prose += lines
+            continue
+        yield from ("\n".join(prose + lines[:start]), grid)
+        quoted = {row.quote for row in grid.rows}
+        prose = [
+            line for line in lines[start + 1 :] if line.strip() not in quoted and not TABLE_RULE.match(line)
+        ]
+    yield "\n".join(prose)
+
+
+def _separator(line: str) -> str:
+    if "|" in line:
+        return "|"
+    if "\t" in line:
+        return "\t"
+    return ";" if line.count(";") > (line[-1:] == ";") and "; " not in line else "," * ("," in line)
+
+
+def _grid(lines: list[str], separator: str) -> Grid | None:
+    """The table that starts at the first line, if that is a header."""
+    if _PROSE.search(lines[0]) or TABLE_RULE.match(lines[0]):
+        return None
+    header = _cells(lines[0], separator)
+    is_ruled = separator == "|" and bool(TABLE_RULE.match(lines[1]))
+    if not is_ruled and any(name.count(" ") >= _MOST_HEADER_WORDS for name in header):
+        return None
+    rows = [
+        Row(line.strip(), _cells(line, separator)) for line in lines[1:] if not TABLE_RULE.match(line)
+    ]
+    if not is_ruled:
+        fitting = [row for row in rows if len(row.cells) == len(header)]
+        is_sure = len(fitting) > 1 or (separator == "," and ", " not in lines[0])
+        rows = fitting if is_sure and rows[:1] == fitting[:1] else []
+    return Grid(header, rows) if rows and 1 < len(header) <= _MOST_COLUMNS else None
+
+
+def _cells(line: str, separator: str) -> list[str]:
+    if separator == "|":
+        cells = line.strip().removeprefix("|").removesuffix("|").split("|")
+    else:
+        cells = next(csv.reader([line[:100_000].replace("\r", "")], delimiter=separator, skipinitialspace=True), [])
+    return [cell.strip(" *") for cell in cells]

@@ -1,0 +1,211 @@
+"""What each clause of a sentence does: assert, admit a gap, ask, or only keep the talk going."""
+
+import re
+from enum import Enum, auto
+from typing import NamedTuple
+
+from quality_pipeline.text.wording import gaps
+from quality_pipeline.text.wording.patterns import any_of, word_set
+from quality_pipeline.text.wording.requests import AROUND_QUESTION, POINTER, REQUEST
+from quality_pipeline.text.wording.small_talk import WARM_WORDS, is_small_talk
+
+TEAM_REFUSAL = "ǂ"  # a letter that stands in for a phrase of `markers.refusals`
+_LONGEST_READ = 600  # characters; a longer sentence is no courtesy
+_MOST_FRAGMENT_WORDS = 3
+_MOST_FRAGMENT_IDEOGRAPHS = 5
+
+
+class Act(Enum):
+    ASSERTS = auto()
+    ADMITS_GAP = auto()
+    ASKS = auto()
+    POINTS_ELSEWHERE = auto()  # after a gap: "Please contact support"
+    SMALL_TALK = auto()
+    SETS_SCENE = auto()  # does what its sentence does: "To get started,"
+
+
+class Clause(NamedTuple):
+    act: Act
+    start: int
+    end: int
+
+
+_WORD = re.compile(r"[\w']+")
+_BREAK = re.compile(
+    r"(?P<contrast>(?:[,;]? (?:but|however|although|though|yet|except|other than|only that|pero"
+    r"|sin embargo|(?<=, )mais|cependant|aber|jedoch|mas|porém|tetapi|tapi|namun)\b,? |; "
+    r"|，?(?:但是?|不过|不過)|が、|しかし|ただし|；))"
+    r"|(?P<joined>(?<=\d), (?=\d)|, \w+ly, )"
+    r"|(?:[,:] | [-–—]{1,2} |[—，、：])(?:(?:and|so|as(?= the )) )?| \((?=[^()]*+\)?\W?$)"
+    r"| (?=(?:because|since) )"
+    r"| (?:and|so|und) (?=(?:i|it|we|you|they|there|ich)\b|\w+ (?:is|are|costs?|takes?) \w)"
+)
+_DECORATION = " \t.!;,:。！；，、：*_#>\"“”¡-•()…"
+_SOURCE_NUMBER = re.compile(r"(?:passage|document|source)s? \d+|\d+[- ]digit|100%")
+_FIGURE = re.compile(r"(?<![\w#-])\d|\d%")
+_VERB = re.compile(
+    r"\b(?:is|are|was|were|has|have|had|will|must|can|cannot|should|does|costs?|takes?|includes?"
+    r"|means|\w+n't|(?:it|that|there)'s|\w+'(?:re|ve|ll))\b"
+)
+_SUBJECT = re.compile(r"(?:i|we|you|it|they|he|she|there|remember|note|no \w+mos) \w")
+_NOUN_PHRASE = re.compile(r"(?:the|your|our|this|that|all|most) (?:(?:[\w'-]+ ){1,3}\w+(?:s|ed)\b|(?:\S+ ){4})")
+_IDEOGRAPH = re.compile(r"[\u3040-\u30ff\u4e00-\u9fff]")
+_SCENE = any_of(
+    r"(?:if|should you|to|in order|in|for|before|once|after|when|whenever|while|as|about|regarding"
+    r"|based|according|given|with|without|on|of|from|at|by|like|since|just so|so that|so i|however"
+    r"|otherwise|additionally|also|first|now|meanwhile|alternatively|next|finally|note|answer"
+    r"|si|según|con|basándome|d'après|selon|sur la base|laut|anhand|auf|wenn|falls|com|de acordo|se"
+    r"|berdasarkan|um|sobre|para|pour|untuk|por favor|dazu)\b",
+    r"根[据據]|基[于於]|[关關][于於]|如|为了|.{0,30}(?:では|には|については|ため|ので)$",
+)
+_CONDITION = re.compile(
+    r"(?:if|should you|to|in order|once|when|whenever|before|after|while|just so|so that|so i|si|wenn|falls|se)\b"
+)
+# It goes on naming what is unknown or wanted.
+_MORE_OF_THE_SAME = any_of(
+    r"(?:if|or|nor|whether|what|which(?! (?:means|is|was|costs?))|how|when|where|why|such as|including"
+    r"|especially|e\.g|i\.e|rather|not an?|ob|wie|wann|was|welche\w*|wo|dass)\b"
+)
+_GUESS = re.compile(r"(?:probably|maybe|perhaps|possibly|(?:most )?likely|i think|i guess) \w")
+_QUESTION_WORD = re.compile(
+    r"(?:(?:and|but|or|so|also) )?(?:(?:is|are|was|were|do|does|did|can|could|would|will|shall"
+    r"|should|may|have|has|what|which|how|when|where|who|why)(?:n't|'s)?\b(?! means)"
+    r"|any(?:thing)? |want |need |you mean|(?:ok(?:ay)?|right|correct|alright|sounds? good)\?)"
+    r"|¿|.{0,20}(?:请问|[吗呢]|[您你]是)"
+)
+_WISH = re.compile(
+    r"\b(?:if|should|whenever) (?:you(?:'d| would)? (?:like|want|wish|prefer|need)|that(?:'s| is| would)"
+    r"|it(?: would)? help|so\b|needed|helpful|necessary)"
+)
+_I_CAN = re.compile(r"(?:then )?(?:i|we)(?: can| could|'ll| will|'d| would)\b(?! (?:only|not))")
+_I_CAN_DO = re.compile(
+    r"i (?:can|could) (?!(?:\w+ly |also )?(?:only|not|confirm|see|tell|say|assure|offer|give|promise"
+    r"|guarantee|refund|waive|approve|credit)\b).*\b(?:you|your)\b"
+)
+_OWN_NAME = re.compile(r"(?:I['’]m|I am|This is|It['’]s|Meet) [A-Z]\w+(?: from .{1,30})?$|[A-Z]\w+ here$")
+
+# A sentence with none of these words asserts, which spares most sentences every pattern.
+_CUES = (WARM_WORDS - word_set("well good best right help problem care service")) | word_set(
+    "i i'm i'd i'll i've me my we're we'd please kindly let let's here here's below apologize "
+    "apologise appreciate wishing congratulations fingers safe hesitate moment hang nobody sounds "
+    "chatting speaking talking reached assistant bot helpful rephrase fun checking searching looking "
+    "gracias lamento siento sentimos disculpe espero entiendo comprendo soy gusto estoy déjame dude "
+    "dudes favor puedo hola necesito merci je j'espère n'hésitez désolé désolée bonjour veuillez "
+    "bonne moi dank danke ich mir gerne bitte hallo obrigado obrigada sinto desculpe posso sou olá "
+    "entendo grazie dispiace maaf mohon tolong спасибо извините"
+)
+_OPENING_CUES = word_set("we have good best enjoy describe reply if that's go")
+
+
+def read_clauses(sentence: str, *, after_gap: bool = False) -> list[Clause] | None:
+    """The clauses in order; None if the whole sentence asserts."""
+    text = _folded(sentence)
+    words = _WORD.findall(text)
+    is_question = text.rstrip("\"'”)」』 !*")[-1:] in ("?", "？", "؟")
+    if not is_question and (len(text) > _LONGEST_READ or not (after_gap or _has_cue(text, words))):
+        return None
+    clauses: list[Clause] = []
+    leading = None  # the act of the nearest clause that has one of its own
+    for start, end, is_contrast in _parts(text):
+        part = text[start:end].strip(_DECORATION)
+        act = _own_act(part, text, is_question=is_question, after_gap=after_gap)
+        if act is None and _OWN_NAME.match(sentence[start:end].strip(_DECORATION)):
+            act = Act.SMALL_TALK
+        if act is None:
+            act = _act_in_place(part, None if is_contrast else leading)
+        if act is not Act.SETS_SCENE:
+            leading = act
+        after_gap = after_gap or act is Act.ADMITS_GAP
+        clauses.append(Clause(act, start, end))
+    return _settled(clauses, text, is_question)
+
+
+def _folded(sentence: str) -> str:
+    """In lower case, at its own length."""
+    if sentence.isascii():
+        return sentence.lower()
+    return sentence.replace("İ", "i").lower().replace("’", "'").replace("‘", "'").replace("ʼ", "'")
+
+
+def _has_cue(text: str, words: list[str]) -> bool:
+    if len(words) < 7 or not _CUES.isdisjoint(words) or not text.isascii():
+        return True
+    if "n't" in text or not gaps.NEGATIONS.isdisjoint(words):
+        return bool(gaps.HINTS.search(text)) or not gaps.FOREIGN_NEGATIONS.isdisjoint(words)
+    return words[0] in _OPENING_CUES or words[-1] == "chat" or "would help" in text
+
+
+def _parts(text: str) -> list[tuple[int, int, bool]]:
+    """Each part's start and end, and whether a word such as "but" leads to it."""
+    parts, start, is_contrast = [], 0, False
+    for found in _BREAK.finditer(text, 0, _LONGEST_READ):
+        if not found["joined"]:
+            parts.append((start, found.start(), is_contrast))
+            start, is_contrast = found.end(), bool(found["contrast"])
+    return [*parts, (start, len(text), is_contrast)]
+
+
+def _own_act(part: str, sentence: str, *, is_question: bool, after_gap: bool) -> Act | None:
+    """What the part's wording says that it does, wherever it stands."""
+    words = _WORD.findall(part)
+    if TEAM_REFUSAL in part:
+        return Act.ADMITS_GAP
+    if not words or AROUND_QUESTION.match(part):
+        return Act.SMALL_TALK
+    if gaps.admits_gap(part, words):
+        return Act.ADMITS_GAP
+    if (is_question and _QUESTION_WORD.match(part)) or REQUEST.match(part):
+        return Act.ASKS
+    if _has_figure(part):  # a telephone number or a deadline can be made up
+        return None
+    if after_gap and POINTER.match(part):
+        return Act.POINTS_ELSEWHERE
+    is_offer = _I_CAN.match(part) and (_I_CAN_DO.match(part) or _WISH.search(sentence))
+    return Act.SMALL_TALK if is_offer or is_small_talk(part, words) else None
+
+
+def _act_in_place(part: str, leading: Act | None) -> Act:
+    """A part with no telling words asserts if it can stand alone, or else goes with its neighbour."""
+    if leading is Act.ASSERTS:
+        return leading
+    if leading and _MORE_OF_THE_SAME.match(part):
+        return leading
+    is_scene = _CONDITION.match(part) or (not _VERB.search(part) and part.count(" ") < 12)
+    if is_scene and _SCENE.match(part):
+        return Act.SETS_SCENE
+    if leading is None:
+        return Act.ASSERTS
+    if _VERB.search(part) or _SUBJECT.match(part) or _GUESS.match(part):
+        return Act.ASSERTS
+    if leading is Act.ASKS:  # the rest of a list of what is wanted
+        return leading
+    is_long = part.count(" ") >= _MOST_FRAGMENT_WORDS and (
+        leading is Act.ADMITS_GAP or not part.isascii() or _NOUN_PHRASE.match(part)
+    )
+    is_long = is_long or len(_IDEOGRAPH.findall(part)) > _MOST_FRAGMENT_IDEOGRAPHS
+    return Act.ASSERTS if is_long or _has_figure(part) else leading
+
+
+def _settled(clauses: list[Clause], text: str, is_question: bool) -> list[Clause] | None:
+    """Gives scenes, and fragments such as a name, the act of the clause that they lead to."""
+    acts = [clause.act for clause in clauses]
+    if is_question and Act.ASKS not in acts:
+        return [Clause(Act.ASKS, 0, len(text))]
+    if {*acts} <= {Act.ASSERTS, Act.SETS_SCENE}:
+        return None
+    following = None
+    for place, (act, start, end) in reversed([*enumerate(clauses)]):
+        if act is Act.SETS_SCENE or (following and place == 0 and _is_fragment(text[start:end], act)):
+            act = following or next(a for a in reversed(acts[:place]) if a is not Act.SETS_SCENE)
+            clauses[place] = Clause(act, start, end)
+        following = act
+    return clauses
+
+
+def _is_fragment(part: str, act: Act) -> bool:
+    is_short = part.count(" ") < 2 and len(_IDEOGRAPH.findall(part)) <= _MOST_FRAGMENT_IDEOGRAPHS
+    return act is Act.ASSERTS and is_short and not _has_figure(part) and not _VERB.search(part)
+
+
+def _has_figure(part: str) -> bool:
+    return bool(_FIGURE.search(part) and _FIGURE.search(_SOURCE_NUMBER.sub("", part)))

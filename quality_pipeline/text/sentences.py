@@ -1,0 +1,69 @@
+"""Cuts text into sentences, in linear time."""
+
+import re
+
+_SENTENCE_END = re.compile(
+    r"[.!?。！？؟।\n](?:(?<=\n)|(?<=[。！？])[」』”）]?|[\"'”’)\]*]{0,3}(?=\s)"
+    r"|(?<=[a-z]{3}\.)(?=[A-Z][a-z]{0,9} [a-z]))"  # scraped text loses the space after a stop
+)
+_NEVER_FINAL = frozenset(
+    "mr mrs ms dr prof sen rep gov gen lt col sgt capt rev mt vs v cf e.g i.e approx ca "  # noqa: SIM905
+    "z.b bzw ggf inkl d.h sra mme mlle p.ej т.е".split()
+)
+_SOMETIMES_FINAL = frozenset(
+    "inc ltd co corp jr sr st ave blvd rd dept etc al no nr fig vol art sec min max hr hrs oz lb "  # noqa: SIM905
+    "lbs ft tsp tbsp pp est incl ext tel usw jan feb mar apr jun jul aug sep sept oct nov dec "
+    "ph.d руб".split()
+)
+_INITIALS = re.compile(r"(?:[^\W\d]\.){0,4}[^\W\d]")
+_SENTENCE_OPENER = re.compile(
+    r"\s{1,9}(?:The|Th(?:is|at|ese|ere|ey)|It|He|She|We|You|Your|Our|I|An?|In|On|If|For|But|"
+    r"However|Please|Der|Die|Das)\b(?!\.)"
+)
+_CAPITAL = re.compile(r"\s{1,9}[A-Z]")
+_GERMAN_ORDINAL = re.compile(
+    r" (?:Januar|Februar|März|April|Mai|Ju[nl]i|August|(?:Sept|Nov|Dez)ember|Oktober|Jahrhundert)\b"
+)
+
+
+def split_sentences(text: str) -> list[str]:
+    """Sentences and lines, each a verbatim piece of the text."""
+    sentences = []
+    start = 0
+    for match in _SENTENCE_END.finditer(text):
+        stop, end = match.span()
+        # No abbreviation is this long, which settles most stops without a call.
+        if (
+            text[stop] == "."
+            and not text[stop - 7 : stop].isalpha()
+            and _continues(text, start, stop)
+        ):
+            continue
+        if sentence := text[start:end].strip():
+            sentences.append(sentence)
+        start = end
+    if rest := text[start:].strip():
+        sentences.append(rest)
+    return sentences
+
+
+def _continues(text: str, start: int, stop: int) -> bool:
+    """Whether the full stop at `stop` ends an abbreviation or an ordinal, not the sentence."""
+    word = text[stop - 9 if stop > 9 else 0 : stop].rpartition(" ")[2]
+    if len(word) > 7:
+        return False
+    if word == "CA":  # the state, not "circa"
+        return False
+    word = word.lstrip("(\"'").lower()
+    if word in _NEVER_FINAL:
+        return True
+    if word.isdigit():
+        return len(word) < 3 and bool(_GERMAN_ORDINAL.match(text, stop + 1))
+    if word in ("no", "a.m", "p.m", "etc", "min", "max", "art"):
+        is_reply = word == "no" and stop - start < 4
+        return not is_reply and not _CAPITAL.match(text, stop + 1)
+    if word in _SOMETIMES_FINAL or (word[-2:-1] in ("", ".") and _INITIALS.fullmatch(word)):
+        return not _SENTENCE_OPENER.match(text, stop + 1)
+    return False
+
+

@@ -1,0 +1,1 @@
+"""The wording of clauses that assert nothing. `text/clauses.py` applies it."""
