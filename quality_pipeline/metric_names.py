@@ -6,9 +6,18 @@ GROUNDEDNESS = "groundedness"
 OWN_SCORES = "own"  # stands as the scorer of what a team reports itself
 THUMBS_DOWN = "thumbs_down"
 
+CLAIM_RISK = "claim_risk"
+DOUBTFUL_FROM = 0.5  # an answer with no evidence and such a claim risk is listed as a bad one
+# These have columns in `daily_aggregates`, and a value only when the turn is graded.
+FIRST_METRICS = ("faithfulness", "context_precision", "answer_relevancy", "risk")
 # In the order in which a stored score lists them.
-GROUNDEDNESS_METRICS = ("faithfulness", "context_precision", "answer_relevancy", "risk")
+GROUNDEDNESS_METRICS = (*FIRST_METRICS, CLAIM_RISK)
 RATES = ("refusal_rate", "no_context_rate", "answered_without_context_rate", "parse_failure_rate")
+ON_TOPIC = "on topic"
+ON_TOPIC_CAVEAT = (
+    "On topic is how much of the question's wording the answer repeats. It does not measure whether "
+    "the answer is helpful, complete or right: against people's ratings it does no better than chance."
+)
 
 LONGEST_NAME = 64
 RESERVED = frozenset(
@@ -33,3 +42,8 @@ def is_usable_name(name: str) -> bool:
 def is_higher_better(name: str) -> bool:
     """The way of an own score that has no setting. Some name a fault, as `toxicity` does."""
     return not _FAULT.search(name) or bool(_NEGATION.search(name))
+
+
+def is_offline_version(judge_version: str | None) -> bool:
+    """Whether the built-in or the local judge gave a score, whose relevancy is only "on topic"."""
+    return bool(re.fullmatch(r"(?:builtin|local)-[0-9a-f]{8}", judge_version or ""))

@@ -19,12 +19,17 @@ Turn = TypeVar("Turn")
 Result = TypeVar("Result")
 
 
+def usable_cores() -> int:
+    """Those that this process may run on."""
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
 def spread(
     work: Callable[[Sequence[Turn]], Result], turns: Sequence[Turn], processes: int
 ) -> Iterator[Result]:
     """The result for each part of the turns, in order; no turns are one part. All must pickle."""
     parts = [turns[at : at + TURNS_A_PART] for at in range(0, len(turns) or 1, TURNS_A_PART)]
-    processes = min(processes, os.cpu_count() or 1)
+    processes = min(processes, usable_cores())
     if processes == 1 or len(parts) < LEAST_PARTS or multiprocessing.current_process().daemon:
         yield from map(work, parts)
         return

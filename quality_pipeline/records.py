@@ -14,6 +14,7 @@ GenerationFailure = Literal["provider_error", "incomplete_answer", "no_final_ans
 # Opens the system prompt of our own calls, so that they are not judged when a gateway logs them.
 OWN_CALL_MARK = "[quality-pipeline]"
 OWN_CALL_TAG = "quality-pipeline"
+SYSTEM_ROLES = ("system", "developer")
 
 
 class Context(NamedTuple):

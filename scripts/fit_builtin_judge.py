@@ -8,14 +8,12 @@ FOLDER has one JSONL file for each labelled set. A line is a turn record with `h
 
 import argparse
 import json
-import re
-import time
 import zlib
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from statistics import fmean
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 import msgspec
 import numpy as np
@@ -28,7 +26,6 @@ from quality_pipeline.scoring.backends.builtin.comparison import Comparison, Fea
 from quality_pipeline.scoring.backends.builtin.model import Weights
 from quality_pipeline.scoring.backends.builtin.terms import vocabulary_for
 from quality_pipeline.scoring.calibration.statistics import auroc
-from quality_pipeline.text.claims import split_claims
 
 WEIGHTS_FILE = Path(model.__file__).with_name("weights.json")
 FOLDS = 5
@@ -198,7 +195,10 @@ def fit_cut(examples: Sequence[Example], weights: Weights) -> float:
 def score(examples: Iterable[Example], weights: Weights) -> list[Score]:
     scores = []
     for turn, comparisons, _ in examples:
-        rulings = [verdicts.rule(comparison, weights, vocabulary_for("english"))[:2] for comparison in comparisons]
+        rulings = [
+            verdicts.rule(comparison, weights, vocabulary_for("english"))[:2]
+            for comparison in comparisons
+        ]
         if rulings:
             risk = weights.turn_risk([doubt for _, doubt in rulings])
             scores.append(Score(turn, risk, fmean(v == "supported" for v, _ in rulings)))

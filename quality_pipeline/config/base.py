@@ -15,7 +15,7 @@ Field = Literal[
     "trace_id", "latency_ms", "tags", "rating", "guard_flags", "decision", "input_tokens",
     "output_tokens", "cost_usd", "question", "answer", "reference", "history", "contexts",
     "tool_calls", "url", "status", "error", "content_type", "request", "response", "request_zstd",
-    "response_zstd", "response_base64",
+    "response_zstd", "response_base64", "instructions",
 ]
 # fmt: on
 

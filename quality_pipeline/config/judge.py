@@ -17,8 +17,10 @@ _OUR_PARAMETERS = {
 class JudgeSettings(Section, frozen=True):
     enabled: bool = True
     """With `false`, groundedness and rubrics are off, with their rules. Earlier scores stay."""
-    provider: Literal["builtin", "openai"] = "builtin"
-    """The [built-in judge](builtin-judge.md), or a model on any OpenAI-compatible server."""
+    provider: Literal["builtin", "local", "openai"] = "builtin"
+    """The [built-in](builtin-judge.md) or [local](local-judge.md) judge, or an OpenAI-style LLM."""
+    local_model: Text = "cross-encoder/nli-deberta-v3-xsmall"
+    """The local judge's model: its name at Hugging Face, or a folder that holds it."""
     context_fields: tuple[Text, ...] = ()
     """Fields of a logged context that the judge sees beside its source, title and text."""
     sample_rate: Share = 1.0
@@ -54,6 +56,8 @@ class JudgeSettings(Section, frozen=True):
     """Ask about [disputed](llm-judge.md#disputes) claims once more."""
     redact: bool = False
     """Send the judge [code names](llm-judge.md#redaction) in place of personal details."""
+    send_instructions: bool = False
+    """Show the LLM your bot's system prompt, as [evidence](evidence.md). `quality init` sets it."""
 
     daily_budget_usd: Dollars | None = None
     """A hard cap for each UTC day. It needs both prices."""
@@ -69,6 +73,14 @@ class JudgeSettings(Section, frozen=True):
     def __post_init__(self) -> None:
         if self.provider == "openai":
             self.check_llm()
+
+    @property
+    def is_offline(self) -> bool:
+        return self.provider != "openai"
+
+    @property
+    def sees_instructions(self) -> bool:
+        return self.is_offline or self.send_instructions
 
     def check_llm(self) -> None:
         """Raises ValueError unless the LLM's keys can be used."""

@@ -25,6 +25,7 @@ _TAKE_A_LIMIT = {
     "context_precision": True,
     "answer_relevancy": True,
     "risk": False,
+    "claim_risk": False,
     THUMBS_DOWN: False,
 }
 _LIMITS = {"warn_below", "warn_above"}

@@ -14,7 +14,8 @@ from quality_pipeline.records import OWN_CALL_MARK, Json, Turn
 from quality_pipeline.scoring.backends.judges import Failure, Pending
 from quality_pipeline.scoring.backends.llm.backend import Question
 from quality_pipeline.scoring.backends.llm.calls import Call
-from quality_pipeline.scoring.backends.llm.masking import NOTE, Mask
+from quality_pipeline.scoring.backends.llm.masking import Mask
+from quality_pipeline.scoring.backends.llm.prompt import NOTE
 from quality_pipeline.scoring.backends.llm.schema import choice, record
 from quality_pipeline.scoring.backends.llm.shown_turn import (
     FENCE,

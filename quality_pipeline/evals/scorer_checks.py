@@ -11,11 +11,11 @@ from quality_pipeline.evals.results import Kind
 from quality_pipeline.evals.rubrics import case_key
 from quality_pipeline.evals.trends import Answered
 from quality_pipeline.metric_names import GROUNDEDNESS
-from quality_pipeline.scoring.backends.judges import Failure
+from quality_pipeline.scoring.backends.judges import Failure, Skip
 from quality_pipeline.scoring.backends.providers import Backends
 from quality_pipeline.scoring.checks.outcome import CheckResult, Status
 from quality_pipeline.scoring.on_demand import score_now
-from quality_pipeline.scoring.scorer import Score, Scorer, Skip, Subject
+from quality_pipeline.scoring.scorer import Score, Scorer, Subject
 from quality_pipeline.scoring.scorers import check_scorers, named_scorers
 from quality_pipeline.warehouse.project import Project
 

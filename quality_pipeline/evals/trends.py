@@ -4,13 +4,17 @@ from collections.abc import Sequence
 from datetime import UTC, datetime
 from typing import NamedTuple
 
+from msgspec.structs import replace
+
 from quality_pipeline.evals import rubrics
 from quality_pipeline.evals.cases import JUDGED_CHECKS, Bar, Case
 from quality_pipeline.evals.suite import RunOptions
-from quality_pipeline.records import Context, Exchange, Turn
+from quality_pipeline.records import Context, Turn
+from quality_pipeline.scoring.backends.judges import Skip
 from quality_pipeline.scoring.checks.outcome import CheckResult, Status
-from quality_pipeline.scoring.scorer import Outcome, Score, Scorer, Skip, Subject, score_all
+from quality_pipeline.scoring.scorer import Outcome, Score, Scorer, Subject, score_all
 from quality_pipeline.scoring.scorers.groundedness import Groundedness
+from quality_pipeline.scoring.selection import OTHER_LANGUAGE, REASONS
 
 _OF_THE_ANSWER = ("faithfulness", "context_precision", "answer_relevancy")
 _OF_THE_REFERENCE = ("context_recall", "correctness")
@@ -24,7 +28,7 @@ class Answered(NamedTuple):
 
 def judge_answers(answers: Sequence[Answered], options: RunOptions) -> list[list[CheckResult]]:
     """For each answer, the results of its judged checks."""
-    scorer, now = Groundedness(options.project), datetime.now(UTC)
+    scorer, now = Groundedness(options.project, needs_evidence=False), datetime.now(UTC)
     plans = [
         {name: (bar, _exchange(name, given)) for name, bar in _bars(given).items()}
         for given in answers
@@ -32,17 +36,16 @@ def judge_answers(answers: Sequence[Answered], options: RunOptions) -> list[list
     cases, places = list[tuple[Scorer, Subject]](), dict[tuple[int, str], int]()
     for index, (given, plan) in enumerate(zip(answers, plans, strict=True)):
         for name, (_, exchange) in plan.items():
-            if isinstance(exchange, Exchange) and (index, _call_of(name)) not in places:
+            if isinstance(exchange, Turn) and (index, _call_of(name)) not in places:
                 places[index, _call_of(name)] = len(cases)
                 key = rubrics.case_key(given.case.id)
-                turn = Turn(**exchange._asdict())
-                cases.append((scorer, Subject(key, turn, True, now, given.repeat)))
+                cases.append((scorer, Subject(key, exchange, True, now, given.repeat)))
     options.progress.start("Judging", len(cases))
     outcomes = score_all(cases, options.backends.without_batches())
     results = [
         [
             _result(name, bar, outcomes[places[index, _call_of(name)]])
-            if isinstance(exchange, Exchange)
+            if isinstance(exchange, Turn)
             else CheckResult(name, "skipped", reason=exchange)
             for name, (bar, exchange) in plan.items()
         ]
@@ -73,28 +76,41 @@ def _reference(given: Answered) -> str | None:
     return given.case.reference or given.turn.reference
 
 
-def _exchange(name: str, given: Answered) -> Exchange | str:
+def _exchange(name: str, given: Answered) -> Turn | str:
     """What to put to the judge, or why there is nothing to judge."""
     turn, reference = given.turn, _reference(given)
     question, answer = turn.question or given.case.question, (turn.answer or "").strip()
     if name in _OF_THE_REFERENCE and not reference:
         return "the case has no reference"
     if name == "correctness":
-        return Exchange(question, reference or "", [Context(answer or "(no answer)", "answer")])
+        return Turn(
+            question=question,
+            answer=reference,
+            contexts=[Context(answer or "(no answer)", "answer")],
+        )
     if name == "context_recall":
         if turn.contexts is None:
             return "no contexts were logged"
-        return Exchange(question, reference or "", turn.contexts or [Context("(nothing found)")])
+        return Turn(
+            question=question,
+            answer=reference,
+            contexts=turn.contexts or [Context("(nothing found)")],
+        )
     if not answer or turn.decision in ("abstain", "clarify"):
         return f"the decision is {turn.decision}" if answer else "the answer is blank"
     if not turn.contexts and name != "answer_relevancy":
         return "there are no contexts"
-    return Exchange(question, answer, turn.contexts or [], tuple(turn.history[-2:]))
+    return replace(turn, question=question, answer=answer)
 
 
 def _result(name: str, bar: Bar, outcome: Outcome) -> CheckResult:
     if isinstance(outcome, Skip):
-        return CheckResult(name, "skipped", reason="the text asserts nothing")
+        why = (
+            REASONS[OTHER_LANGUAGE]
+            if outcome.reason == OTHER_LANGUAGE
+            else "the text asserts nothing"
+        )
+        return CheckResult(name, "skipped", reason=why)
     if not isinstance(outcome, Score):
         return CheckResult(name, "error", reason=outcome.reason)
     metric = name if name in _OF_THE_ANSWER else "faithfulness"

@@ -15,7 +15,15 @@ from quality_pipeline.digests import canonical_json, digest
 from quality_pipeline.errors import describe
 from quality_pipeline.extract.turns import Extractor
 from quality_pipeline.process_pool import spread
-from quality_pipeline.records import Context, Exchange, Json, Message, MetricValue, ToolCall, Turn
+from quality_pipeline.records import (
+    EVIDENCE_TYPES,
+    Context,
+    Json,
+    Message,
+    MetricValue,
+    ToolCall,
+    Turn,
+)
 from quality_pipeline.warehouse.catalogue import EXTRACTED_TURNS
 
 JUDGED_HISTORY = 2  # messages: enough to understand a follow-up question
@@ -25,7 +33,8 @@ _FROM_EVENT = ("turn_id", "time")
 _COPIED = [
     name
     for name in Turn.__struct_fields__
-    if name in EXTRACTED_TURNS.schema.names and name not in (*_FROM_EVENT, "contexts", "metadata")
+    if name in EXTRACTED_TURNS.schema.names
+    and name not in (*_FROM_EVENT, "contexts", "other_evidence", "metadata")
 ]
 
 
@@ -51,6 +60,7 @@ def turn_rows(
             "size",
             "kind",
             "record_hash",
+            "arrival",
             logged_app="app",
             turn_id="event_id",
         )
@@ -108,6 +118,7 @@ def _latest_parts(events: pl.DataFrame) -> pl.DataFrame:
             pl.col("body").sort_by("part_id"),
             pl.min("time"),
             pl.sum("size"),
+            (pl.col("batch") % 2**31 * 2**31 + pl.col("position")).min().alias("arrival"),
             pl.any("makes_turn"),
             pl.col("record_hash").str.head(15).str.to_integer(base=16).bitwise_xor(),
         )
@@ -132,20 +143,20 @@ def turn_of(row: Json) -> Turn:
         ]
     if fields.get("contexts"):
         fields["contexts"] = [*map(_context_of, row["contexts"], row["context_details"])]
+    if fields.get("other_evidence"):
+        fields["other_evidence"] = [
+            EVIDENCE_TYPES[item["kind"]](item["text"], item["source"])
+            for item in row["other_evidence"]
+        ]
     if isinstance(fields.get("metadata"), str):
         fields["metadata"] = msgspec.json.decode(fields["metadata"])
     return Turn(**fields)
 
 
-def exchange_of(turn: Turn) -> Exchange:
-    """All that the judge of groundedness sees."""
-    history = tuple(turn.history[-JUDGED_HISTORY:])
-    return Exchange(turn.question, turn.answer or "", turn.contexts or [], history)
-
-
 def _context_of(context: Json, detail: Json) -> Context:
     fields = detail["fields"] and msgspec.json.decode(detail["fields"])
-    return Context(context["text"], context["source"], detail["title"], context["score"], fields)
+    kind = EVIDENCE_TYPES[detail["kind"] or "context"]
+    return kind(context["text"], context["source"], detail["title"], context["score"], fields)
 
 
 def content_rows(turns: Sequence[Turn]) -> pl.DataFrame:
@@ -154,7 +165,9 @@ def content_rows(turns: Sequence[Turn]) -> pl.DataFrame:
     passages = [turn.contexts for turn in turns]
     columns |= {
         "contexts": _each(passages, attrgetter("source", "text", "score")),
-        "context_details": _each(passages, lambda c: (c.title, _json(c.fields))),
+        "context_details": _each(passages, lambda c: (c.title, _json(c.fields), c.kind)),
+        "other_evidence": [[(c.kind, c.source, c.text) for c in t.other_evidence] for t in turns],
+        "evidence_hash": [*map(_evidence_hash, turns)],
         "had_context": [bool(contexts) for contexts in passages],
         "context_logged": [contexts is not None for contexts in passages],
         "max_retrieval_score": [
@@ -201,6 +214,11 @@ def _content_hash(turn: Turn) -> str:
 def _background_hash(turn: Turn) -> int:
     background = turn.history[:-JUDGED_HISTORY], turn.reference, turn.tool_calls
     return int(digest(*background)[:15], 16) if any(background) else 0
+
+
+def _evidence_hash(turn: Turn) -> int:
+    evidence = turn.instructions, turn.other_evidence, turn.history[:-JUDGED_HISTORY]
+    return int(digest(*evidence)[:15], 16) if any(evidence) else 0
 
 
 def _json(fields: Json | None) -> str | None:

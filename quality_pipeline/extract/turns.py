@@ -67,7 +67,7 @@ class Extractor:
 def _add_evidence(turn: Turn) -> None:
     """What the bot was given beside its contexts. A planning call is not judged, and needs none."""
     if not turn.is_synthesis:
-        turn.other_evidence = []
+        turn.instructions, turn.other_evidence = None, []
         return
     calls = (EarlierEvidence, turn.earlier_tool_calls), (ToolResult, turn.tool_calls)
     errors = [kind(call.error, call.name) for kind, made in calls for call in made if call.error]

@@ -31,7 +31,8 @@ def fill_from_call(turn: Turn, call: ModelCall, prompts: PromptReader) -> None:
         turn.is_synthesis = turn.parse_ok = False
         turn.tags = list(dict.fromkeys([*turn.tags, OWN_CALL_TAG]))
         return
-    turn.question, turn.history, contexts, turn.instructions, turn.other_evidence = prompts.read(call)
+    turn.question, turn.history, contexts, instructions, turn.other_evidence = prompts.read(call)
+    turn.instructions = instructions or turn.instructions
     turn.contexts = merged(call.documents, contexts)
 
     markers = prompts.markers

@@ -92,6 +92,8 @@ def _fixed_set(scorer: Scorer, keys: list[str]) -> pl.DataFrame:
     """The turns of the last check, filled up in order of their hash, with their first verdicts."""
     project, content = scorer.project, ["turn_key", "content_hash"]
     content += ["record_hash"] if scorer.hash_column else []
+    # This leaves out turns that were judged with earlier ones, which may have changed or gone.
+    content += ["evidence_hash"] if scorer.reads_evidence else []
     stored = project.open(JUDGED_SCORES)
     with_text = [day for day, mark in stored.marks.items() if not mark.sealed]
     scores = stored.scan(with_text).filter(

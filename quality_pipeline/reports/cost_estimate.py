@@ -1,5 +1,6 @@
 """What a run would pay, worked out in memory."""
 
+from quality_pipeline.scoring.evidence import with_days_before
 from collections.abc import Iterator, Sequence
 from datetime import UTC, date, datetime
 from pathlib import Path
@@ -51,7 +52,9 @@ def estimate_run(
         days = {*rows["day"]}
         stored = extracted.scan(days).select("turn_key", *HASHES).collect()
         rows = with_earlier_readings(rows, stored, events.lazy(), extracted.marks, settings, now)
-        plan = make_plan(scorers, rows.lazy(), scores.scan(days), requests, starts)
+        others = extracted.scan(with_days_before([*days])).join(rows.lazy(), "turn_key", "anti")
+        around = pl.concat([others, EXTRACTED_TURNS.conform(rows).lazy()])
+        plan = make_plan(scorers, rows.lazy(), scores.scan(days), requests, starts, around=around)
         asked = asked_in(plan.for_turns(rows), scorers)
         turns += len({subject.key for _, subject in asked})
         for kind, places in by_class(asked).items():

@@ -1,5 +1,6 @@
 """Trends, coverage, warnings, the worst turns and the unanswered questions."""
 
+from quality_pipeline.metric_names import DOUBTFUL_FROM
 from datetime import date
 from typing import NamedTuple
 
@@ -59,7 +60,7 @@ def build_report(
             "disputes": queries.rows("reports/disputes", app=app),
             "warnings": queries.rows("reports/warnings", app=app),
             "judge_changes": queries.rows("reports/judge_changes", app=app),
-            "worst_turns": queries.rows("reports/worst_turns", app=app, size=size),
+            "worst_turns": queries.rows("reports/worst_turns", app=app, size=size, doubtful_from=DOUBTFUL_FROM),
             "unanswered": queries.rows("reports/unanswered", app=app, size=size),
         }
     samples = stored_days(project, first, last, app, DEFAULT_DAYS)

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 import polars as pl
 
 from quality_pipeline.extract.rows import content_rows
-from quality_pipeline.scoring.backends.judges import Failure, Pending
+from quality_pipeline.scoring.backends.judges import Failure, Pending, Skip
 from quality_pipeline.scoring.backends.providers import Backends
-from quality_pipeline.scoring.scorer import Score, Scorer, Skip, Subject, score_all
+from quality_pipeline.scoring.scorer import Score, Scorer, Subject, score_all
 
 
 def score_now(

@@ -7,8 +7,9 @@ from typing import NamedTuple
 import polars as pl
 
 from quality_pipeline.extract.readings import is_about_record, reading, reread_at
+from quality_pipeline.scoring.evidence import earlier_turns, with_earlier_evidence
 from quality_pipeline.scoring.scorer import Scorer, hash_read_by, live_skip_reason
-from quality_pipeline.scoring.selection import NO_CONTEXTS, unscored_skip_reason
+from quality_pipeline.scoring.selection import unscored_skip_reason
 
 _REQUESTS = pl.Schema(
     {
@@ -36,13 +37,18 @@ class Request(NamedTuple):
 class Plan(NamedTuple):
     due: pl.DataFrame  # turn_key, day, batch, size, and the columns that `for_turns` adds
     restored: pl.DataFrame  # turn_key, scorer and batch of older rows that hold again
+    around: pl.LazyFrame  # the turns among which `earlier` ones are
 
     def for_turns(self, turns: pl.DataFrame) -> pl.DataFrame:
         """Whole turns, once for each scorer that is due. `skip_reason` is null for one to score."""
         added = self.due.select(
-            "turn_key", "scorer", "skip_reason", "was_skipped", "has_score", "retry_failed_before"
+            *("turn_key", "scorer", "skip_reason", "was_skipped", "has_score"),
+            *("retry_failed_before", "is_wanted", "earlier", "evidence_hash"),
         )
-        return turns.join(added, on="turn_key", maintain_order="left_right")
+        planned = turns.drop("evidence_hash").join(
+            added, on="turn_key", maintain_order="left_right"
+        )
+        return with_earlier_evidence(planned, self.around)
 
 
 def make_plan(
@@ -53,21 +59,32 @@ def make_plan(
     first_days: Mapping[str, date] = {},
     *,
     force: bool = False,
+    around: pl.LazyFrame | None = None,
 ) -> Plan:
-    """Scores are only appended, and the plan makes each turn's newest row the right one."""
-    plans = []
+    """Scores are only appended, and the plan makes each turn's newest row the right one.
+
+    `around` holds the turns and those that may have come before them in their sessions.
+    """
+    plans, around = [], turns if around is None else around
     for scorer in scorers:
         own = [request for request in requests if request.scorer == scorer.name]
         is_wanted = pl.col("day").is_in([r.day for r in own if not r.errors_only])
         first = first_days.get(scorer.name, date.min)
         ours = turns if first == date.min else turns.filter(is_wanted | (pl.col("day") >= first))
-        plans.append(_plan(scorer, ours, scores.filter(scorer=scorer.name), own, force))
-    return Plan(*map(pl.concat, zip(*plans, strict=True)))
+        links = earlier_turns(around if scorer.reads_evidence else around.clear())
+        plans.append(_plan(scorer, ours, links, scores.filter(scorer=scorer.name), own, force))
+    due, restored = map(pl.concat, zip(*plans, strict=True))
+    return Plan(due, restored, around)
 
 
 def _plan(
-    scorer: Scorer, turns: pl.LazyFrame, scores: pl.LazyFrame, requests: list[Request], force: bool
-) -> Plan:
+    scorer: Scorer,
+    turns: pl.LazyFrame,
+    links: pl.DataFrame,
+    scores: pl.LazyFrame,
+    requests: list[Request],
+    force: bool,
+) -> tuple[pl.DataFrame, pl.DataFrame]:
     asked = (
         pl.DataFrame(requests, _REQUESTS, orient="row")
         .group_by("day")
@@ -76,15 +93,24 @@ def _plan(
             rejudged_at=pl.col("time").filter(~pl.col("errors_only")).max(),
         )
     )
+    is_wanted = unscored_skip_reason(
+        is_enabled=scorer.is_enabled, sample_rate=scorer.options.sample_rate
+    ).is_null()
+    evidence = pl.col("evidence_hash") + pl.col("earlier_hash").fill_null(0) + pl.col("is_spared")
     stored = (
         turns.select(
-            *("turn_key", "content_hash", "day", "batch", "size"),
+            *("turn_key", "content_hash", "evidence_hash", "day", "batch", "size"),
+            is_wanted=is_wanted,
+            is_spared=~is_wanted & scorer.unscored_reason().is_null(),
+            unscored_reason=scorer.unscored_reason(),
             record_hash=hash_read_by(scorer),
             scorer=pl.lit(scorer.name),
             skip_reason=live_skip_reason(scorer),
         )
         .collect()
         .join(asked, on="day", how="left")
+        .join(links, on="turn_key", how="left")
+        .with_columns(evidence_hash=pl.when(scorer.reads_evidence).then(evidence))
     )
     history = _outcomes(stored, scores)
     is_this_judge = pl.col("judge_version") == scorer.version
@@ -101,21 +127,13 @@ def _plan(
         .unique("turn_key")
     )
     reason, is_held = pl.col("skip_reason"), pl.col("held_batch").is_not_null()
-    unscored_reason = unscored_skip_reason(
-        is_enabled=scorer.is_enabled, sample_rate=scorer.options.sample_rate
-    )
+    unscored_reason = pl.col("unscored_reason")
     wanted = (
         stored.join(judged, on="turn_key", how="left")
         .join(newest, on="turn_key", how="left")
-        # A score of an earlier reading stays though the contexts that it was given for have gone.
-        .with_columns(
-            pl.when(~(is_held & reason.is_in(NO_CONTEXTS))).then(reason).alias("skip_reason")
-        )
         # A turn that is not to be judged now keeps whatever score it has.
         .with_columns(
-            pl.col("held_batch").fill_null(
-                pl.when(unscored_reason.is_not_null()).then("score_held_batch")
-            )
+            pl.col("held_batch").fill_null(pl.when(~pl.col("is_wanted")).then("score_held_batch"))
         )
         .with_columns(reason.fill_null(pl.when(~is_held).then(unscored_reason)))
     )
@@ -124,9 +142,10 @@ def _plan(
     restored = wanted.filter(
         reason.is_null(), is_held, pl.col("held_batch").ne_missing(pl.col("score_batch"))
     )
-    return Plan(
+    return (
         due.select(
             *("turn_key", "scorer", "day", "batch", "size", "skip_reason", "retry_failed_before"),
+            *("is_wanted", "earlier", "evidence_hash"),
             was_skipped=pl.col("judge_status").eq_missing("skipped"),
             has_score=pl.col("judge_status").eq_missing("ok") & is_this_question,
         ),
@@ -140,11 +159,17 @@ def _outcomes(turns: pl.DataFrame, scores: pl.LazyFrame) -> pl.DataFrame:
         *("turn_key", "judge_status", "reason", "judge_version", "from_judge", "judged_at"),
         judged_reading=reading(),
         judged_record="record_hash",
+        judged_evidence="evidence_hash",
         score_batch="batch",
         is_newest=pl.col("batch") == pl.max("batch").over("turn_key"),
     ).collect()
     asked = turns.select(
-        "turn_key", "content_hash", "record_hash", "retry_failed_before", "rejudged_at"
+        "turn_key",
+        "content_hash",
+        "record_hash",
+        "evidence_hash",
+        "retry_failed_before",
+        "rejudged_at",
     )
     return (
         rows.join(asked, on="turn_key")
@@ -168,6 +193,9 @@ def _holds(scorer: Scorer, force: bool) -> pl.Expr:
     is_free = pl.lit(False)
     if free is not None and version.startswith(free):
         is_free = pl.col("judge_version").str.starts_with(free)
+    # So does a free outcome when the turn has gained or lost evidence. A skip is always free.
+    has_other_evidence = (pl.col("judged_evidence") != pl.col("evidence_hash")).fill_null(False)
+    holds &= ~(has_other_evidence & (is_free | (status == "skipped")))
     if force:
         holds &= ~(is_free & is_own)
     is_replaced = is_free | (reread_at() <= rejudged_at).fill_null(False)

@@ -10,7 +10,7 @@ from quality_pipeline.extract.rows import turns_of
 from quality_pipeline.metric_names import GROUNDEDNESS, GROUNDEDNESS_METRICS
 from quality_pipeline.progress import Progress
 from quality_pipeline.records import Json
-from quality_pipeline.scoring.backends.judges import Pending
+from quality_pipeline.scoring.backends.judges import Pending, Skip
 from quality_pipeline.scoring.backends.providers import Backends
 from quality_pipeline.scoring.scorer import (
     Outcome,
@@ -54,7 +54,7 @@ def asked_in(
     distinct = due.unique("turn_key", keep="first") if len(scorers) > 1 else due
     read = {name for scorer in scorers for name in scorer.reads or due.columns}
     turns = dict(zip(distinct["turn_key"], turns_of(distinct.select(read)), strict=True))
-    keys = due.select("scorer", "turn_key", "day", "retry_failed_before").iter_rows()
+    keys = due.select("scorer", "turn_key", "day", "retry_failed_before", "is_wanted").iter_rows()
     return [
         (
             named[name],
@@ -63,9 +63,10 @@ def asked_in(
                 turns[key],
                 not unattended or day >= oldest[name],
                 retry,
+                is_wanted=is_wanted,
             ),
         )
-        for name, key, day, retry in keys
+        for name, key, day, retry, is_wanted in keys
     ]
 
 
@@ -130,10 +131,11 @@ def count_outcomes(rows: pl.DataFrame, progress: Progress) -> None:
 
 def outcome_values(outcome: Outcome) -> Json:
     """The columns of `judged_scores` that follow from an outcome."""
-    if not isinstance(outcome, Score):
+    if not isinstance(outcome, Score | Skip):
         reason = None if isinstance(outcome, Pending) else outcome.reason
         return {"judge_status": status_of(outcome), "reason": reason}
-    values: Json = {"judge_status": "ok", "metrics": outcome.values}
+    values: Json = {"judge_status": status_of(outcome), "metrics": outcome.values or None}
+    values["reason"] = outcome.reason if isinstance(outcome, Skip) else None
     if found := outcome.judgement:
         values["claims"], values["useful_contexts"] = found.claims, found.useful_contexts
         values["has_dispute"] = any(claim.disputed for claim in found.claims)
@@ -144,7 +146,10 @@ def groundedness_rows(rows: pl.DataFrame) -> pl.DataFrame:
     """New rows as the view `judged_scores` would show them."""
     values = pl.col("metrics").list.eval(pl.element().struct.field("value"))
     return rows.filter(scorer=GROUNDEDNESS).with_columns(
-        **{name: values.list.get(place) for place, name in enumerate(GROUNDEDNESS_METRICS)},
+        **{
+            name: values.list.get(place, null_on_oob=True)
+            for place, name in enumerate(GROUNDEDNESS_METRICS)
+        },
         of_earlier_reading=False,
     )
 

@@ -12,10 +12,15 @@ from quality_pipeline.digests import digest
 from quality_pipeline.errors import describe
 from quality_pipeline.metric_names import GROUNDEDNESS
 from quality_pipeline.records import Json, Judgement, MetricValue, Turn
-from quality_pipeline.scoring.backends.judges import CostEstimate, Failure, Pending
+from quality_pipeline.scoring.backends.judges import CostEstimate, Failure, Pending, Skip
 from quality_pipeline.scoring.backends.providers import Backends
 from quality_pipeline.scoring.checks.outcome import shortened
-from quality_pipeline.scoring.selection import first_reason, left_out, no_answer_rules
+from quality_pipeline.scoring.selection import (
+    first_reason,
+    left_out,
+    no_answer_rules,
+    unscored_skip_reason,
+)
 from quality_pipeline.warehouse.project import Project
 
 
@@ -42,17 +47,12 @@ class Subject(NamedTuple):
     may_pay: bool = True
     retry_failed_before: datetime | None = None  # a saved error older than this is asked again
     repeat: int = 0  # each repeat of a suite is asked, and saved, apart
+    is_wanted: bool = True  # False outside the sample, where only what is free is worked out
 
 
 class Score(NamedTuple):
     values: list[MetricValue]  # one for each of the scorer's metrics
     judgement: Judgement | None = None  # the evidence, if the scorer rules on claims
-
-
-class Skip(NamedTuple):
-    """The question does not apply to the turn."""
-
-    reason: str
 
 
 Outcome = Score | Skip | Failure | Pending
@@ -69,7 +69,9 @@ class Scorer:
     # The column that hashes what it reads beyond `content_hash`. A change brings a new score.
     hash_column: ClassVar[str | None] = "record_hash"
     # How the versions start whose scores cost nothing to give again; None if there are none.
-    free_versions: ClassVar[str | None] = ""
+    free_versions: str | None = ""
+    reads_evidence: ClassVar[bool] = False  # also that of earlier turns in the session
+    turns_at_once = 2**31  # results are saved after so many
     may_drift: ClassVar[bool] = False  # a model may answer it, so it is no fit for a gate
 
     def __init__(self, name: str, options: ScorerSettings, project: Project) -> None:
@@ -105,6 +107,12 @@ class Scorer:
     def skip_reason(self) -> pl.Expr:
         """Over `extracted_turns`, why there is nothing to score; null if there is something."""
         return first_reason(no_answer_rules())
+
+    def unscored_reason(self) -> pl.Expr:
+        """Likewise, the reasons that take no score away, and apply only to a turn that has none."""
+        return unscored_skip_reason(
+            is_enabled=self.is_enabled, sample_rate=self.options.sample_rate
+        )
 
     def score(self, turn: Turn) -> Outcome:
         raise NotImplementedError
@@ -154,11 +162,13 @@ def status_of(outcome: Outcome) -> str:
 
 def score_entries(scorer: Scorer, outcome: Outcome) -> list[Json]:
     """For each of the scorer's metrics, the outcome in the terms of the view `scores`."""
-    if isinstance(outcome, Score):
-        values, reason = outcome.values, None
-    else:
-        values, reason = [MetricValue(m.name, None) for m in scorer.metrics], outcome.reason
-    return [found._asdict() | {"status": status_of(outcome), "reason": reason} for found in values]
+    given = outcome.values if isinstance(outcome, Score | Skip) else ()
+    reason = None if isinstance(outcome, Score) else outcome.reason
+    unscored = {"status": status_of(outcome), "reason": reason}
+    return [
+        found._asdict() | (unscored if found.value is None else {"status": "ok", "reason": None})
+        for found in given or [MetricValue(metric.name, None) for metric in scorer.metrics]
+    ]
 
 
 def hash_read_by(scorer: Scorer) -> pl.Expr:

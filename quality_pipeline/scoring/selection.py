@@ -6,7 +6,8 @@ from quality_pipeline.config import ScorerSettings, SelectSettings, TurnFilter
 from quality_pipeline.records import OWN_CALL_TAG
 
 NO_CLAIMS = "no_claims"
-NO_CONTEXTS = ("no_context_logged", "no_context_retrieved")
+NOT_LOGGED, NOT_RETRIEVED = "no_context_logged", "no_context_retrieved"
+OTHER_LANGUAGE = "other_language"
 TEXT_EXPIRED = "text_expired"
 EARLIER_READING = (
     "This result is for an earlier reading of the record: an upgrade or an erasure has changed the "
@@ -29,6 +30,9 @@ REASONS = {
     "no_context_retrieved": "retrieval found nothing",
     "no_context_logged": "the log holds no contexts; the markers or columns settings in "
     "quality.toml say where to find them",
+    "no_contexts": "it was graded on other evidence, and has no contexts to rank",
+    OTHER_LANGUAGE: "the answer is in another language than its evidence, which only an LLM judge "
+    "can compare",
     NO_CLAIMS: "the answer asserts nothing",
     "judge_disabled": "the judge is switched off in quality.toml",
     "not_sampled": "only a sample of the turns is scored (sample_rate in quality.toml)",
@@ -45,7 +49,7 @@ REASONS = {
     "cannot_evaluate": "the turn lacks what a check reads",
     "function_failed": "your function raised, hung, crashed or returned no score",
     "scorer_raised": "the scorer failed on the turn",
-    "judge_raised": "the built-in judge failed on the turn",
+    "judge_raised": "an offline judge failed on the turn",
 }
 
 

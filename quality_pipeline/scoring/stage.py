@@ -11,6 +11,7 @@ from quality_pipeline.digests import digest
 from quality_pipeline.metric_names import GROUNDEDNESS
 from quality_pipeline.scoring.backends.llm.concurrency import concurrency_shares
 from quality_pipeline.scoring.backends.providers import Backends
+from quality_pipeline.scoring.evidence import with_days_before
 from quality_pipeline.scoring.plan import Plan, make_plan
 from quality_pipeline.scoring.rejudging import stored_requests
 from quality_pipeline.scoring.reported import reported_rows
@@ -24,7 +25,7 @@ from quality_pipeline.warehouse.project import Project
 from quality_pipeline.warehouse.shard_results import Shard, ShardResults
 from quality_pipeline.warehouse.stages import Sharding, Stage, Work
 
-_SELECTION_REVISION = 2  # raise it when a skip rule changes
+_SELECTION_REVISION = 3  # raise it when a skip rule changes
 
 
 class Planner:
@@ -45,7 +46,16 @@ class Planner:
     def plan(self, scorers: Sequence[Scorer], days: list[date], *only: pl.Expr) -> Plan:
         work = self._work
         turns, scores = work.input.scan(days).filter(True, *only), work.output.scan(days)
-        return make_plan(scorers, turns, scores, self._requests, self._first_days, force=work.force)
+        around = work.input.scan(with_days_before(days))
+        return make_plan(
+            scorers,
+            turns,
+            scores,
+            self._requests,
+            self._first_days,
+            force=work.force,
+            around=around,
+        )
 
 
 def _score(work: Work) -> None:
@@ -87,7 +97,7 @@ def _scored_parts(
     for rows in work.offered(plan.due):
         plan = plan._replace(due=plan.due.join(rows, ["turn_key", "scorer"], "anti"))
         yield rows, rows.height
-    for planned in _due_turns(work, plan):
+    for planned in _due_turns(work, plan, scorers):
         rows, not_before = score_rows(planned, scorers, backends)
         for day, time in not_before.items():
             marks[day] = marks[day].due_by(time)
@@ -104,20 +114,21 @@ def _offer(work: Work, shard: Shard, results: ShardResults) -> None:
     planner, backends = Planner(work), Backends(work.project, work.progress, work.llm)
     for scorers, days, _ in planner.rounds():
         plan = planner.plan(scorers, days, shard.holds("content_hash"))
-        for planned in _due_turns(work, plan._replace(due=results.not_offered(plan.due))):
+        for planned in _due_turns(work, plan._replace(due=results.not_offered(plan.due)), scorers):
             rows = score_rows(planned, scorers, backends).rows
             work.offer(results, rows.filter(pl.col("judge_status") != "pending"), plan.due)
     work.progress.deferred.clear()  # the commit tries these turns again, and counts them
 
 
-def _due_turns(work: Work, plan: Plan) -> Iterator[pl.DataFrame]:
+def _due_turns(work: Work, plan: Plan, scorers: Sequence[Scorer]) -> Iterator[pl.DataFrame]:
     for fetched in work.input.fetch(plan.due):
         planned = plan.for_turns(fetched)
         read = planned.filter(pl.col("skip_reason").is_null()).select("app", "turn_id")
         work.project.record_access(
             "judged_scores", "judging", read.unique(maintain_order=True).iter_rows()
         )
-        yield planned
+        # A slow judge's results are saved as they come.
+        yield from planned.iter_slices(min(s.turns_at_once for s in scorers))
 
 
 def _shard_count(settings: Settings) -> int:

@@ -40,7 +40,7 @@ _BREAK = re.compile(
     r"| (?=(?:because|since) )"
     r"| (?:and|so|und) (?=(?:i|it|we|you|they|there|ich)\b|\w+ (?:is|are|costs?|takes?) \w)"
 )
-_DECORATION = " \t.!;,:。！；，、：*_#>\"“”¡-•()…"
+_DECORATION = ' \t.!;,:。！；，、：*_#>"“”¡-•()…'
 _SOURCE_NUMBER = re.compile(r"(?:passage|document|source)s? \d+|\d+[- ]digit|100%")
 _FIGURE = re.compile(r"(?<![\w#-])\d|\d%")
 _VERB = re.compile(
@@ -48,7 +48,9 @@ _VERB = re.compile(
     r"|means|\w+n't|(?:it|that|there)'s|\w+'(?:re|ve|ll))\b"
 )
 _SUBJECT = re.compile(r"(?:i|we|you|it|they|he|she|there|remember|note|no \w+mos) \w")
-_NOUN_PHRASE = re.compile(r"(?:the|your|our|this|that|all|most) (?:(?:[\w'-]+ ){1,3}\w+(?:s|ed)\b|(?:\S+ ){4})")
+_NOUN_PHRASE = re.compile(
+    r"(?:the|your|our|this|that|all|most) (?:(?:[\w'-]+ ){1,3}\w+(?:s|ed)\b|(?:\S+ ){4})"
+)
 _IDEOGRAPH = re.compile(r"[\u3040-\u30ff\u4e00-\u9fff]")
 _SCENE = any_of(
     r"(?:if|should you|to|in order|in|for|before|once|after|when|whenever|while|as|about|regarding"
@@ -82,7 +84,9 @@ _I_CAN_DO = re.compile(
     r"i (?:can|could) (?!(?:\w+ly |also )?(?:only|not|confirm|see|tell|say|assure|offer|give|promise"
     r"|guarantee|refund|waive|approve|credit)\b).*\b(?:you|your)\b"
 )
-_OWN_NAME = re.compile(r"(?:I['’]m|I am|This is|It['’]s|Meet) [A-Z]\w+(?: from .{1,30})?$|[A-Z]\w+ here$")
+_OWN_NAME = re.compile(
+    r"(?:I['’]m|I am|This is|It['’]s|Meet) [A-Z]\w+(?: from .{1,30})?$|[A-Z]\w+ here$"
+)
 
 # A sentence with none of these words asserts, which spares most sentences every pattern.
 _CUES = (WARM_WORDS - word_set("well good best right help problem care service")) | word_set(
@@ -195,7 +199,9 @@ def _settled(clauses: list[Clause], text: str, is_question: bool) -> list[Clause
         return None
     following = None
     for place, (act, start, end) in reversed([*enumerate(clauses)]):
-        if act is Act.SETS_SCENE or (following and place == 0 and _is_fragment(text[start:end], act)):
+        if act is Act.SETS_SCENE or (
+            following and place == 0 and _is_fragment(text[start:end], act)
+        ):
             act = following or next(a for a in reversed(acts[:place]) if a is not Act.SETS_SCENE)
             clauses[place] = Clause(act, start, end)
         following = act

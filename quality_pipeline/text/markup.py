@@ -4,7 +4,12 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from quality_pipeline.text.citation_marks import CITATION, FOOTNOTE, SOURCES_HEADING, without_citations
+from quality_pipeline.text.citation_marks import (
+    CITATION,
+    FOOTNOTE,
+    SOURCES_HEADING,
+    without_citations,
+)
 
 _LIST_MARKER = re.compile(
     r"(?:[-*+>–—]\s+|[•◦▪●·・]\s*|\(?(?:\d{1,3}|[a-z])[.)]\s+|\d{1,2}[、）]|\[[ xX]\]\s+|"
@@ -16,7 +21,9 @@ _HEADING = re.compile(r"#{1,6}\s|\*\*[^*.!。\d]{1,80}\*\*$")
 TABLE_RULE = re.compile(r"[\s:]*+\|?[\s:]*+-[-\s:|]*+$")
 _LINK = re.compile(r"!?\[([^\[\]]{0,200})\]\([^()\s]{1,500}\)")
 _EMPHASIS = re.compile(r"(?<![\w*])([*_])(?=\S)([^*_]{1,200})\1(?![\w*])")
-_HTML_TAG = re.compile(r"</?(?:b|i|p|br|em|strong|ul|ol|li|div|span|code|sup|answer|response|final_answer) ?/?>")
+_HTML_TAG = re.compile(
+    r"</?(?:b|i|p|br|em|strong|ul|ol|li|div|span|code|sup|answer|response|final_answer) ?/?>"
+)
 
 
 class Line(NamedTuple):
@@ -100,5 +107,3 @@ def mask_markup(line: str, mask: str) -> str:
     if marker := _LIST_MARKER.match(line, len(line) - len(line.lstrip())):
         line = mask * marker.end() + line[marker.end() :]
     return _HTML_TAG.sub(lambda found: mask * len(found[0]), line)
-
-

@@ -12,7 +12,9 @@ _SMALL_WORDS = (
 _TENS = "twenty|thirty|forty|fifty|sixty|seventy|eighty|ninety"
 _SMALL = rf"(?:(?:(?:{_TENS})[ -])?(?:{_SMALL_WORDS.replace(' ', '|')})|{_TENS})\b"
 _LARGE = r"(?:hundred|thousand|million|billion|trillion)\b"
-IN_ENGLISH = re.compile(rf"\b{_SMALL}(?:[ -]{_LARGE}(?:(?: and)?[ -]{_SMALL})?){{0,6}}", re.IGNORECASE)
+IN_ENGLISH = re.compile(
+    rf"\b{_SMALL}(?:[ -]{_LARGE}(?:(?: and)?[ -]{_SMALL})?){{0,6}}", re.IGNORECASE
+)
 
 _CJK_DIGITS = {character: value for value, character in enumerate("〇一二三四五六七八九")} | {
     "零": 0,

@@ -65,5 +65,3 @@ def _continues(text: str, start: int, stop: int) -> bool:
     if word in _SOMETIMES_FINAL or (word[-2:-1] in ("", ".") and _INITIALS.fullmatch(word)):
         return not _SENTENCE_OPENER.match(text, stop + 1)
     return False
-
-

@@ -1,8 +1,9 @@
 """The passage nearest to a claim for which the judge quoted none."""
 
-from quality_pipeline.extract.rows import exchange_of, turn_of
+from quality_pipeline.extract.rows import turn_of
 from quality_pipeline.records import Json
 from quality_pipeline.scoring.backends.builtin import BuiltinJudge
+from quality_pipeline.scoring.evidence import exchange_of
 
 
 def with_closest(turn: Json, claims: list[Json]) -> list[Json]:
@@ -13,11 +14,13 @@ def with_closest(turn: Json, claims: list[Json]) -> list[Json]:
     if not bare or not turn["answer"]:
         return claims
     exchange, found = exchange_of(turn_of(turn)), [*claims]
-    _, comparisons = BuiltinJudge().compare(exchange, [claims[index]["claim"] for index in bare])
+    comparisons = (
+        BuiltinJudge().read(exchange, [claims[index]["claim"] for index in bare]).comparisons
+    )
     for index, comparison in zip(bare, comparisons, strict=True):
         closest = None
         if best := comparison.best:
-            context = exchange.contexts[best.context]
+            context = best.context
             closest = {"evidence": best.quote, "source": context.source or context.title}
         found[index] = claims[index] | {"closest": closest}
     return found

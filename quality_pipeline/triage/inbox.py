@@ -3,6 +3,7 @@
 from datetime import UTC, datetime
 from typing import Literal, NamedTuple
 
+from quality_pipeline.metric_names import DOUBTFUL_FROM
 from quality_pipeline.records import Json
 from quality_pipeline.triage.turns import Place
 from quality_pipeline.warehouse.catalogue import EXTRACTED_TURNS
@@ -11,7 +12,7 @@ from quality_pipeline.warehouse.query import Queries
 from quality_pipeline.warehouse.state import upsert
 from quality_pipeline.warehouse.state_tables import DISMISSALS
 
-Why = Literal["rated_down", "guard", "disputed", "low_score", "rated_up"]
+Why = Literal["rated_down", "guard", "disputed", "low_score", "no_evidence", "rated_up"]
 
 
 class Inbox(NamedTuple):
@@ -47,7 +48,10 @@ def inbox_item(project: Project, place: Place) -> Json | None:
 
 
 def _chosen(project: Project, **filters: object) -> Json:
-    floor = {"ungrounded_floor": project.settings.rules.ungrounded_floor}
+    floor = {
+        "ungrounded_floor": project.settings.rules.ungrounded_floor,
+        "doubtful_from": DOUBTFUL_FROM,
+    }
     return floor | dict.fromkeys(("app", "dismissed", "turn_key")) | filters
 
 

@@ -15,11 +15,12 @@ from quality_pipeline.evals.targets.model import OpenAISpec
 from quality_pipeline.extract.rows import turn_of
 from quality_pipeline.progress import Progress
 from quality_pipeline.records import Json, Turn
+from quality_pipeline.scoring.backends.judges import Skip
 from quality_pipeline.scoring.backends.llm.budget import BUDGET_SPENT, Budget
 from quality_pipeline.scoring.backends.providers import Backends, judge_version
 from quality_pipeline.scoring.on_demand import score_now
 from quality_pipeline.scoring.rows import outcome_values
-from quality_pipeline.scoring.scorer import Skip, Subject, score_entries
+from quality_pipeline.scoring.scorer import Subject, score_entries
 from quality_pipeline.scoring.scorers import configured_scorers
 from quality_pipeline.triage.turns import Place, read_turn
 from quality_pipeline.warehouse.project import Project
@@ -54,6 +55,8 @@ def replay(
         question=question,
         answer=_storable(given.answer or ""),
         contexts=logged.contexts,
+        instructions=given.instructions or logged.instructions,
+        other_evidence=logged.other_evidence,
         history=logged.history,
         reference=logged.reference,
     )

@@ -9,7 +9,7 @@ import msgspec
 import polars as pl
 import pyarrow as pa
 
-from quality_pipeline.metric_names import GROUNDEDNESS_METRICS
+from quality_pipeline.metric_names import FIRST_METRICS
 from quality_pipeline.records import Json
 
 TEXT = pa.string()
@@ -173,8 +173,15 @@ EXTRACTED_TURNS = Table(
         ),
         Column(
             "context_details",
-            _list_of(title=TEXT, fields=TEXT),
-            "Each context's title, and its other fields as JSON text.",
+            _list_of(title=TEXT, fields=TEXT, kind=TEXT),
+            "Each context's title, its other fields as JSON text, and its kind of evidence.",
+        ),
+        # Parquet's dictionary holds a repeated text once in each file, and drops it with its last row.
+        Column("instructions", TEXT, "The system prompt, without the contexts in it."),
+        Column(
+            "other_evidence",
+            _list_of(kind=TEXT, source=TEXT, text=TEXT),
+            "What else the record shows that the bot was given, such as tools' errors.",
         ),
         Column(
             "tool_calls",
@@ -203,6 +210,8 @@ EXTRACTED_TURNS = Table(
         Column("has_one_score", FLAG, "Null unless several contexts have scores.", internal=True),
         Column("tool_outcomes", _list_of(name=TEXT, failed=FLAG), "Of each call.", internal=True),
         Column("background_hash", COUNT, "Of what only rubrics read.", internal=True),
+        Column("evidence_hash", COUNT, "Of the evidence beside the contexts.", internal=True),
+        Column("arrival", COUNT, "Orders turns that have the same time.", internal=True),
         Column("own_scores", _METRIC_VALUES, "The team's own, as logged.", internal=True),
         _RECORD_HASH,
         _CONTENT_HASH,
@@ -226,6 +235,7 @@ JUDGED_SCORES = Table(
         _derived("context_precision", NUMBER, "Average precision of the useful contexts."),
         _derived("answer_relevancy", NUMBER, "How far the answer addresses the question."),
         _derived("risk", NUMBER, "How likely the turn is to hold an unsupported claim."),
+        _derived("claim_risk", NUMBER, "The mean of its claims' risks, also with no evidence."),
         Column("question_preview", TEXT, "The first 200 characters of the question."),
         Column(
             "claims",
@@ -236,6 +246,7 @@ JUDGED_SCORES = Table(
                 source=TEXT,
                 explanation=TEXT,
                 disputed=FLAG,
+                evidence_kind=TEXT,
             ),
             "The verdicts that claim_verdicts lists.",
         ),
@@ -246,6 +257,7 @@ JUDGED_SCORES = Table(
         Column("scorer", TEXT, "Whose outcome it is.", internal=True),
         Column("metrics", _METRIC_VALUES, "Each of the scorer's metrics.", internal=True),
         Column("from_judge", FLAG, "The scorer gave this outcome, not a skip rule.", internal=True),
+        Column("evidence_hash", COUNT, "Of the turn's, with earlier turns'.", internal=True),
         # A row holds while the turn has these hashes; a null one stands for any. A rubric's
         # record_hash is the turn's background_hash.
         _RECORD_HASH,
@@ -275,7 +287,7 @@ DAILY_AGGREGATES = Table(
         Column("errors", COUNT, "Turns on which the judge failed."),
         Column("pending", COUNT, "Turns that wait for the judge."),
         Column("synthesis_turns", COUNT, "Turns that are not planning calls or incomplete traces."),
-        *(column for name in GROUNDEDNESS_METRICS for column in _mean_columns(name)),
+        *(column for name in FIRST_METRICS for column in _mean_columns(name)),
         Column("ungrounded_share", NUMBER, "Graded turns below ungrounded_floor / graded."),
         Column("parse_ok_rate", NUMBER, "Readable turns / synthesis turns."),
         Column("refusal_rate", NUMBER, "Refusals / synthesis turns."),

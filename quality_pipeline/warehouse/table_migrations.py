@@ -7,16 +7,17 @@ A new column needs only its line in the catalogue, and starts as null. Anything 
 import io
 import json
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from datetime import date
 from uuid import uuid4
 
 import polars as pl
+import pyarrow as pa
 from deltalake import CommitProperties, DeltaTable
 from deltalake.exceptions import CommitFailedError
 from deltalake.transaction import AddAction
 
-from quality_pipeline.metric_names import GROUNDEDNESS, GROUNDEDNESS_METRICS
+from quality_pipeline.metric_names import FIRST_METRICS, GROUNDEDNESS
 from quality_pipeline.warehouse.catalogue import DAILY_AGGREGATES, JUDGED_SCORES, Table
 from quality_pipeline.warehouse.files import Files
 
@@ -26,7 +27,7 @@ Step = Callable[[pl.DataFrame], pl.DataFrame]
 def _scores_as_lists(rows: pl.DataFrame) -> pl.DataFrame:
     metrics = (
         pl.struct(metric=pl.lit(name), value=name, explanation=pl.lit(None, pl.String))
-        for name in GROUNDEDNESS_METRICS
+        for name in FIRST_METRICS
     )
     return rows.with_columns(scorer=pl.lit(GROUNDEDNESS), metrics=pl.concat_list(metrics))
 
@@ -44,7 +45,7 @@ def _sums_as_lists(rows: pl.DataFrame) -> pl.DataFrame:
             errors="errors",
             last_time="last_graded_time",
         )
-        for name in GROUNDEDNESS_METRICS
+        for name in FIRST_METRICS
     )
     return rows.with_columns(metrics=pl.concat_list(metrics))
 
@@ -55,8 +56,18 @@ STEPS: dict[int, dict[Table, Step]] = {
 
 
 def is_outdated(delta: DeltaTable, table: Table, stored_format: int) -> bool:
-    names = [field.name for field in delta.schema().fields]
-    return names != table.schema.names or bool(_steps(table, stored_format))
+    stored = pa.schema(delta.schema().to_arrow())
+    return _names(stored) != _names(table.schema) or bool(_steps(table, stored_format))
+
+
+def _names(fields: Iterable[pa.Field]) -> list[object]:
+    """With those inside lists of structs."""
+    return [
+        (field.name, _names(field.type.value_type))
+        if pa.types.is_list(field.type) and pa.types.is_struct(field.type.value_type)
+        else field.name
+        for field in fields
+    ]
 
 
 def migrate(

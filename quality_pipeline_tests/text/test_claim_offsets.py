@@ -7,8 +7,8 @@ from hypothesis import strategies as st
 from xopen import xopen
 
 from quality_pipeline.text.claim_offsets import claim_offsets
-from quality_pipeline.text.markup import mask_markup
 from quality_pipeline.text.claims import split_claims
+from quality_pipeline.text.markup import mask_markup
 from quality_pipeline_tests.support import shared
 
 

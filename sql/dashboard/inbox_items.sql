@@ -1,4 +1,4 @@
--- One row for each turn that is rated, flagged by a guard, disputed or scored low.
+-- One row for each turn that is rated, flagged by a guard, disputed, scored low or unbacked.
 with rated as (
     select
         turn_key,
@@ -19,6 +19,7 @@ reasoned as (
         turns.guard_flags,
         rated.rating_reasons,
         judged.faithfulness,
+        judged.claim_risk,
         rated.rated_at,
         turns.rating as logged_rating,
         list_filter([
@@ -26,6 +27,7 @@ reasoned as (
             if(len(turns.guard_flags) > 0, 'guard', null),
             if(judged.has_dispute, 'disputed', null),
             if(judged.faithfulness < $ungrounded_floor, 'low_score', null),
+            if(judged.risk is null and judged.claim_risk >= $doubtful_from, 'no_evidence', null),
             if(rated.is_up, 'rated_up', null)
         ], lambda why: why is not null) as why  -- noqa: RF02
     from extracted_turns as turns

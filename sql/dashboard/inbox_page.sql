@@ -4,7 +4,10 @@ with page as (
         *,
         row_number() over (
             order by
-                list_position(['rated_down', 'guard', 'disputed', 'low_score', 'rated_up'], why[1]),
+                list_position(
+                    ['rated_down', 'guard', 'disputed', 'low_score', 'no_evidence', 'rated_up'],
+                    why[1]
+                ),
                 coalesce(rated_at, time) desc, turn_key asc
         ) as position
     from inbox_items

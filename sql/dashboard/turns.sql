@@ -43,6 +43,7 @@ matching as (
         judged.answer_relevancy,
         judged.context_precision,
         judged.risk,
+        judged.claim_risk,
         judged.has_dispute,
         shown.metric,
         shown.status as metric_status,
@@ -107,7 +108,8 @@ select
 from matching
 order by
     case $sort
-        when 'risk' then risk
+        when 'risk' then coalesce(risk, claim_risk)
+        when 'claim_risk' then claim_risk
         when 'faithfulness' then 1 - faithfulness
         when 'answer_relevancy' then 1 - answer_relevancy
         when 'context_precision' then 1 - context_precision

@@ -2,8 +2,10 @@
 with worst as (
     select turn_key
     from judged_scores
-    where judge_status = 'ok' and faithfulness < 1 and ($app is null or app = $app)
-    order by risk desc, faithfulness asc, turn_key asc
+    where
+        if(judge_status = 'ok', faithfulness < 1, claim_risk >= $doubtful_from)
+        and ($app is null or app = $app)
+    order by coalesce(risk, claim_risk) desc, faithfulness asc, turn_key asc
     limit $size
 )
 
@@ -12,10 +14,12 @@ select
     judged.app,
     judged.day,
     judged.risk,
+    judged.claim_risk,
     judged.faithfulness,
     judged.question_preview,
     list_filter(judged.claims, lambda c: c['verdict'] != 'supported')[1]['claim']  -- noqa: RF02
         as failed_claim
 from judged_scores as judged
 semi join worst on judged.turn_key = worst.turn_key
-order by judged.risk desc, judged.faithfulness asc, judged.turn_key asc
+order by
+    coalesce(judged.risk, judged.claim_risk) desc, judged.faithfulness asc, judged.turn_key asc

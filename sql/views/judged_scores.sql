@@ -10,6 +10,7 @@ select
     metrics[2]['value'] as context_precision,
     metrics[3]['value'] as answer_relevancy,
     metrics[4]['value'] as risk,
+    metrics[5]['value'] as claim_risk,
     question_preview,
     claims,
     has_dispute,

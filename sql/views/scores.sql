@@ -6,11 +6,15 @@ with listed as (
     from stored.current_scores
 ),
 
--- Of a turn that has a score, only answer relevancy can be missing.
+-- A graded turn may lack a question or contexts, and a skipped one may have a claim risk.
 explained as (
     select
         *,
-        judge_status = 'ok' and value is null as lacks_question,
+        case
+            when value is not null then 'ok'
+            when judge_status = 'ok' then 'skipped'
+            else judge_status
+        end as status,
         list_filter(claims, lambda c: c['verdict'] != 'supported')[1] as failed  -- noqa: RF02
     from listed
 )
@@ -24,11 +28,16 @@ select
     scorer,
     judge_version as version,
     metric,
-    if(lacks_question, 'skipped', judge_status) as status,
-    if(lacks_question, 'no_question', reason) as reason,
+    status,
+    case
+        when status = judge_status then reason
+        when status = 'ok' then null
+        when metric = 'context_precision' then 'no_contexts'
+        else 'no_question'
+    end as reason,
     value,
     if(
-        metric in ('faithfulness', 'risk'),
+        value is not null and metric in ('faithfulness', 'risk', 'claim_risk'),
         failed['verdict'] || ': ' || failed['claim'],
         explanation
     ) as explanation,

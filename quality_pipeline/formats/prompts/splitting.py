@@ -79,11 +79,19 @@ class PromptReader:
         contexts, hidden = self._evidence(found, call)
         given = "\n\n".join(filter(None, map(str.strip, standing))) or None
         if question_at is None:
-            return Prompt(labelled_question("\n".join(system_pieces)), dialogue, contexts, given, hidden)
-        return Prompt(dialogue[question_at].content, dialogue[:question_at], contexts, given, hidden)
+            return Prompt(
+                labelled_question("\n".join(system_pieces)), dialogue, contexts, given, hidden
+            )
+        return Prompt(
+            dialogue[question_at].content, dialogue[:question_at], contexts, given, hidden
+        )
 
-    def _evidence(self, found: list[_Found], call: ModelCall) -> tuple[list[Context] | None, list[Context]]:
-        earlier_results = self.tool_contexts(call.tool_calls[: call.earlier_tool_calls], EarlierEvidence)
+    def _evidence(
+        self, found: list[_Found], call: ModelCall
+    ) -> tuple[list[Context] | None, list[Context]]:
+        earlier_results = self.tool_contexts(
+            call.tool_calls[: call.earlier_tool_calls], EarlierEvidence
+        )
         own_results = self.tool_contexts(call.tool_calls[call.earlier_tool_calls :])
         real = [block for block in found if not block.example_signs]
         if not real and own_results is None:
@@ -100,7 +108,9 @@ class PromptReader:
             return [], contexts or []
         return contexts, []
 
-    def tool_contexts(self, calls: list[ToolCall], kind: type[Context] = ToolResult) -> list[Context] | None:
+    def tool_contexts(
+        self, calls: list[ToolCall], kind: type[Context] = ToolResult
+    ) -> list[Context] | None:
         """None when no call has succeeded with a result."""
         contexts: list[Context] | None = None
         for call in calls:

@@ -9,8 +9,8 @@ from quality_pipeline.formats.bodies.sse import EventStream
 from quality_pipeline.formats.model_call import ModelCall
 from quality_pipeline.formats.providers.conversation import Conversation
 from quality_pipeline.formats.providers.tokens import Tokens
-from quality_pipeline.text.reasoning import without_reasoning
 from quality_pipeline.records import Json
+from quality_pipeline.text.reasoning import without_reasoning
 from quality_pipeline.text.values import as_name
 
 # Reasons for stopping, in every dialect's words and in lower case.

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from quality_pipeline.formats.records.fields import Shape
+from quality_pipeline.formats.records.fields import Shape, letters
 from quality_pipeline.formats.records.loose_values import (
     as_dollars,
     as_id,
@@ -19,6 +19,7 @@ from quality_pipeline.text.values import (
     as_name,
     as_object,
     as_text,
+    content_text,
     parse_cell,
 )
 
@@ -34,6 +35,7 @@ _FEEDBACK_KEYS = (
     "feedback_rating_raw",
     "feedback_rating",
 )
+_INSTRUCTION_KEYS = ("instructions", "systemprompt")
 _SCALE_KEYS = frozenset({"max", "scale", "out_of"})
 _REASON_KEYS = (
     *("rating_reason", "rating_comment", "feedback_reason", "feedback_comment", "feedback_text"),
@@ -58,12 +60,21 @@ def read_common(fields: Json, shapes: dict[str, Shape]) -> Turn:
         metadata = nested | metadata
     if metadata:
         turn.metadata, turn.scores = metadata, scores_in(metadata)
+        turn.instructions = _instructions(metadata)
     rating = fields.get("rating")
     if not turn.rating and (rating := _feedback(metadata)):
         turn.rating = _rating(rating)
     if turn.rating:
         turn.rating_reason = _reason(rating, "content") or _reason(metadata)
     return turn
+
+
+def _instructions(metadata: Json) -> str | None:
+    """It stays in the metadata too, since released logs may mean something else by the name."""
+    for key, value in metadata.items():
+        if type(value) in (str, list) and key[:1] in "iIsS" and letters(key) in _INSTRUCTION_KEYS:
+            return content_text(value).strip() or None
+    return None
 
 
 def _feedback(metadata: Json) -> object:

@@ -10,10 +10,10 @@ from quality_pipeline.formats.prompts.splitting import PromptReader
 from quality_pipeline.formats.providers import read_call
 from quality_pipeline.formats.records.fields import ITEMS
 from quality_pipeline.formats.records.loose_values import logged_failure, unwrapped
-from quality_pipeline.text.reasoning import without_reasoning
 from quality_pipeline.formats.retrieval import merged
 from quality_pipeline.formats.tools import ToolLog
-from quality_pipeline.records import Json, Message, Turn
+from quality_pipeline.records import SYSTEM_ROLES, Json, Message, Turn
+from quality_pipeline.text.reasoning import without_reasoning
 from quality_pipeline.text.values import (
     as_list,
     as_name,
@@ -33,6 +33,8 @@ def fill_from_turn_record(turn: Turn, fields: Json, prompts: PromptReader) -> No
         turn.reference = _words(fields["reference"]) or None
     if "history" in fields:
         turn.history = _history(fields["history"])
+        told = [message.content for message in turn.history if message.role in SYSTEM_ROLES]
+        turn.instructions = turn.instructions or "\n\n".join(told) or None
     if (logged_calls := fields.get("tool_calls")) and type(logged_calls) in ITEMS.types:
         tools = ToolLog()
         tools.add_calls(map(_with_arguments, filter(None, as_list(logged_calls))))

@@ -3,10 +3,10 @@
 import re
 from typing import Any
 
-from quality_pipeline.text.reasoning import without_reasoning
 from quality_pipeline.formats.traces.messages import MAX_DEPTH, Said, read_message, role_named
 from quality_pipeline.formats.traces.payloads import decoded, is_unreadable
 from quality_pipeline.records import Json
+from quality_pipeline.text.reasoning import without_reasoning
 from quality_pipeline.text.values import as_object, as_text, parse_json
 
 # Keys without case or underscores, the most telling first.

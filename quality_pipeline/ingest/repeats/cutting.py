@@ -12,7 +12,6 @@ from quality_pipeline.errors import RecordError
 from quality_pipeline.formats.bodies.encodings import read_bodies
 from quality_pipeline.formats.model_call import ModelCall
 from quality_pipeline.formats.prompts.splitting import PromptReader
-from quality_pipeline.text.reasoning import without_reasoning
 from quality_pipeline.ingest.repeats.exchanges import ANY, NOTHING, Said, is_small_talk, text_hash
 from quality_pipeline.ingest.repeats.messages import (
     Item,
@@ -22,6 +21,7 @@ from quality_pipeline.ingest.repeats.messages import (
     transcript_items,
 )
 from quality_pipeline.records import Json, Message, Turn
+from quality_pipeline.text.reasoning import without_reasoning
 from quality_pipeline.text.values import parse_cell, parse_json
 
 ERASED = "[erased]"

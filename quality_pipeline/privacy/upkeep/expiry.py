@@ -35,7 +35,7 @@ TEXT_COLUMNS = {
     EXTRACTED_TURNS: (
         *("question", "answer", "reference", "history", "contexts", "context_details"),
         *("tool_calls", "metadata", "rating_reason", "parse_error", "provider_error"),
-        "own_scores",
+        *("own_scores", "instructions", "other_evidence"),
     ),
     JUDGED_SCORES: ("question_preview", "claims", "has_dispute", "useful_contexts"),
 }

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from datetime import datetime
 from typing import NamedTuple, Protocol
 
-from quality_pipeline.records import Exchange, Judgement
+from quality_pipeline.records import Exchange, Judgement, MetricValue
 
 NEVER = 2**40  # a `not_before` that no sensor reaches
 
@@ -15,6 +15,14 @@ class Case(NamedTuple):
     may_pay: bool = True
     retry_failed_before: datetime | None = None  # a saved error older than this is asked again
     repeat: int = 0  # each repeat of a suite is asked, and saved, apart
+
+
+class Skip(NamedTuple):
+    """The question does not apply to the turn, or cannot be answered for it."""
+
+    reason: str
+    judgement: Judgement | None = None  # of an answer with no evidence: its claims
+    values: Sequence[MetricValue] = ()  # one for each metric, if any has a value nonetheless
 
 
 class Failure(NamedTuple):
@@ -36,9 +44,11 @@ class CostEstimate(NamedTuple):
     output_tokens: int = 0
     cost_usd: float | None = 0.0  # None when the prices are not set
     most_usd: float | None = 0.0  # without retries
+    local_claims: int = 0  # those that the local model would read
+    local_seconds: float = 0.0
 
 
-Outcome = Judgement | Failure | Pending
+Outcome = Judgement | Skip | Failure | Pending
 
 
 class Judge(Protocol):

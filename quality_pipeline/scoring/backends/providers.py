@@ -15,8 +15,6 @@ from quality_pipeline.scoring.backends.llm.judge import LlmJudge, llm_version
 from quality_pipeline.scoring.backends.offline import OfflineJudge
 from quality_pipeline.warehouse.project import Project
 
-FREE_VERSIONS = "builtin-"  # how the versions of the judge that costs nothing start
-
 
 @dataclass
 class Backends:

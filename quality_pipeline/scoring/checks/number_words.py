@@ -3,8 +3,8 @@
 import re
 from decimal import Decimal
 
-from quality_pipeline.text.number_words import CJK_NUMERALS, IN_ENGLISH, cjk_value, spelled_value
 from quality_pipeline.scoring.checks.figure import Amount, Mention
+from quality_pipeline.text.number_words import CJK_NUMERALS, IN_ENGLISH, cjk_value, spelled_value
 
 SCALES = {
     word: Decimal(10) ** power
@@ -30,7 +30,9 @@ _CJK = re.compile(f"[{CJK_NUMERALS}]{{1,12}}")
 
 def spelled_numbers(text: str) -> list[Mention]:
     return [
-        Mention(words, (Amount(Decimal(value), SCALES.get(re.split("[ -]", words)[-1], Decimal(1))),))
+        Mention(
+            words, (Amount(Decimal(value), SCALES.get(re.split("[ -]", words)[-1], Decimal(1))),)
+        )
         for words in _SPELLED.findall(text.lower())
         if (value := _MULTIPLES.get(words) or spelled_value(words)) is not None
     ]

@@ -8,11 +8,11 @@ from msgspec.structs import asdict, replace
 
 from quality_pipeline.config import Checks, ScorerSettings
 from quality_pipeline.records import Turn, without_nulls
-from quality_pipeline.scoring.backends.judges import Failure
+from quality_pipeline.scoring.backends.judges import Failure, Skip
 from quality_pipeline.scoring.backends.providers import Backends
 from quality_pipeline.scoring.checks import run_checks, validate_checks
 from quality_pipeline.scoring.checks.outcome import CheckResult
-from quality_pipeline.scoring.scorer import Outcome, Score, Scorer, Skip, Subject
+from quality_pipeline.scoring.scorer import Outcome, Score, Scorer, Subject
 from quality_pipeline.scoring.scorers.python import PythonCheck
 from quality_pipeline.user_code.source import source_digest
 from quality_pipeline.warehouse.project import Project

@@ -1,4 +1,4 @@
-"""Whether an answer rests on its contexts. The built-in judge or an LLM rules on each claim."""
+"""Whether an answer rests on its evidence. A judge rules on each claim."""
 
 from collections.abc import Sequence
 from functools import cached_property
@@ -7,37 +7,61 @@ from typing import Self
 import polars as pl
 
 from quality_pipeline.config import ScorerSettings
-from quality_pipeline.extract.rows import exchange_of
-from quality_pipeline.metric_names import GROUNDEDNESS, GROUNDEDNESS_METRICS
+from quality_pipeline.metric_names import GROUNDEDNESS, GROUNDEDNESS_METRICS, ON_TOPIC_CAVEAT
+from quality_pipeline.progress import Progress
 from quality_pipeline.records import ClaimVerdict, Judgement, MetricValue
 from quality_pipeline.scoring.backends import judges
-from quality_pipeline.scoring.backends.providers import FREE_VERSIONS, Backends, judge_version
-from quality_pipeline.scoring.scorer import Metric, Outcome, Score, Scorer, Skip, Subject
-from quality_pipeline.scoring.selection import NO_CLAIMS, first_reason, no_answer_rules
+from quality_pipeline.scoring.backends.judges import Skip
+from quality_pipeline.scoring.backends.offline import NO_EVIDENCE, OfflineJudge
+from quality_pipeline.scoring.backends.providers import Backends, judge_version
+from quality_pipeline.scoring.evidence import exchange_of
+from quality_pipeline.scoring.scorer import Metric, Outcome, Score, Scorer, Subject
+from quality_pipeline.scoring.selection import (
+    NO_CLAIMS,
+    NOT_LOGGED,
+    NOT_RETRIEVED,
+    first_reason,
+    no_answer_rules,
+)
 from quality_pipeline.warehouse.project import Project
 
 METRICS = (
-    Metric("faithfulness", "The share of an answer's claims that its contexts support."),
-    Metric("context_precision", "Whether the useful contexts were ranked first."),
+    Metric("faithfulness", "The share of an answer's claims that its evidence supports."),
+    Metric("context_precision", "Whether the contexts that answer the question were ranked first."),
     Metric("answer_relevancy", "How far the answer addresses the question."),
     Metric("risk", "How likely an answer is to hold an unsupported claim.", higher_is_better=False),
+    Metric(
+        "claim_risk",
+        "The mean of the risks of an answer's claims. An answer with no evidence has it too.",
+        higher_is_better=False,
+    ),
 )
+_LOCAL_TURNS_AT_ONCE = 200
 
 
 class Groundedness(Scorer):
     kind = GROUNDEDNESS
-    reads = ("question", "answer", "contexts", "context_details", "history")
+    reads = (
+        *("question", "answer", "contexts", "context_details", "history"),
+        *("instructions", "other_evidence"),
+    )
     hash_column = None
-    free_versions = FREE_VERSIONS
+    reads_evidence = True
     may_drift = True
 
-    def __init__(self, project: Project) -> None:
-        options = ScorerSettings(sample_rate=project.settings.judge.sample_rate)
-        super().__init__(GROUNDEDNESS, options, project)
+    def __init__(self, project: Project, *, needs_evidence: bool = True) -> None:
+        """Without `needs_evidence`, an answer that has none is judged like any other."""
+        judge = project.settings.judge
+        super().__init__(GROUNDEDNESS, ScorerSettings(sample_rate=judge.sample_rate), project)
+        self._needs_evidence = needs_evidence
+        self.free_versions = f"{judge.provider}-" if judge.is_offline else None
+        if judge.provider == "local":
+            self.turns_at_once = _LOCAL_TURNS_AT_ONCE
 
     @property
     def metrics(self) -> Sequence[Metric]:
-        return METRICS
+        caveats = {"answer_relevancy": ON_TOPIC_CAVEAT} if self.free_versions else {}
+        return [metric._replace(caveat=caveats.get(metric.name)) for metric in METRICS]
 
     @cached_property
     def definition(self) -> str:
@@ -58,38 +82,84 @@ class Groundedness(Scorer):
                 *no_answer_rules(),
                 (decision == "abstain", pl.lit("refusal")),
                 (decision == "clarify", pl.lit("clarifying_question")),
-                (~pl.col("context_logged"), pl.lit("no_context_logged")),
-                (~pl.col("had_context"), pl.lit("no_context_retrieved")),
             ]
         )
 
+    def unscored_reason(self) -> pl.Expr:
+        """An answer with no contexts gets its claim risk outside the sample too, since it is free."""
+        lack = pl.when("context_logged").then(pl.lit(NOT_RETRIEVED)).otherwise(pl.lit(NOT_LOGGED))
+        bare = pl.lit(None, pl.String) if self.is_enabled else lack
+        return pl.when("had_context").then(super().unscored_reason()).otherwise(bare)
+
     @classmethod
     def score_all(cls, asked: Sequence[tuple[Self, Subject]], backends: Backends) -> list[Outcome]:
-        outcomes = backends.judge.judge_all(_cases(asked))
-        return [_scored(found) if isinstance(found, Judgement) else found for found in outcomes]
+        cases, settled = cls._screened(asked, backends)
+        backends.progress.advance(len(settled))
+        left = [case for place, case in enumerate(cases) if place not in settled]
+        heard = iter(backends.judge.judge_all(left) if left else ())
+        return [
+            _outcome(settled[place] if place in settled else next(heard), subject)
+            for place, (_, subject) in enumerate(asked)
+        ]
 
     @classmethod
     def estimate(
         cls, asked: Sequence[tuple[Self, Subject]], backends: Backends
     ) -> judges.CostEstimate:
-        return backends.judge.estimate(_cases(asked))
+        if backends.project.settings.judge.provider == "builtin":
+            return judges.CostEstimate()
+        cases, settled = cls._screened(asked, backends)
+        return backends.judge.estimate([c for place, c in enumerate(cases) if place not in settled])
+
+    @classmethod
+    def _screened(
+        cls, asked: Sequence[tuple[Self, Subject]], backends: Backends
+    ) -> tuple[list[judges.Case], dict[int, judges.Outcome]]:
+        """The cases, and by place the outcomes of those that need no further judge.
+
+        The built-in judge reads each answer that has no contexts first, whoever the judge is.
+        """
+        settings = backends.project.settings
+        cases = [
+            judges.Case(s.key, exchange_of(s.turn), s.may_pay, s.retry_failed_before, s.repeat)
+            for _, s in asked
+        ]
+        bare = [
+            at for at, (of, s) in enumerate(asked) if of._needs_evidence and not s.turn.contexts
+        ]
+        screen = OfflineJudge(settings, Progress(), needs_evidence=True)
+        settled: dict[int, judges.Outcome] = {}
+        for place, found in zip(bare, screen.judge_all([cases[at] for at in bare]), strict=True):
+            if not isinstance(found, Judgement):
+                settled[place] = found
+            elif not settings.judge.sees_instructions and _rests_on_instructions(found):
+                settled[place] = Skip(NO_EVIDENCE, found)
+            elif not asked[place][1].is_wanted:
+                settled[place] = Skip("not_sampled")
+            elif settings.judge.provider == "builtin":
+                settled[place] = found
+        return cases, settled
 
 
-def _cases(asked: Sequence[tuple[Scorer, Subject]]) -> list[judges.Case]:
-    return [
-        judges.Case(s.key, exchange_of(s.turn), s.may_pay, s.retry_failed_before, s.repeat)
-        for _, s in asked
-    ]
+def _rests_on_instructions(found: Judgement) -> bool:
+    ruled = (claim for claim in found.claims if claim.verdict != "unsupported")
+    return {claim.evidence_kind for claim in ruled} <= {"instructions"}
 
 
-def _scored(found: Judgement) -> Score | Skip:
+def _outcome(found: judges.Outcome, subject: Subject) -> Outcome:
+    if isinstance(found, Skip) and found.reason == NO_EVIDENCE:
+        reason = NOT_LOGGED if subject.turn.contexts is None else NOT_RETRIEVED
+        if not (found.judgement and found.judgement.claims):
+            return Skip(reason)
+        values = (None, None, None, None, found.judgement.claim_risk)
+        return Skip(reason, found.judgement, [*map(MetricValue, GROUNDEDNESS_METRICS, values)])
+    if not isinstance(found, Judgement):
+        return found
     if not found.claims:
         return Skip(NO_CLAIMS)
-    values = (
-        *(faithfulness(found.claims), context_precision(found.useful_contexts)),
-        *(found.answer_relevancy, found.risk),
-    )
-    return Score([*map(MetricValue, GROUNDEDNESS_METRICS, values)], found)
+    precision = context_precision(found.useful_contexts) if found.useful_contexts else None
+    figures = faithfulness(found.claims), precision, found.answer_relevancy, found.risk
+    return Score([*map(MetricValue, GROUNDEDNESS_METRICS, (*figures, found.claim_risk))], found)
 
 
 def faithfulness(claims: Sequence[ClaimVerdict]) -> float:

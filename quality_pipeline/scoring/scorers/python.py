@@ -6,11 +6,11 @@ from typing import Any, Self
 
 from quality_pipeline.config import ScorerSettings
 from quality_pipeline.records import Turn
-from quality_pipeline.scoring.backends.judges import Failure
+from quality_pipeline.scoring.backends.judges import Failure, Skip
 from quality_pipeline.scoring.backends.llm.session import later
 from quality_pipeline.scoring.backends.providers import Backends
 from quality_pipeline.scoring.checks.outcome import shortened
-from quality_pipeline.scoring.scorer import Outcome, Scorer, Skip, Subject
+from quality_pipeline.scoring.scorer import Outcome, Scorer, Subject
 from quality_pipeline.user_code.source import source_digest
 from quality_pipeline.user_code.turn_functions import Returned, check_turn, score_turn
 from quality_pipeline.user_code.worker import CannotLoadError, Ended, Job, run_job

@@ -9,16 +9,17 @@ from msgspec.structs import replace
 from quality_pipeline.config import JudgeSettings, ScorerSettings, Settings
 from quality_pipeline.digests import digest
 from quality_pipeline.records import OWN_CALL_MARK, Json
-from quality_pipeline.scoring.backends.judges import CostEstimate, Failure, Pending
+from quality_pipeline.scoring.backends.judges import CostEstimate, Failure, Pending, Skip
 from quality_pipeline.scoring.backends.llm import shown_turn
 from quality_pipeline.scoring.backends.llm.backend import LlmBackend, Question
 from quality_pipeline.scoring.backends.llm.budget import cost_of
 from quality_pipeline.scoring.backends.llm.calls import Call, sampling_parameters, too_long
-from quality_pipeline.scoring.backends.llm.masking import NOTE, Mask
+from quality_pipeline.scoring.backends.llm.masking import Mask
+from quality_pipeline.scoring.backends.llm.prompt import NOTE
 from quality_pipeline.scoring.backends.llm.schema import choice, record
 from quality_pipeline.scoring.backends.providers import Backends
 from quality_pipeline.scoring.checks.outcome import shortened
-from quality_pipeline.scoring.scorer import Outcome, Scorer, Skip, Subject
+from quality_pipeline.scoring.scorer import Outcome, Scorer, Subject
 from quality_pipeline.warehouse.project import Project
 from quality_pipeline.warehouse.state import insert_missing
 from quality_pipeline.warehouse.state_tables import RUBRIC_SETS
@@ -134,7 +135,7 @@ class _ShownTurn:
         listed = shown_turn.as_message({name: words for name, _, words in criteria})
         instructions = INSTRUCTIONS + listed + (NOTE if self._judge.redact else "")
         call = Call(instructions, self._data, record({name: _RULING for name, *_ in criteria}))
-        key, _, may_pay, retry_failed_before, repeat = self._subject
+        key, _, may_pay, retry_failed_before, repeat, _ = self._subject
         salt = digest([definition for _, definition, _ in criteria])
         return Question(call, key, may_pay, retry_failed_before, repeat, salt)
 
@@ -188,5 +189,6 @@ def _backend_version(settings: JudgeSettings) -> str:
     identity = digest(
         *(INSTRUCTIONS, _RULING, SHOWN_HISTORY, settings.model, sampling_parameters(settings)),
         *(settings.context_fields, settings.redact),
+        *(["send_instructions"] if settings.send_instructions else []),
     )
     return f"{settings.model}-{identity[:8]}"

@@ -2,7 +2,14 @@
 
 import re
 
-from quality_pipeline.text.wording.patterns import ADVERBS, FEW_WORDS, any_of, at_word_start, either, word_set
+from quality_pipeline.text.wording.patterns import (
+    ADVERBS,
+    FEW_WORDS,
+    any_of,
+    at_word_start,
+    either,
+    word_set,
+)
 
 _NOT = r"(?:n'?t| not)"
 _I_CANNOT = (
@@ -168,7 +175,6 @@ _UNSPACED = any_of(
     r"(?:情報|記載|記述)[はがも]?.{0,8}(?:ありません|ございません|見つかりません|いません|おりません)",
     r"모르겠습니다|알 수 없습니다|답변(?:할|드릴) 수 없|정보가 없습니다",
 )
-
 
 
 def admits_gap(clause: str, words: list[str]) -> bool:

@@ -45,7 +45,7 @@ _NO_NEWS = (
 
 _FRAMES = any_of(
     # Thanks, apologies and wishes
-    rf"(?:(?:many|and) )?(?:thanks?(?! to\b)|thank you|cheers|ta)(?: \w+){{0,3}}?(?: for\b|$)",
+    r"(?:(?:many|and) )?(?:thanks?(?! to\b)|thank you|cheers|ta)(?: \w+){0,3}?(?: for\b|$)",
     rf"(?:{_I})?(?:appreciate|thank you|value your|look(?:ing)? forward|wish(?:ing)? you|hope(?! is))\b",
     rf"{_I_AM}(?:grateful|thankful|hoping|looking forward|(?:glad|happy|pleased|delighted)\b{_NO_NEWS})",
     rf"(?:{_I_AM}|{ADVERBS})(?:sorry|afraid$)\b{_NO_NEWS}",
@@ -55,7 +55,7 @@ _FRAMES = any_of(
     r"|fantastic|brilliant|smooth|happy|amazing|awesome|fab\w*|restful|relaxing)\b",
     r"(?:(?:the )?best of|good) luck|congrat\w+\b|fingers crossed|happy \w+ing$|safe \w+$",
     r"(?:and )?enjoy(?:$| (?:your|the) (?:rest|\w+(?: \w+)?$))|welcome(?:$| back| to| aboard)",
-    rf"(?:hi|hello|hey|hiya|dear|good (?:morning|afternoon|evening|day))(?: [\w.]+){{0,2}}$",
+    r"(?:hi|hello|hey|hiya|dear|good (?:morning|afternoon|evening|day))(?: [\w.]+){0,2}$",
     r"it(?:'s| is| was|'s been| has been) (?:a |my |our |an absolute )?(?:pleasure|(?:lovely|great"
     r"|nice|good) (?:chatting|talking|speaking|to (?:hear|meet|chat|talk)))",
     # Empathy

@@ -24,7 +24,9 @@ _SUBTRACTS = re.compile(
     r"|leaves|remain|sav(?:e|ing)|refund|additional|increase|decrease|balance|cheaper|\bowe|\bdue\b| - "
     r"|outstanding|diferencia|différence|más|menos|mehr|weniger|moins|rest|差|剩"
 )
-_MULTIPLIES = re.compile(r"total|\beach\b|\bper\b|×|\dx| x |\*|\bfor (?:all|both|the )?(?:\d|two|three|four|five)")
+_MULTIPLIES = re.compile(
+    r"total|\beach\b|\bper\b|×|\dx| x |\*|\bfor (?:all|both|the )?(?:\d|two|three|four|five)"
+)
 _LIST_BREAK = re.compile(r", (?:and |or )?|; | and | or ")
 _ITEM = re.compile(r"^\s*(?:[-*•]|\d{1,2}[.)]) ", re.MULTILINE)
 _MOST_OPERANDS = 8
@@ -111,7 +113,12 @@ def counts(figure: str, claim: Claim, ranked: list[Passage], passages: Passages)
     """How many things the evidence lists of what the figure counts. Empty if it lists none."""
     value, place = numbers.value_of(figure), claim.sequence.index(figure)
     counted = {*claim.sequence[place + 1 : place + 4]} - MARKS - claim.figures
-    if not value or value > _MOST_COUNTED or not counted or numbers.unit_after(claim.sequence, place):
+    if (
+        not value
+        or value > _MOST_COUNTED
+        or not counted
+        or numbers.unit_after(claim.sequence, place)
+    ):
         return set()
     found: set[int] = set()
     terms = passages.vocabulary.terms
@@ -120,7 +127,9 @@ def counts(figure: str, claim: Claim, ranked: list[Passage], passages: Passages)
             lists = Counter((f.parent, f.name) for f in source.json_fields)
             values = Counter(f.value for f in source.json_fields)
             found |= {n for key, n in lists.items() if counted & {*terms(" ".join(key))}}
-            found |= {n for text, n in values.items() if n > 1 and claim.terms & {*terms(text[:80])}}
+            found |= {
+                n for text, n in values.items() if n > 1 and claim.terms & {*terms(text[:80])}
+            }
     for passage in ranked[:2]:
         if table := passage.table:
             cells = Counter(c.text for _, row in table.rows for c in row if c.terms & claim.terms)

@@ -1,20 +1,19 @@
 """Compares one claim with the contexts, and measures what they leave unsaid."""
 
-from collections.abc import Sequence
-from quality_pipeline.scoring.backends.builtin import arithmetic
 import re
+from collections.abc import Sequence
 from itertools import filterfalse, pairwise
 from math import log1p
 from typing import NamedTuple
 
 import msgspec
 
-from quality_pipeline.scoring.backends.builtin import numbers
+from quality_pipeline.scoring.backends.builtin import arithmetic, numbers
 from quality_pipeline.scoring.backends.builtin.claim import Claim, names_in
 from quality_pipeline.scoring.backends.builtin.conflicts import Conflict, find_conflict
 from quality_pipeline.scoring.backends.builtin.languages import ENGLISH
-from quality_pipeline.scoring.backends.builtin.sources import Passage
 from quality_pipeline.scoring.backends.builtin.passages import Passages
+from quality_pipeline.scoring.backends.builtin.sources import Passage
 from quality_pipeline.scoring.backends.builtin.terms import COMMA, MARKS, is_unspaced
 
 _HEDGES = frozenset(ENGLISH["hedges"].split())
@@ -58,7 +57,11 @@ class Comparison(msgspec.Struct, gc=False):
 
 
 def compare(
-    claim: Claim, passages: Passages, asked: set[str], common: frozenset[str], said: Sequence[str] = ()
+    claim: Claim,
+    passages: Passages,
+    asked: set[str],
+    common: frozenset[str],
+    said: Sequence[str] = (),
 ) -> Comparison:
     """`asked` holds the user's own terms, which an answer may repeat without inventing them.
 
@@ -81,12 +84,20 @@ def compare(
         derived = {f for f in stray if arithmetic.follows(f, claim, ranked, passages, said)}
     if derived:
         # How a figure was worked out is told in the answer's own words.
-        left = claim.terms - derived - (unseen - claim.figures) & claim.terms if len(unseen - claim.figures) <= 3 else claim.terms - derived
+        left = (
+            claim.terms - derived - (unseen - claim.figures) & claim.terms
+            if len(unseen - claim.figures) <= 3
+            else claim.terms - derived
+        )
         claim = Claim(claim.text, claim.sequence, left, claim.figures - derived)
         unseen &= left
     if claim.figures and is_checked and not numbers.UNIT_TERMS.isdisjoint(claim.terms):
         unseen |= {f for f in claim.figures - unseen if not passages.has_figure(f, claim.sequence)}
-    conflict = find_conflict(claim, ranked, passages, common, asked) if is_checked and claim.terms else None
+    conflict = (
+        find_conflict(claim, ranked, passages, common, asked)
+        if is_checked and claim.terms
+        else None
+    )
 
     best = ranked[0] if ranked else None
     size = len(claim.terms) or 1
@@ -114,10 +125,14 @@ def compare(
         _speaks_of_itself(claim, ranked),
     )
     loose = _loose(claim, outside, unseen, ranked, passages) / size
-    return Comparison(claim, features, best, unseen, unseen_numbers, unseen_names, conflict, bool(derived), loose)
+    return Comparison(
+        claim, features, best, unseen, unseen_numbers, unseen_names, conflict, bool(derived), loose
+    )
 
 
-def _unseen_numbers(claim: Claim, novel: set[str], ranked: list[Passage], passages: Passages) -> set[str]:
+def _unseen_numbers(
+    claim: Claim, novel: set[str], ranked: list[Passage], passages: Passages
+) -> set[str]:
     figures = novel & claim.figures
     if figures and not _DIGIT.search(claim.text):
         # "Two options" counts the answer's own items, unless the evidence lists such things.
@@ -139,9 +154,7 @@ def _loose(
     """A word alone in an unrelated passage is chance, and grows likelier with every chunk."""
     if len(outside) * 2 <= len(claim.terms) or not ranked:
         return len(outside)
-    if not unseen and (
-        COMMA in claim.sequence or outside <= ranked[0].scope
-    ):
+    if not unseen and (COMMA in claim.sequence or outside <= ranked[0].scope):
         return 0  # a list may take one item from each passage
     return len(outside.difference(*passages.sharing_two(claim.terms)))
 

@@ -29,7 +29,9 @@ class BuiltinJudge:
         return self.ruled(self.read(exchange))
 
     def ruled(self, reading: Reading) -> Judgement:
-        rulings = [verdicts.rule(c, self.weights, reading.passages.vocabulary) for c in reading.comparisons]
+        rulings = [
+            verdicts.rule(c, self.weights, reading.passages.vocabulary) for c in reading.comparisons
+        ]
         return judgement(reading, rulings, self.weights)
 
 
@@ -49,4 +51,6 @@ def _claim_verdict(claim: str, comparison: Comparison, ruling: verdicts.Ruling) 
         return ClaimVerdict(claim, ruling.verdict, explanation=ruling.explanation)
     context, quote = found[0].context, found[1]
     source = context.source or context.title
-    return ClaimVerdict(claim, ruling.verdict, quote, source, ruling.explanation, False, context.kind)
+    return ClaimVerdict(
+        claim, ruling.verdict, quote, source, ruling.explanation, False, context.kind
+    )

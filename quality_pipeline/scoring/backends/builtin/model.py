@@ -8,7 +8,6 @@ from operator import mul
 
 import msgspec
 
-
 MEAN_SHARE = 0.3
 
 

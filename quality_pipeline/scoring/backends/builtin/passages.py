@@ -1,7 +1,7 @@
 """The evidence of one turn, as passages that can be searched by term."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from functools import cached_property
 from itertools import chain, compress, count
 

@@ -18,9 +18,11 @@ from quality_pipeline.text.sentences import split_sentences
 
 _SAMPLE_LENGTH = 300
 _BEARS_ON = 0.5  # of a claim's key words, the share in one passage
+_COVERED = 1 / 3
 _UNRELATED = 0.5  # of an answer's key words, the share in no evidence
 _ABOUT_THE_USER = re.compile(
-    r"\b(?:your?|usted|sus?|tus?|vous|votre|vos|ihre?\w?|dein\w?|você|seu|sua)\b|[您你]", re.IGNORECASE
+    r"\b(?:your?|usted|sus?|tus?|vous|votre|vos|ihre?\w?|dein\w?|você|seu|sua)\b|[您你]",
+    re.IGNORECASE,
 )
 # The user cannot vouch for what they will get, or for what the bot has done.
 _GRANTS = re.compile(
@@ -38,8 +40,9 @@ class Reading(NamedTuple):
 
     @property
     def has_evidence(self) -> bool:
-        """Without contexts, whether anything else that the bot was given speaks of a claim."""
-        return bool(self.exchange.contexts) or any(map(_is_spoken_of, self.comparisons))
+        """Without contexts, whether what else the bot was given speaks of enough of the claims."""
+        spoken_of = sum(map(_is_spoken_of, self.comparisons))
+        return bool(self.exchange.contexts) or spoken_of >= _COVERED * len(self.claims) > 0
 
     @property
     def is_in_other_language(self) -> bool:
@@ -69,7 +72,9 @@ def read_turn(
     for text in claims:
         reply = BARE_REPLY.match(text) if len(claims) == 1 else None
         if reply and short_answers.is_yes_no_question(question):
-            comparisons.append(short_answers.compare_reply(question, bool(reply["yes"]), passages, common))
+            comparisons.append(
+                short_answers.compare_reply(question, bool(reply["yes"]), passages, common)
+            )
             continue
         claim = read_claim("" if reply else text, of_answer)  # to another question, it says nothing
         found = compare(claim, passages, asked, common, said)
@@ -92,7 +97,9 @@ def _with_user(passages: Passages, messages: list[str]) -> Passages:
     """What the user asks is not what they state."""
     stated = (s for text in dict.fromkeys(messages) for s in split_sentences(text))
     words = UserWords("\n".join(filter(None, map(_statement, stated))))
-    return Passages([*passages.sources, Source(words, (), passages.vocabulary)], passages.vocabulary)
+    return Passages(
+        [*passages.sources, Source(words, (), passages.vocabulary)], passages.vocabulary
+    )
 
 
 def _statement(sentence: str) -> str:
@@ -106,4 +113,6 @@ def _statement(sentence: str) -> str:
 def _is_spoken_of(comparison: Comparison) -> bool:
     shared = len(comparison.claim.terms & comparison.best.terms) if comparison.best else 0
     size = len(comparison.claim.terms)
+    if comparison.best and comparison.best.context.kind == "user":
+        return not comparison.unseen
     return comparison.is_derived or (shared >= max(_BEARS_ON * size, min(size, 2)) > 0)

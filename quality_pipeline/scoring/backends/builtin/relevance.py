@@ -22,7 +22,9 @@ _TASK = re.compile(
     r"\b(?:this|these|following|above|below|provided|given|attached)\b",
     re.IGNORECASE,
 )
-_ASKING = "tell know explain want need like mean meant ask think long describe detail thank hi hello"
+_ASKING = (
+    "tell know explain want need like mean meant ask think long describe detail thank hi hello"
+)
 
 
 def useful_contexts(reading: Reading) -> list[bool]:
@@ -48,7 +50,9 @@ def useful_contexts(reading: Reading) -> list[bool]:
         _share(asked, source.terms) + _EARLIER_WEIGHT * _share(earlier, source.terms)
         for source in sources
     ]
-    least = max(_USEFUL_FROM if asked else _USEFUL_FROM / 2, _SHARE_OF_THE_BEST * max(found, default=0))
+    least = max(
+        _USEFUL_FROM if asked else _USEFUL_FROM / 2, _SHARE_OF_THE_BEST * max(found, default=0)
+    )
     return [share >= least for share in found]
 
 

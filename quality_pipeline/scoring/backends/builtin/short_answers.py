@@ -36,7 +36,9 @@ def is_yes_no_question(question: str) -> bool:
     return bool(_POLAR.search(text)) and not _OPEN.search(text)
 
 
-def compare_reply(question: str, agrees: bool, passages: Passages, common: frozenset[str]) -> Comparison:
+def compare_reply(
+    question: str, agrees: bool, passages: Passages, common: frozenset[str]
+) -> Comparison:
     """A bare "Yes" asserts the question, and a bare "No" denies it."""
     asked = read_claim(question, passages.vocabulary)
     claim = Claim(
@@ -52,7 +54,9 @@ def compare_reply(question: str, agrees: bool, passages: Passages, common: froze
     best, conflict = comparison.best, None
     is_stated = best and not comparison.conflict and claim.terms <= best.terms
     if best and is_stated and NEGATIONS.isdisjoint(best.terms):
-        conflict = Conflict("The context states what the answer denies.", best, verdict="contradicted")
+        conflict = Conflict(
+            "The context states what the answer denies.", best, verdict="contradicted"
+        )
     if comparison.conflict:  # the context denies it too
         features = Features(*[0.0] * len(features))
         comparison = replace(comparison, loose_share=0.0)
@@ -75,7 +79,11 @@ def with_question(
         return comparison
     holder = max(holders[:200], key=lambda passage: len(asked & _about(passage, passages)))
     if holder.table:
-        return replace(comparison, best=holder, conflict=find_conflict(claim, [holder], passages, common, asked))
+        return replace(
+            comparison,
+            best=holder,
+            conflict=find_conflict(claim, [holder], passages, common, asked),
+        )
     own = asked & _about(holder, passages)
     rival = next(iter(passages.ranked(asked)), holder)
     if rival is holder or len(asked & rival.terms) <= len(own):
@@ -95,7 +103,9 @@ def _about(passage: Passage, passages: Passages) -> set[str]:
     return passage.scope if is_dependent or passage.fields else passage.terms
 
 
-def _is_in_another_part(claim: Claim, asked: set[str], passage: Passage, passages: Passages) -> bool:
+def _is_in_another_part(
+    claim: Claim, asked: set[str], passage: Passage, passages: Passages
+) -> bool:
     """Catches "Thursday" for the closing day, from "closed on Monday and open late on Thursday"."""
     parts = [{*passages.vocabulary.terms(part)} for part in _PART_BREAK.split(passage.quote)]
     own = [part for part in parts if claim.terms <= part]

@@ -8,7 +8,7 @@ from typing import Literal, NamedTuple
 
 import msgspec
 
-from quality_pipeline.records import Context
+from quality_pipeline.records import EVIDENCE_TYPES, Context
 from quality_pipeline.scoring.backends.builtin.structured import Field, read_fields, unescape
 from quality_pipeline.scoring.backends.builtin.tables import Grid, read_tables
 from quality_pipeline.scoring.backends.builtin.terms import MARKS, Vocabulary, vocabulary_for
@@ -113,7 +113,9 @@ class Source:
             cells = [Cell(t, {*v} - MARKS) for t, v in zip(texts, values, strict=True)]
             table.rows.append((quote[:LONGEST_PASSAGE], cells))
             sequence = [*chain.from_iterable(map(list.__add__, names, values))]
-            row = self._add(quote[:LONGEST_PASSAGE], [t for t in sequence if t not in MARKS], caption)
+            row = self._add(
+                quote[:LONGEST_PASSAGE], [t for t in sequence if t not in MARKS], caption
+            )
             row.table = table
 
     def _add_records(self, fields: list[Field]) -> None:
@@ -158,12 +160,12 @@ def read_source(context: Context, fields: Sequence[str], vocabulary: Vocabulary)
     """Instructions and tools' results come again with each turn, so the latest are kept."""
     if context.kind == "context" or context.fields or len(context.text) > _LONGEST_KEPT:
         return Source(context, fields, vocabulary)
-    return _kept_source(context, vocabulary.language)
+    return _kept_source(context.kind, context.text, context.source, context.title, vocabulary.language)
 
 
-@lru_cache(128, typed=True)
-def _kept_source(context: Context, language: str) -> Source:
-    return Source(context, (), vocabulary_for(language))
+@lru_cache(128)
+def _kept_source(kind: str, text: str, source: str | None, title: str | None, language: str) -> Source:
+    return Source(EVIDENCE_TYPES[kind](text, source, title), (), vocabulary_for(language))
 
 
 def _label(context: Context, context_fields: Sequence[str]) -> str:

@@ -72,7 +72,18 @@ def _in_lines(text: str) -> Iterator[Grid | str]:
     for separator, alike in groupby(text.split("\n"), _separator):
         lines = [*alike]
         # A sentence with a comma may stand just above or below a table.
-        start = next((at for at in range(min(len(lines) - 1, 3)) if _grid(lines[at : at + 3], separator)), None) if separator else None
+        start = (
+            next(
+                (
+                    at
+                    for at in range(min(len(lines) - 1, 3))
+                    if _grid(lines[at : at + 3], separator)
+                ),
+                None,
+            )
+            if separator
+            else None
+        )
         grid = None if start is None else _grid(lines[start:], separator)
         if grid is None or start is None:
             prose += lines
@@ -80,7 +91,9 @@ def _in_lines(text: str) -> Iterator[Grid | str]:
         yield from ("\n".join(prose + lines[:start]), grid)
         quoted = {row.quote for row in grid.rows}
         prose = [
-            line for line in lines[start + 1 :] if line.strip() not in quoted and not TABLE_RULE.match(line)
+            line
+            for line in lines[start + 1 :]
+            if line.strip() not in quoted and not TABLE_RULE.match(line)
         ]
     yield "\n".join(prose)
 
@@ -102,7 +115,9 @@ def _grid(lines: list[str], separator: str) -> Grid | None:
     if not is_ruled and any(name.count(" ") >= _MOST_HEADER_WORDS for name in header):
         return None
     rows = [
-        Row(line.strip(), _cells(line, separator)) for line in lines[1:] if not TABLE_RULE.match(line)
+        Row(line.strip(), _cells(line, separator))
+        for line in lines[1:]
+        if not TABLE_RULE.match(line)
     ]
     if not is_ruled:
         fitting = [row for row in rows if len(row.cells) == len(header)]
@@ -115,5 +130,10 @@ def _cells(line: str, separator: str) -> list[str]:
     if separator == "|":
         cells = line.strip().removeprefix("|").removesuffix("|").split("|")
     else:
-        cells = next(csv.reader([line[:100_000].replace("\r", "")], delimiter=separator, skipinitialspace=True), [])
+        cells = next(
+            csv.reader(
+                [line[:100_000].replace("\r", "")], delimiter=separator, skipinitialspace=True
+            ),
+            [],
+        )
     return [cell.strip(" *") for cell in cells]

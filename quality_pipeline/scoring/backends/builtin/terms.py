@@ -1,6 +1,5 @@
 """Text as terms: stems without function words, numbers, and marks for negation and clauses."""
 
-from quality_pipeline.text.number_words import CJK_NUMERALS, IN_ENGLISH, cjk_value, spelled_value
 import re
 import unicodedata
 from functools import cache, reduce
@@ -15,6 +14,7 @@ from quality_pipeline.scoring.backends.builtin.languages import (
     NUMBER_WORD_CODES,
     WORD_LISTS,
 )
+from quality_pipeline.text.number_words import CJK_NUMERALS, IN_ENGLISH, cjk_value, spelled_value
 
 NOT = "¬"  # negates what follows
 NOT_AFTER = "⌐"  # negates what precedes, as in Japanese

@@ -1,6 +1,7 @@
 """From a comparison to a verdict. Plain cases are decided by rule, so no refit can change them."""
 
 from typing import NamedTuple
+
 from quality_pipeline.records import Verdict
 from quality_pipeline.scoring.backends.builtin.claim import word_for
 from quality_pipeline.scoring.backends.builtin.comparison import Comparison

@@ -8,7 +8,7 @@ from itertools import filterfalse
 
 import msgspec
 
-from quality_pipeline.records import ClaimVerdict, Context, Json
+from quality_pipeline.records import ClaimVerdict, Context, Exchange, Json, UserWords
 from quality_pipeline.scoring.backends.llm.prompt import shown_context
 
 _UNSPACED = "\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff"
@@ -31,6 +31,12 @@ def _words(text: str) -> str:
     """Lower-case words, each between two spaces, so that `in` matches whole words only."""
     found = _WORD.findall(unicodedata.normalize("NFKC", _ESCAPED_BREAK.sub(" ", text)).casefold())
     return " ".join(["", *filterfalse(_SLIGHT.__contains__, found), ""])
+
+
+def quotable(exchange: Exchange) -> list[Context]:
+    """The evidence, and last the user's latest words."""
+    said = [*(text for role, text in exchange.history if role == "user"), exchange.question]
+    return [*exchange.evidence, *map(UserWords, filter(None, said))]
 
 
 class Sources:
@@ -58,6 +64,7 @@ class Sources:
             (home and (home.source or home.title)) or None,
             ruling["explanation"].strip() or None,
             disputed,
+            home.kind if home else None,
         )
 
     def _homes(self, evidence: str) -> list[Context | None]:
@@ -71,7 +78,9 @@ class Sources:
 
     def _is_stated(self, words: str) -> bool:
         """Found in a context, and not just after a word that denies it."""
-        before = (text.partition(words)[0] for text in self._texts if words in text)
+        pairs = zip(self._contexts, self._texts, strict=True)
+        stating = (text for context, text in pairs if context.kind != "user" and words in text)
+        before = (text.partition(words)[0] for text in stating)
         return any(_DENIALS.isdisjoint(lead.split()[-_DENIAL_REACH:]) for lead in before)
 
     def _home(self, words: str) -> Context | None:

@@ -17,12 +17,13 @@ from quality_pipeline.scoring.backends.llm.calls import (
     sampling_parameters,
     too_long,
 )
-from quality_pipeline.scoring.backends.llm.disputes import Sources
-from quality_pipeline.scoring.backends.llm.masking import NOTE, Mask
+from quality_pipeline.scoring.backends.llm.disputes import Sources, quotable
+from quality_pipeline.scoring.backends.llm.masking import Mask
+from quality_pipeline.scoring.backends.llm.prompt import NOTE
 from quality_pipeline.text.claims import split_claims
 from quality_pipeline.warehouse.project import Project
 
-_REVISION = 1  # raise it when claims are cut, or replies read, in another way
+_REVISION = 2  # raise it when claims are cut, or replies read, in another way
 _USUAL_TOKENS_A_CLAIM = 70
 _DOUBT = {"supported": 0.0, "unsupported": 0.8, "contradicted": 1.0}
 _DISPUTED_DOUBT = 0.4
@@ -33,6 +34,7 @@ def llm_version(settings: JudgeSettings) -> str:
         *(_REVISION, prompt.INSTRUCTIONS, prompt.RULING, settings.model),
         *(sampling_parameters(settings), settings.context_fields, settings.reask_disputed),
         *([NOTE] if settings.redact else []),
+        settings.send_instructions,
     )
     return f"{settings.model}-{identity[:8]}"
 
@@ -41,7 +43,11 @@ class _Masked:
     """A case and its claims as the judge is shown them. Disputes are checked in the same words."""
 
     def __init__(self, case: Case, settings: Settings) -> None:
-        self._logged, self._said = case.exchange, split_claims(case.exchange.answer)
+        sent = case.exchange.other_evidence
+        if not settings.judge.send_instructions:
+            sent = tuple(item for item in sent if item.kind != "instructions")
+        self._logged = case.exchange._replace(other_evidence=sent)
+        self._said = split_claims(case.exchange.answer)
         self._mask = Mask(settings, self._logged, self._said)
         self.case = case._replace(exchange=self._mask.hide(self._logged))
         self.claims = self._mask.hide_claims(self._said, self._logged.answer)
@@ -68,7 +74,7 @@ class LlmJudge:
     def _judge(self, cases: Sequence[Case], claims: Sequence[list[str]]) -> list[Outcome]:
         plans = [*map(self._plan, cases, claims)]
         answers = self._ask(cases, plans, counts_turns=True)
-        outcomes = [
+        outcomes: list[Outcome] = [
             self._judgement(case, said, answer) if isinstance(answer, dict) else answer
             for case, said, answer in zip(cases, claims, answers, strict=True)
         ]
@@ -109,7 +115,7 @@ class LlmJudge:
         return [p if isinstance(p, Failure) else _merged([*islice(results, len(p))]) for p in plans]
 
     def _judgement(self, case: Case, claims: list[str], answer: Json) -> Judgement:
-        sources = Sources(case.exchange.contexts, self._settings.context_fields)
+        sources = Sources(quotable(case.exchange), self._settings.context_fields)
         verdicts = [
             sources.ruled(claim, answer["claims"][prompt.claim_key(index)])
             for index, claim in enumerate(claims)
@@ -120,7 +126,7 @@ class LlmJudge:
             verdicts,
             [answer["contexts"][key] for key in numbered],
             None if relevancy is None else relevancy / prompt.TOP_RELEVANCY,
-            _risk(verdicts),
+            *_risks(verdicts),
         )
 
     def _reconsidered(self, cases: Sequence[Case], outcomes: list[Outcome]) -> list[Outcome]:
@@ -135,14 +141,15 @@ class LlmJudge:
             if isinstance(answer, Pending):
                 outcomes[index] = answer
             elif isinstance(first, Judgement) and isinstance(answer, dict):
-                sources = Sources(cases[index].exchange.contexts, self._settings.context_fields)
+                sources = Sources(quotable(cases[index].exchange), self._settings.context_fields)
                 verdicts = [
                     sources.ruled(old.claim, ruling)
                     if (ruling := answer["claims"].get(prompt.claim_key(number)))
                     else old
                     for number, old in enumerate(first.claims)
                 ]
-                outcomes[index] = first._replace(claims=verdicts, risk=_risk(verdicts))
+                risk, claim_risk = _risks(verdicts)
+                outcomes[index] = first._replace(claims=verdicts, risk=risk, claim_risk=claim_risk)
         return outcomes
 
 
@@ -168,7 +175,8 @@ def _merged(results: list[Json | Failure | Pending]) -> Json | Failure | Pending
     return merged
 
 
-def _risk(verdicts: Sequence[ClaimVerdict]) -> float:
-    """Mostly the worst claim; the share of doubtful ones orders turns that tie on it."""
+def _risks(verdicts: Sequence[ClaimVerdict]) -> tuple[float, float]:
+    """The turn's risk, which is mostly the worst claim's, and the mean of the claims' risks."""
     doubts = [_DISPUTED_DOUBT if v.disputed else _DOUBT[v.verdict] for v in verdicts] or [0.0]
-    return round(0.75 * max(doubts) + 0.25 * sum(doubts) / len(doubts), 6)
+    mean = sum(doubts) / len(doubts)
+    return round(0.75 * max(doubts) + 0.25 * mean, 6), round(mean, 6)

@@ -7,12 +7,8 @@ from typing import Any
 
 from quality_pipeline.config import Settings
 from quality_pipeline.records import ClaimVerdict, Context, Exchange, Message
+from quality_pipeline.scoring.backends.llm.disputes import quotable
 from quality_pipeline.text.redaction import Redactor
-
-NOTE = (
-    "\n\nCode names such as PERSON_1 and PHONE_2 stand for hidden values. Equal code names are one "
-    "value and different ones are different values. Copy them as they are."
-)
 
 _Span = tuple[int, int, str]
 
@@ -23,6 +19,7 @@ class Mask:
     def __init__(self, settings: Settings, *parts: Any) -> None:
         """`parts` are all that will be hidden: a later text can give away a name in an earlier."""
         self._fields = settings.judge.context_fields
+        self.sends_instructions = settings.judge.send_instructions
         self._redactor = Redactor(settings.redaction) if settings.judge.redact else None
         if self._redactor:
             self._redactor.learn(*self._texts(parts))
@@ -51,8 +48,8 @@ class Mask:
             return ruled
         return ruled._replace(
             claim=claim,
-            evidence=ruled.evidence and self._quoted(ruled.evidence, logged.contexts),
-            source=ruled.source and self._quoted(ruled.source, logged.contexts),
+            evidence=ruled.evidence and self._quoted(ruled.evidence, quotable(logged)),
+            source=ruled.source and self._quoted(ruled.source, quotable(logged)),
             explanation=ruled.explanation and self.reveal(ruled.explanation),
         )
 
@@ -75,7 +72,7 @@ class Mask:
             case Context():
                 text, source, title = self._each([value.text, value.source, value.title], change)
                 shown = {name: self._each(v, change) for name, v in self._shown(value).items()}
-                return Context(text, source, title, fields=shown)
+                return type(value)(text, source, title, fields=shown)
             case Message():
                 return value._replace(content=change(value.content))
             case dict():

@@ -1,15 +1,17 @@
 """Where a claim says what a passage says, but for one number, name or negation."""
 
-from quality_pipeline.scoring.backends.builtin.conflicts.cells import cell_conflict
-from quality_pipeline.scoring.backends.builtin.conflicts.conflict import CLOSE
 from quality_pipeline.scoring.backends.builtin.claim import Claim
-from quality_pipeline.scoring.backends.builtin.conflicts.conflict import Conflict
+from quality_pipeline.scoring.backends.builtin.conflicts.cells import cell_conflict
+from quality_pipeline.scoring.backends.builtin.conflicts.conflict import CLOSE, Conflict
 from quality_pipeline.scoring.backends.builtin.conflicts.fields import flag_conflict, value_conflict
 from quality_pipeline.scoring.backends.builtin.conflicts.figures import figure_conflict
-from quality_pipeline.scoring.backends.builtin.conflicts.negation import denied_elsewhere, flipped_negation
+from quality_pipeline.scoring.backends.builtin.conflicts.negation import (
+    denied_elsewhere,
+    flipped_negation,
+)
 from quality_pipeline.scoring.backends.builtin.conflicts.words import hardened, swapped_word
-from quality_pipeline.scoring.backends.builtin.sources import Passage
 from quality_pipeline.scoring.backends.builtin.passages import Passages
+from quality_pipeline.scoring.backends.builtin.sources import Passage
 
 __all__ = ["Conflict", "find_conflict"]
 

@@ -1,9 +1,9 @@
 """Where a claim gives one cell of a table the value of another."""
 
-from quality_pipeline.records import Verdict
 import re
 from collections.abc import Iterator
 
+from quality_pipeline.records import Verdict
 from quality_pipeline.scoring.backends.builtin.claim import Claim
 from quality_pipeline.scoring.backends.builtin.conflicts.conflict import Conflict
 from quality_pipeline.scoring.backends.builtin.numbers import UNIT_TERMS
@@ -26,7 +26,11 @@ def cell_conflict(
     claim: Claim, best: Passage, table: Table, passages: Passages, asked: set[str]
 ) -> Conflict | None:
     """Each statement names rows and columns. One that names none takes those named before it."""
-    rows = table.rows if len(table.rows) <= _MOST_ROWS else [r for r in table.rows if r[0] == best.quote]
+    rows = (
+        table.rows
+        if len(table.rows) <= _MOST_ROWS
+        else [r for r in table.rows if r[0] == best.quote]
+    )
     statements = [*_statements(claim, passages)]
     stated = claim.terms
     named_rows = _named_rows(rows, stated) or _named_rows(rows, asked)
@@ -80,7 +84,9 @@ def _misplaced(
         return None
     terms = {*sequence} - MARKS
     places = [(row, at) for row in named_rows for at in columns or range(1, len(table.header))]
-    labels = set().union(*(c.terms for c in table.header), *(rows[r][1][0].terms for r in named_rows))
+    labels = set().union(
+        *(c.terms for c in table.header), *(rows[r][1][0].terms for r in named_rows)
+    )
     values = terms - labels
     if not places:
         return None
@@ -92,13 +98,26 @@ def _misplaced(
     else:
         stray = {term for term in values - meant if term not in UNIT_TERMS}
         has_own = any(_is_value(rows[row][1][at], terms) for row, at in places)
-        is_wrong = any(
-            other.terms & stray and _is_value(other, terms)
-            # A right figure does not excuse a wrong one, but a right word may come with others.
-            and (not has_own or (any(map(is_figure, other.terms & stray)) and row not in named_rows))
-            for row, (_, others) in enumerate(rows)
-            for other in others[1:]
-        ) or (len(places) == 1 and not has_own and any(map(is_figure, stray)) and not stray & best.scope and any(map(is_figure, cell.terms)))
+        is_wrong = (
+            any(
+                other.terms & stray
+                and _is_value(other, terms)
+                # A right figure does not excuse a wrong one, but a right word may come with others.
+                and (
+                    not has_own
+                    or (any(map(is_figure, other.terms & stray)) and row not in named_rows)
+                )
+                for row, (_, others) in enumerate(rows)
+                for other in others[1:]
+            )
+            or (
+                len(places) == 1
+                and not has_own
+                and any(map(is_figure, stray))
+                and not stray & best.scope
+                and any(map(is_figure, cell.terms))
+            )
+        )
     if not is_wrong:
         return None
     if len(places) > 1:

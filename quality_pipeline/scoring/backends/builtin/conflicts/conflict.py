@@ -1,9 +1,9 @@
 """What the checks for contradictions share."""
 
-from quality_pipeline.records import Verdict
-from quality_pipeline.scoring.backends.builtin.claim import Claim
 from typing import NamedTuple
 
+from quality_pipeline.records import Verdict
+from quality_pipeline.scoring.backends.builtin.claim import Claim
 from quality_pipeline.scoring.backends.builtin.sources import Passage
 from quality_pipeline.scoring.backends.builtin.terms import MARKS
 

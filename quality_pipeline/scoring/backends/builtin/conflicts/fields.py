@@ -5,10 +5,8 @@ import re
 from quality_pipeline.scoring.backends.builtin.claim import Claim
 from quality_pipeline.scoring.backends.builtin.conflicts.conflict import Conflict
 from quality_pipeline.scoring.backends.builtin.conflicts.negation import clauses
-from quality_pipeline.scoring.backends.builtin.sources import Flag
-from quality_pipeline.scoring.backends.builtin.sources import FlagState
-from quality_pipeline.scoring.backends.builtin.sources import Passage
 from quality_pipeline.scoring.backends.builtin.passages import Passages
+from quality_pipeline.scoring.backends.builtin.sources import Flag, FlagState, Passage
 from quality_pipeline.scoring.backends.builtin.terms import CLAUSE, NEGATIONS
 
 _MOST_FLAGS = 400
@@ -37,7 +35,9 @@ def value_conflict(claim: Claim, best: Passage, passages: Passages) -> Conflict 
             and name[0] in field_terms
             and name != terms(value)
         ):
-            return Conflict(f"The context has {value.strip()} for that field.", best, quote, "contradicted")
+            return Conflict(
+                f"The context has {value.strip()} for that field.", best, quote, "contradicted"
+            )
     return None
 
 
@@ -74,8 +74,14 @@ def flag_conflict(claim: Claim, best: Passage, passages: Passages) -> Conflict |
             explanation = f'The context says {flag.state} for "{flag.name}".'
         if flag.state != "unknown" and not is_in_prose:
             # Among other words, a negation or the field's name may be about something else.
-            is_plain = len(claim.terms - flag.record.terms) <= 1 and len(named) <= 2 and len(claim.terms) < 6
-            return Conflict(explanation, flag.record, flag.quote, "contradicted" if is_plain else "unsupported")
+            is_plain = (
+                len(claim.terms - flag.record.terms) <= 1
+                and len(named) <= 2
+                and len(claim.terms) < 6
+            )
+            return Conflict(
+                explanation, flag.record, flag.quote, "contradicted" if is_plain else "unsupported"
+            )
         doubt = doubt or Conflict(explanation, flag.record, flag.quote, None)
     return doubt
 

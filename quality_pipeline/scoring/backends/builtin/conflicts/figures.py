@@ -1,14 +1,19 @@
 """Where a claim says what a passage says, but with another number, unit or time of day."""
 
-from quality_pipeline.records import Verdict
-from quality_pipeline.scoring.backends.builtin.terms import is_figure
 import re
 
+from quality_pipeline.records import Verdict
 from quality_pipeline.scoring.backends.builtin import numbers
 from quality_pipeline.scoring.backends.builtin.claim import Claim, word_for
-from quality_pipeline.scoring.backends.builtin.conflicts.conflict import CLOSE, Conflict, neighbours, verdict_of
-from quality_pipeline.scoring.backends.builtin.sources import Passage
+from quality_pipeline.scoring.backends.builtin.conflicts.conflict import (
+    CLOSE,
+    Conflict,
+    neighbours,
+    verdict_of,
+)
 from quality_pipeline.scoring.backends.builtin.passages import Passages
+from quality_pipeline.scoring.backends.builtin.sources import Passage
+from quality_pipeline.scoring.backends.builtin.terms import is_figure
 
 _CLOCK = re.compile(r"([0-9][0-9]?)(?::\d\d)? ?([ap])\.?m\b")
 _LIST_BREAK = re.compile(r"[,;] | (?:and|or|but|while) ")
@@ -58,9 +63,7 @@ def _verdict(figure: str, claim: Claim, passage: Passage) -> Verdict:
     if not passage.fields:
         return verdict_of(claim, passage)
     words = claim.terms - claim.figures - numbers.UNIT_TERMS
-    named = [
-        terms for _, terms in passage.fields if any(map(is_figure, terms)) and terms & words
-    ]
+    named = [terms for _, terms in passage.fields if any(map(is_figure, terms)) and terms & words]
     is_plain = len(named) == 1 and claim.figures == {figure} and words <= passage.terms
     return "contradicted" if is_plain else "unsupported"
 
@@ -93,7 +96,11 @@ def _changed_unit(claim: Claim, ranked: list[Passage]) -> Conflict | None:
         if any(numbers.same_quantity(stated, other) for other in known):
             continue
         if any(stated[0] == number for number, _ in numbers.quantities(best.sequence)):
-            return Conflict(f"The context gives {stated[0][1:]} in another unit.", best, verdict=verdict_of(claim, best))
+            return Conflict(
+                f"The context gives {stated[0][1:]} in another unit.",
+                best,
+                verdict=verdict_of(claim, best),
+            )
     return None
 
 
@@ -110,7 +117,9 @@ def _figure_of_another_item(claim: Claim, best: Passage, passages: Passages) -> 
     units = {unit for _, unit in numbers.quantities(own[0])}
     for item in items:
         if words <= set(item) and any(unit in units for _, unit in numbers.quantities(item)):
-            return Conflict(f"The context gives {figure[1:]} for something else.", best, verdict="contradicted")
+            return Conflict(
+                f"The context gives {figure[1:]} for something else.", best, verdict="contradicted"
+            )
     return None
 
 

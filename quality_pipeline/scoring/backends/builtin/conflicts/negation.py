@@ -45,7 +45,11 @@ def denied_elsewhere(claim: Claim, uncovered: set[str], ranked: list[Passage]) -
     for passage in ranked[1:]:
         own = {*passage.sequence} - MARKS
         is_only_a_denial = NOT in passage.terms and len(own - claim.terms) <= 1
-        if is_only_a_denial and len(own & uncovered) > 1 and _implied_negations().isdisjoint(claim.terms):
+        if (
+            is_only_a_denial
+            and len(own & uncovered) > 1
+            and _implied_negations().isdisjoint(claim.terms)
+        ):
             return Conflict("The context denies a part of the claim.", passage)
     return None
 

@@ -6,10 +6,15 @@ from functools import cache
 from os.path import commonprefix
 
 from quality_pipeline.scoring.backends.builtin.claim import Claim, names_in, word_for
-from quality_pipeline.scoring.backends.builtin.conflicts.conflict import CLOSE, Conflict, neighbours, verdict_of
+from quality_pipeline.scoring.backends.builtin.conflicts.conflict import (
+    CLOSE,
+    Conflict,
+    neighbours,
+    verdict_of,
+)
 from quality_pipeline.scoring.backends.builtin.languages import ENGLISH
-from quality_pipeline.scoring.backends.builtin.sources import Passage
 from quality_pipeline.scoring.backends.builtin.passages import Passages
+from quality_pipeline.scoring.backends.builtin.sources import Passage
 from quality_pipeline.scoring.backends.builtin.terms import NEGATIONS, is_figure, vocabulary_for
 
 _MOST_CHANGES = 6
@@ -42,14 +47,14 @@ def swapped_word(
             if not rivals and is_only_change and term not in passages.terms:
                 rivals = _rival_names(term, claim, best, spare, passages)
         if rivals:
-            quote = " ".join(
-                [best.quote, *(q for q, _ in best.fields), best.label]
-            )
+            quote = " ".join([best.quote, *(q for q, _ in best.fields), best.label])
             stated = word_for(term, claim.text, passages.vocabulary)
             known = word_for(min(rivals), quote, passages.vocabulary)
             explanation = f"The claim has {stated} where the context has {known}."
             is_plain = is_only_change and len(term) > 2  # "UK" may stand for the other name
-            return Conflict(explanation, best, verdict=verdict_of(claim, best) if is_plain else None)
+            return Conflict(
+                explanation, best, verdict=verdict_of(claim, best) if is_plain else None
+            )
     return None
 
 

@@ -1,0 +1,1 @@
+"""The local judge: an entailment model beside the lexical features. See docs/local-judge.md."""
