@@ -14,6 +14,7 @@ from pathlib import Path
 from statistics import fmean
 from tempfile import TemporaryDirectory
 
+from common import SHARED
 from xopen import xopen
 
 from quality_pipeline.progress import Progress
@@ -24,7 +25,6 @@ from quality_pipeline.scoring.rows import groundedness_rows
 from quality_pipeline.scoring.scorers.groundedness import Groundedness
 from quality_pipeline.warehouse.project import Project
 
-SHARED = Path(__file__).resolve().parents[2] / "shared"
 CHAT, AGENTS = "data/chat/mtrag_un.jsonl.zst", "data/agents/tau_airline_gpt4o.jsonl.zst"
 CHANGES_AN_ANSWER = 3
 START = datetime(2026, 11, 2, tzinfo=UTC)
@@ -71,8 +71,13 @@ def with_a_figure_changed(event: Json, chance: random.Random) -> Iterator[tuple[
     figures = [found for found in _FIGURE.finditer(answer) if not found[0].startswith("0")]
     for found in chance.sample(figures, min(CHANGES_AN_ANSWER, len(figures))):
         value = int(found[0].replace(",", ""))
-        other = str(value + chance.randint(1, 3 if value < 32 or 1900 < value < 2100 else value // 3))
-        said = {"role": "assistant", "content": answer[: found.start()] + other + answer[found.end() :]}
+        other = str(
+            value + chance.randint(1, 3 if value < 32 or 1900 < value < 2100 else value // 3)
+        )
+        said = {
+            "role": "assistant",
+            "content": answer[: found.start()] + other + answer[found.end() :],
+        }
         reply = {"choices": [{"message": said, "finish_reason": "stop"}]}
         yield event | {"id": f"{event['id']}@{found.start()}", "response": reply}, other
 

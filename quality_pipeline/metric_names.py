@@ -44,6 +44,12 @@ def is_higher_better(name: str) -> bool:
     return not _FAULT.search(name) or bool(_NEGATION.search(name))
 
 
+def shown_name(metric: str, judge_version: str | None) -> str:
+    """What people are told that one of our metrics is."""
+    is_on_topic = metric == "answer_relevancy" and is_offline_version(judge_version)
+    return ON_TOPIC if is_on_topic else metric.replace("_", " ")
+
+
 def is_offline_version(judge_version: str | None) -> bool:
     """Whether the built-in or the local judge gave a score, whose relevancy is only "on topic"."""
     return bool(re.fullmatch(r"(?:builtin|local)-[0-9a-f]{8}", judge_version or ""))

@@ -10,10 +10,10 @@ import argparse
 import json
 import zlib
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 from statistics import fmean
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import msgspec
 import numpy as np
@@ -38,6 +38,9 @@ SET_WEIGHTS = {"ragtruth_qa": 3.0, "ragtruth_summary": 2.0, "summedits": 0.5}
 CUT_SETS = ("ragtruth_qa", "ragtruth_summary", "begin_wow")
 
 Floats = NDArray[np.float64]
+Ruled = list[
+    tuple[str | None, float]
+]  # of each claim: the verdict that a rule gives, and the doubt
 
 
 class Labelled(NamedTuple):
@@ -52,12 +55,14 @@ class Example(NamedTuple):
     turn: Labelled
     comparisons: list[Comparison]
     claim_labels: list[bool | None]
+    chances: Sequence[Any] = ()  # the local model's, for each claim
 
 
 class Score(NamedTuple):
     turn: Labelled
     risk: float
     faithfulness: float | None
+    verdicts: list[str]
 
 
 def read_labelled(folder: Path) -> list[Labelled]:
@@ -163,63 +168,105 @@ def fit(examples: Sequence[Example], common: str) -> Weights:
     weights = Weights(
         bias, dict(zip(Features._fields, claim_weights, strict=True)), 0, 0, 0, common
     )
-    weights = msgspec.structs.replace(weights, unsupported_above=fit_cut(examples, weights))
+    ruled = [
+        [(verdicts.ruled_verdict(c), weights.doubt(c.features)) for c in e.comparisons]
+        for e in examples
+    ]
+    return with_cut_and_risk(weights, examples, ruled, FALSE_ALARMS)
+
+
+def with_cut_and_risk(
+    weights: Weights, examples: Sequence[Example], ruled: Sequence[Ruled], false_alarms: float
+) -> Weights:
+    weights = msgspec.structs.replace(
+        weights, unsupported_above=fit_cut(examples, ruled, false_alarms)
+    )
     risk_bias, risk = logistic(
-        [[model.turn_doubt([weights.doubt(c.features) for c in e.comparisons])] for e in examples],
+        [[model.turn_doubt([doubt for _, doubt in claims])] for claims in ruled],
         [example.turn.is_unfaithful for example in examples],
         [example.turn.dataset for example in examples],
     ).tolist()
     return msgspec.structs.replace(weights, risk_bias=risk_bias, risk=risk)
 
 
-def fit_cut(examples: Sequence[Example], weights: Weights) -> float:
-    """The lowest cut at which faithful answers, rules included, lose only FALSE_ALARMS."""
-    faithful = [e for e in examples if not e.turn.is_unfaithful]
-    faithful = [e for e in faithful if e.turn.dataset in CUT_SETS] or faithful
+def fit_cut(examples: Sequence[Example], ruled: Sequence[Ruled], false_alarms: float) -> float:
+    """The lowest cut at which faithful answers, rules included, lose only that share of claims."""
+    pairs = [
+        (e.turn, claims)
+        for e, claims in zip(examples, ruled, strict=True)
+        if not e.turn.is_unfaithful
+    ]
+    faithful = [claims for turn, claims in pairs if turn.dataset in CUT_SETS] or [
+        c for _, c in pairs
+    ]
     lost, open_claims = 0.0, []
-    for example in faithful:
-        share = 1 / len(example.comparisons) / len(faithful)
-        for comparison in example.comparisons:
-            verdict = verdicts.ruled_verdict(comparison)
+    for claims in faithful:
+        share = 1 / len(claims) / len(faithful)
+        for verdict, doubt in claims:
             if verdict is None:
-                open_claims.append((weights.doubt(comparison.features), share))
+                open_claims.append((doubt, share))
             elif verdict != "supported":
                 lost += share
     for doubt, share in sorted(open_claims, reverse=True):
         lost += share
-        if lost > FALSE_ALARMS:
+        if lost > false_alarms:
             return round(doubt, 4)
     return 0.0
 
 
 def score(examples: Iterable[Example], weights: Weights) -> list[Score]:
-    scores = []
-    for turn, comparisons, _ in examples:
-        rulings = [
-            verdicts.rule(comparison, weights, vocabulary_for("english"))[:2]
-            for comparison in comparisons
-        ]
-        if rulings:
-            risk = weights.turn_risk([doubt for _, doubt in rulings])
-            scores.append(Score(turn, risk, fmean(v == "supported" for v, _ in rulings)))
-        else:
-            scores.append(Score(turn, 0.0, None))
-    return scores
+    return [score_of(example, rulings(example, weights), weights) for example in examples]
 
 
-def held_out(examples: Sequence[Example], parts: Sequence[object], common: str) -> list[Score]:
+def rulings(example: Example, weights: Weights) -> list[verdicts.Ruling]:
+    return [verdicts.rule(c, weights, vocabulary_for("english")) for c in example.comparisons]
+
+
+def score_of(example: Example, ruled: Sequence[verdicts.Ruling], weights: Weights) -> Score:
+    if not ruled:
+        return Score(example.turn, 0.0, None, [])
+    given = [ruling.verdict for ruling in ruled]
+    risk = weights.turn_risk([ruling.doubt for ruling in ruled])
+    return Score(example.turn, risk, given.count("supported") / len(given), given)
+
+
+def fitted_scores(known: list[Example], unseen: list[Example], common: str) -> list[Score]:
+    return score(unseen, fit(known, common))
+
+
+def held_out(
+    examples: Sequence[Example],
+    parts: Sequence[object],
+    common: str,
+    scored: Callable[..., list[Score]] = fitted_scores,
+) -> list[Score]:
     """Scores each part with weights that were fitted on the others."""
     scores = []
     pairs = list(zip(examples, parts, strict=True))
     for part in dict.fromkeys(parts):
-        weights = fit([example for example, other in pairs if other != part], common)
-        scores += score((example for example, other in pairs if other == part), weights)
+        known = [example for example, other in pairs if other != part]
+        scores += scored(known, [example for example, other in pairs if other == part], common)
     return scores
+
+
+def print_tables(
+    examples: Sequence[Example], common: str, scored: Callable[..., list[Score]] = fitted_scores
+) -> None:
+    folds = [zlib.crc32(example.turn.group.encode()) % FOLDS for example in examples]
+    print_table(
+        f"Cross-validated, {FOLDS} folds split by group", held_out(examples, folds, common, scored)
+    )
+    if len({*(datasets := [example.turn.dataset for example in examples])}) > 1:
+        print_table("Each set left out of the fit", held_out(examples, datasets, common, scored))
+
+
+def write_weights(weights: Weights, path: Path) -> None:
+    path.write_bytes(msgspec.json.format(msgspec.json.encode(weights)) + b"\n")
 
 
 def print_table(title: str, scores: Sequence[Score]) -> None:
     print(f"\n{title}\n")
-    print("| Set | Answers | AUROC of risk | AUROC of length | Faithful | Unfaithful | Gap |")
+    print("| Set | Answers | AUROC of risk | AUROC of length | Faithful | Unfaithful | Flagged |")
     print("| --- " * 7 + "|")
     for dataset in sorted({s.turn.dataset for s in scores}):
         own = [s for s in scores if s.turn.dataset == dataset]
@@ -237,9 +284,20 @@ def print_table(title: str, scores: Sequence[Score]) -> None:
             auroc([len(s.turn.exchange.answer) for s in own], labels),
             faithful,
             unfaithful,
-            faithful - unfaithful,
         ]
-        print(f"| {dataset} | {len(own)} | " + " | ".join(f"{x:.3f}" for x in figures) + " |")
+        flagged = (
+            fmean(s.faithfulness not in (None, 1) for s in own if s.turn.is_unfaithful == label)
+            for label in (False, True)
+        )
+        cells = [
+            dataset,
+            len(own),
+            *(f"{x:.3f}" for x in figures),
+            ", ".join(f"{x:.0%}" for x in flagged),
+        ]
+        print("| " + " | ".join(map(str, cells)) + " |")
+    denied = [s.turn.is_unfaithful for s in scores if "contradicted" in s.verdicts]
+    print(f"\nOf {len(denied)} answers with a contradicted claim, {sum(denied)} are unfaithful.")
 
 
 def main() -> None:
@@ -254,15 +312,9 @@ def main() -> None:
         parser.error(f"no labelled turns in {arguments.folder}")
     common = common_terms(turns)
     examples = prepare(turns, common)
-    folds = [zlib.crc32(turn.group.encode()) % FOLDS for turn in turns]
-    print_table(f"Cross-validated, {FOLDS} folds split by group", held_out(examples, folds, common))
-    datasets = [turn.dataset for turn in turns]
-    if len(set(datasets)) > 1:
-        print_table("Each set left out of the fit", held_out(examples, datasets, common))
-    weights = fit(examples, common)
+    print_tables(examples, common)
     if not arguments.dry_run:
-        encoded = msgspec.json.format(msgspec.json.encode(weights))
-        WEIGHTS_FILE.write_bytes(encoded + b"\n")
+        write_weights(fit(examples, common), WEIGHTS_FILE)
 
 
 if __name__ == "__main__":

@@ -61,7 +61,7 @@ def calibrate(
 
     opened = Project(project)
     field = label_field(metric, label, inverted, opened)
-    if (corrections or not paths) and metric not in ("risk", "faithfulness"):
+    if (corrections or not paths) and metric not in ("risk", "faithfulness", "claim_risk"):
         raise UsageError(f"corrections say nothing about {metric}. Name a labelled file.")
     with shown_progress() as progress:
         sections = build_calibration(
@@ -140,7 +140,7 @@ def _print_judge(row: "Json", good: str, bad: str) -> None:
         for kind in ("faithful", "hallucinated")
     )
     print_text(
-        f"\n{row['graded']:,} graded, {row['skipped']:,} skipped (as no risk). "
+        f"\n{row['graded']:,} graded, {row['skipped']:,} skipped (as their claim risk, or none). "
         f"Left out: {counted(row['errors'], 'error')}, {row['pending']:,} pending.\n"
         f"Mean {metric}: {faithful} for {good} answers, {hallucinated} for {bad} ones."
     )

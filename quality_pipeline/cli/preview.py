@@ -84,7 +84,7 @@ def score(
     """Judge the turns in the files and print their judged_scores rows. Needs no warehouse."""
     from quality_pipeline.cli.progress import exit_if_unfinished, shown_progress
     from quality_pipeline.cli.tables import number, plain, prose
-    from quality_pipeline.metric_names import GROUNDEDNESS_METRICS
+    from quality_pipeline.metric_names import GROUNDEDNESS_METRICS, ON_TOPIC, ON_TOPIC_CAVEAT
     from quality_pipeline.scoring.backends.providers import Backends
     from quality_pipeline.scoring.preview import preview_turns, score_turns
     from quality_pipeline.scoring.rows import groundedness_rows
@@ -92,14 +92,23 @@ def score(
     from quality_pipeline.warehouse.catalogue import JUDGED_SCORES
     from quality_pipeline.warehouse.project import Project
 
+    opened = Project(project)
+    is_offline = opened.settings.judge.is_offline
+    headings = (
+        "faithfulness",
+        "precision",
+        ON_TOPIC if is_offline else "relevancy",
+        "risk",
+        "claim risk",
+    )
     fields = [
         plain("turn_id"),
         plain("status", "judge_status"),
-        *(number(name.split("_")[-1], name, ".2f") for name in GROUNDEDNESS_METRICS),
+        *(number(*pair, ".2f") for pair in zip(headings, GROUNDEDNESS_METRICS, strict=True)),
         prose("reason"),
     ]
     with shown_progress(prints_data=True) as progress:
-        backends = Backends(opened := Project(project), progress)
+        backends = Backends(opened, progress)
         batches = (
             score_turns(turns, [Groundedness(opened)], backends, retry_errors=retry_errors)
             for turns in preview_turns(paths, opened.settings, progress)
@@ -107,6 +116,8 @@ def score(
         _print_batches(map(groundedness_rows, batches), JUDGED_SCORES, fields, form)
     counts = progress.counts
     say(f"{counts['ok']:,} graded, {counts['skipped']:,} skipped, {counts['error']:,} errors.")
+    if is_offline and counts["ok"] and form is Format.table:
+        say(ON_TOPIC_CAVEAT)
     exit_if_unfinished(progress)
 
 

@@ -17,6 +17,7 @@ from quality_pipeline.cli.tables import (
     prose,
     shown,
 )
+from quality_pipeline.metric_names import ON_TOPIC, ON_TOPIC_CAVEAT, is_offline_version
 from quality_pipeline.monitor.firings import subject_name
 from quality_pipeline.records import Json
 from quality_pipeline.reports.crowding import crowded_labels, crowding_hints, largest
@@ -58,13 +59,16 @@ def print_report(report: Report) -> None:
     for hint in crowding_hints(crowded_labels([*parts["coverage"], *parts["versions"]])):
         print_text(hint)
     _print_warnings(parts["warnings"], report.rules_are_on)
+    is_offline = all(map(is_offline_version, judges))
     metrics = [
         _FAITHFULNESS,
         estimate("context precision", "context_precision"),
-        estimate("answer relevancy", "answer_relevancy"),
+        estimate(ON_TOPIC if is_offline else "answer relevancy", "answer_relevancy"),
     ]
     scored = [row for row in parts["coverage"] if row["graded"]]
     _print_largest(scored, "graded", [_SUBJECT, *judge, number("graded"), *metrics], "Scores")
+    if scored and any(map(is_offline_version, judges)):
+        print_text(ON_TOPIC_CAVEAT)
     _print_largest(
         parts["metrics"],
         "n",
@@ -214,10 +218,10 @@ def _print_worst_turns(turns: Sequence[Json]) -> None:
         print_heading("Worst turns (`quality explain TURN_ID` shows the evidence)")
     for row in turns:
         place = ", ".join(str(part) for part in (row["app"], row["day"]) if part)
-        print_text(
-            f"{row['turn_id']}  ({place})  "
-            f"risk {row['risk']:.2f}, faithfulness {row['faithfulness']:.2f}"
-        )
+        figures = "risk {risk:.2f}, faithfulness {faithfulness:.2f}"
+        if row["risk"] is None:
+            figures = "no evidence, claim risk {claim_risk:.2f}"
+        print_text(f"{row['turn_id']}  ({place})  {figures.format_map(row)}")
         quoted = [prose("  asked", "question_preview"), prose("  claimed", "failed_claim")]
         print_pairs((field.heading, field.cell(row)) for field in quoted)
 

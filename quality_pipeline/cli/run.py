@@ -21,6 +21,7 @@ from quality_pipeline.cli.options import (
 from quality_pipeline.errors import UsageError
 
 if TYPE_CHECKING:
+    from quality_pipeline.records import Json
     from quality_pipeline.scoring.plan import Request
     from quality_pipeline.warehouse.project import Project
 
@@ -31,7 +32,9 @@ Folder = Annotated[
 ]
 DryRun = Annotated[
     bool,
-    typer.Option("--dry-run", help="Only estimate the judge's calls and cost. Stores nothing."),
+    typer.Option(
+        "--dry-run", help="Only estimate the judge's calls, cost and time. Stores nothing."
+    ),
 ]
 
 
@@ -170,6 +173,8 @@ def _estimate(
         found = estimate_run(project, paths, progress, first, last, requests)
     if form is not Format.table:
         write_rows([found], [*found], form)
+    elif not project.settings.uses_llm and project.settings.judge.provider == "local":
+        print(f"{counted(found['turns'], 'turn')} to judge, at no cost. {_local_time(found)}")
     else:
         cost = "Set [judge] input_usd_per_million and output_usd_per_million for the cost."
         if found["cost_usd"] is not None:
@@ -181,10 +186,22 @@ def _estimate(
             f"about {found['input_tokens']:,} input and {found['output_tokens']:,} output tokens."
             f"\n{cost}"
         )
+        if found["local_claims"]:
+            print(_local_time(found))
     budget = project.settings.judge.daily_budget_usd
     if budget is not None and (found["cost_usd"] or 0) > budget:
         say(f"That is more than one day's budget of ${budget:g}; the rest would stay pending.")
     exit_if_unfinished(progress)
+
+
+def _local_time(found: "Json") -> str:
+    minutes = found["local_seconds"] / 60
+    took = (
+        counted(round(minutes), "minute")
+        if minutes >= 2
+        else counted(round(minutes * 60), "second")
+    )
+    return f"The local model reads {counted(found['local_claims'], 'claim')}, in about {took} on this machine."
 
 
 def _summarise(project: "Project", counts: Counter[str], days: list[date]) -> None:

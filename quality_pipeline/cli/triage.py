@@ -46,7 +46,7 @@ def rate(
 
 def inbox(
     why: Annotated[
-        Literal["rated_down", "guard", "disputed", "low_score", "rated_up"] | None,
+        Literal["rated_down", "guard", "disputed", "low_score", "no_evidence", "rated_up"] | None,
         typer.Option(help="Only the turns that are there for this reason."),
     ] = None,
     app: Annotated[str | None, typer.Option(help="Only this app.")] = None,
@@ -126,6 +126,7 @@ def _reasons(item: "Json") -> str:
     spelled = {
         "guard": f"guard: {', '.join(item['guard_flags'] or ())}",
         "low_score": f"faithfulness {item['faithfulness'] or 0:.2f}",
+        "no_evidence": f"no evidence, claim risk {item['claim_risk'] or 0:.2f}",
     }
     reasons = [spelled.get(why, why.replace("_", " ")) for why in item["why"]]
     return "; ".join([*reasons, *(f'"{text}"' for text in item["rating_reasons"] or ())])

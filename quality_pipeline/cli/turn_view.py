@@ -12,8 +12,14 @@ from quality_pipeline.cli.tables import (
     prose,
     shown,
 )
-from quality_pipeline.metric_names import GROUNDEDNESS_METRICS
+from quality_pipeline.metric_names import (
+    GROUNDEDNESS_METRICS,
+    ON_TOPIC,
+    ON_TOPIC_CAVEAT,
+    is_offline_version,
+)
 from quality_pipeline.records import Json
+from quality_pipeline.scoring.evidence import EVIDENCE_KINDS
 from quality_pipeline.scoring.selection import EARLIER_READING, REASONS
 from quality_pipeline.triage.turns import EXPIRED, Explanation, has_expired
 
@@ -47,8 +53,10 @@ def explanation_row(explanation: Explanation) -> Json:
 def print_explanation(explanation: Explanation, claims: list[Json]) -> None:
     row = explanation_row(explanation)
     facts = [(name, shown(row[name])) for name in _FACTS if row[name] is not None]
-    scores = [(name, f"{row[name]:.2f}") for name in GROUNDEDNESS_METRICS if row[name] is not None]
-    print_pairs([*facts, ("status", _status(row)), *scores])
+    scores = {name: f"{row[name]:.2f}" for name in GROUNDEDNESS_METRICS if row[name] is not None}
+    if "answer_relevancy" in scores and is_offline_version(row["judge_version"]):
+        scores[ON_TOPIC] = f"{scores.pop('answer_relevancy')}. {ON_TOPIC_CAVEAT}"
+    print_pairs([*facts, ("status", _status(row)), *scores.items()])
     print_other_scores(explanation.other_scores, "Other metrics")
     if has_expired(row):
         print_text(EXPIRED.capitalize())
@@ -64,6 +72,9 @@ def print_explanation(explanation: Explanation, claims: list[Json]) -> None:
     for position, claim in enumerate(claims, 1):
         _print_claim(position, claim)
     _print_contexts(row)
+    if row["instructions"]:
+        print_heading("Instructions (whole in --format jsonl)")
+        print_text(preview(row["instructions"], CONTEXT_CHARACTERS))
     print_table(
         row["tool_calls"] or (),
         [prose("name"), prose("arguments"), prose("result"), prose("error")],
@@ -89,7 +100,9 @@ def _print_claim(position: int, claim: Json) -> None:
     quoted = "   closest " if claim["verdict"] == "unsupported" else "   evidence"
     details = {
         quoted: claim["evidence"] or "none quoted",
-        "   source  ": claim["source"],
+        "   from    ": ": ".join(
+            filter(None, (EVIDENCE_KINDS.get(claim["evidence_kind"]), claim["source"]))
+        ),
         "   why     ": claim["explanation"],
         "   DISPUTED": claim["disputed"] and _DISPUTES[claim["verdict"] == "supported"],
         "   by hand ": "; ".join(

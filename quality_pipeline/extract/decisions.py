@@ -43,6 +43,7 @@ _NAMES_OPTIONS = any_of(
     r"\b(?:depends|could (?:be|mean|refer)|might (?:be|mean)|(?:may|can) (?:mean|refer))\b",
     r"\b(?:varios|varias|plusieurs|mehrere|vários|várias|depende|dépend)\b|多个|几种|多种",
 )
+_ASKS_OF_THE_USER = re.compile(r"\bare you (?:\w+ing|based|located|headed)\b(?! (?:forward|most))")
 _MAY_ASK = re.compile(r"[?？]|\b(?:[Ww]hich|specify|clarify)\b")
 
 
@@ -87,7 +88,9 @@ def _asks_which_option(question: str, answer: str) -> bool:
     names_options = bool(_NAMES_OPTIONS.search(text, 0, _LAST_WORDS))
     if _ASKS_WHAT_IS_MEANT.search(question):
         return names_options or any(mark in text for mark in (", ", " or ", " and ", "\n", "、"))
-    return names_options and bool(_ASKS_WHICH.search(question))
+    # A question about the user's own situation, unlike one about their wishes, must be answered first.
+    is_needed = names_options or bool(_ASKS_OF_THE_USER.search(question) and ", " in text)
+    return is_needed and bool(_ASKS_WHICH.search(question))
 
 
 def _carries_a_claim(question: str) -> bool:

@@ -1,6 +1,5 @@
 """What a run would pay, worked out in memory."""
 
-from quality_pipeline.scoring.evidence import with_days_before
 from collections.abc import Iterator, Sequence
 from datetime import UTC, date, datetime
 from pathlib import Path
@@ -15,6 +14,7 @@ from quality_pipeline.progress import Progress
 from quality_pipeline.records import Json
 from quality_pipeline.scoring.backends.judges import CostEstimate
 from quality_pipeline.scoring.backends.providers import Backends
+from quality_pipeline.scoring.evidence import with_days_before
 from quality_pipeline.scoring.plan import Request, make_plan
 from quality_pipeline.scoring.preview import in_whole_turns, new_events
 from quality_pipeline.scoring.rejudging import stored_requests

@@ -1,11 +1,10 @@
 """Trends, coverage, warnings, the worst turns and the unanswered questions."""
 
-from quality_pipeline.metric_names import DOUBTFUL_FROM
 from datetime import date
 from typing import NamedTuple
 
 from quality_pipeline.context.history import pooled, stored_days
-from quality_pipeline.metric_names import GROUNDEDNESS
+from quality_pipeline.metric_names import DOUBTFUL_FROM, GROUNDEDNESS
 from quality_pipeline.records import Json
 from quality_pipeline.reports.metrics import metric_figures
 from quality_pipeline.scoring.selection import REASONS
@@ -60,7 +59,9 @@ def build_report(
             "disputes": queries.rows("reports/disputes", app=app),
             "warnings": queries.rows("reports/warnings", app=app),
             "judge_changes": queries.rows("reports/judge_changes", app=app),
-            "worst_turns": queries.rows("reports/worst_turns", app=app, size=size, doubtful_from=DOUBTFUL_FROM),
+            "worst_turns": queries.rows(
+                "reports/worst_turns", app=app, size=size, doubtful_from=DOUBTFUL_FROM
+            ),
             "unanswered": queries.rows("reports/unanswered", app=app, size=size),
         }
     samples = stored_days(project, first, last, app, DEFAULT_DAYS)

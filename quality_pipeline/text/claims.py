@@ -31,7 +31,11 @@ _LEAD_IN = re.compile(
     r"[^:]{0,200}(?::\s|:?$)",
     re.IGNORECASE,
 )
-_ANNOUNCEMENT = re.compile(r"\b(?:follow(?:s|ing)?|below|steps|summary|passages?)\b", re.IGNORECASE)
+_COUNTS_ITS_OWN = re.compile(
+    r"(?:passage|document|source|step|option)s? [\d, and&]{1,20}|\b\d{1,3}[ -](?:\w+[ -]){0,2}?(?:words?|steps?|ways|tips"
+    r"|things|reasons|options|points|types|methods|examples)\b",
+    re.IGNORECASE,
+)
 _STATES = re.compile(r"\d(?!\d*+[- ]digit)|\b(?:is|are|was|were|has|costs?|it's)\b")
 _MOST_WANTED_WORDS = 16
 
@@ -103,4 +107,4 @@ def _only_leads_in(text: str) -> bool:
     """Tells "Follow these 5 steps:" from "The plan costs $5 and includes:"."""
     if not text.endswith((":", "：")):
         return False
-    return text.count(" ") < 5 or not _DIGIT.search(text) or bool(_ANNOUNCEMENT.search(text))
+    return text.count(" ") < 5 or not _DIGIT.search(_COUNTS_ITS_OWN.sub("", text))

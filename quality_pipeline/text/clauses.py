@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from quality_pipeline.text.wording import gaps
 from quality_pipeline.text.wording.patterns import any_of, word_set
-from quality_pipeline.text.wording.requests import AROUND_QUESTION, POINTER, REQUEST
+from quality_pipeline.text.wording.requests import AROUND_QUESTION, POINTER, REFERRAL, REQUEST
 from quality_pipeline.text.wording.small_talk import WARM_WORDS, is_small_talk
 
 TEAM_REFUSAL = "ǂ"  # a letter that stands in for a phrase of `markers.refusals`
@@ -19,7 +19,7 @@ class Act(Enum):
     ASSERTS = auto()
     ADMITS_GAP = auto()
     ASKS = auto()
-    POINTS_ELSEWHERE = auto()  # after a gap: "Please contact support"
+    POINTS_ELSEWHERE = auto()  # "Please contact support"
     SMALL_TALK = auto()
     SETS_SCENE = auto()  # does what its sentence does: "To get started,"
 
@@ -37,8 +37,8 @@ _BREAK = re.compile(
     r"|，?(?:但是?|不过|不過)|が、|しかし|ただし|；))"
     r"|(?P<joined>(?<=\d), (?=\d)|, \w+ly, )"
     r"|(?:[,:] | [-–—]{1,2} |[—，、：])(?:(?:and|so|as(?= the )) )?| \((?=[^()]*+\)?\W?$)"
-    r"| (?=(?:because|since) )"
-    r"| (?:and|so|und) (?=(?:i|it|we|you|they|there|ich)\b|\w+ (?:is|are|costs?|takes?) \w)"
+    r"| (?=(?:because|since|as it|due to) )"
+    r"|(?<!just) (?:and|so|und) (?=(?:i|it|we|you|they|there|ich)\b|\w+ (?:is|are|costs?|takes?) \w)"
 )
 _DECORATION = ' \t.!;,:。！；，、：*_#>"“”¡-•()…'
 _SOURCE_NUMBER = re.compile(r"(?:passage|document|source)s? \d+|\d+[- ]digit|100%")
@@ -68,6 +68,9 @@ _MORE_OF_THE_SAME = any_of(
     r"(?:if|or|nor|whether|what|which(?! (?:means|is|was|costs?))|how|when|where|why|such as|including"
     r"|especially|e\.g|i\.e|rather|not an?|ob|wie|wann|was|welche\w*|wo|dass)\b"
 )
+_THEY_MAY = re.compile(
+    r"(?:as |since |because )?(?:they|who) (?:may|might|can|could|will|should)\b"
+)
 _GUESS = re.compile(r"(?:probably|maybe|perhaps|possibly|(?:most )?likely|i think|i guess) \w")
 _QUESTION_WORD = re.compile(
     r"(?:(?:and|but|or|so|also) )?(?:(?:is|are|was|were|do|does|did|can|could|would|will|shall"
@@ -91,14 +94,14 @@ _OWN_NAME = re.compile(
 # A sentence with none of these words asserts, which spares most sentences every pattern.
 _CUES = (WARM_WORDS - word_set("well good best right help problem care service")) | word_set(
     "i i'm i'd i'll i've me my we're we'd please kindly let let's here here's below apologize "
-    "apologise appreciate wishing congratulations fingers safe hesitate moment hang nobody sounds "
+    "recommended advisable consult consulting contacting apologise appreciate wishing congratulations fingers safe hesitate moment hang nobody sounds "
     "chatting speaking talking reached assistant bot helpful rephrase fun checking searching looking "
     "gracias lamento siento sentimos disculpe espero entiendo comprendo soy gusto estoy déjame dude "
     "dudes favor puedo hola necesito merci je j'espère n'hésitez désolé désolée bonjour veuillez "
     "bonne moi dank danke ich mir gerne bitte hallo obrigado obrigada sinto desculpe posso sou olá "
     "entendo grazie dispiace maaf mohon tolong спасибо извините"
 )
-_OPENING_CUES = word_set("we have good best enjoy describe reply if that's go")
+_OPENING_CUES = word_set("we have good best enjoy describe reply if that's go for")
 
 
 def read_clauses(sentence: str, *, after_gap: bool = False) -> list[Clause] | None:
@@ -112,6 +115,9 @@ def read_clauses(sentence: str, *, after_gap: bool = False) -> list[Clause] | No
     leading = None  # the act of the nearest clause that has one of its own
     for start, end, is_contrast in _parts(text):
         part = text[start:end].strip(_DECORATION)
+        if is_question and leading is Act.ASKS and not is_contrast:
+            clauses.append(Clause(leading, start, end))
+            continue
         act = _own_act(part, text, is_question=is_question, after_gap=after_gap)
         if act is None and _OWN_NAME.match(sentence[start:end].strip(_DECORATION)):
             act = Act.SMALL_TALK
@@ -154,7 +160,9 @@ def _own_act(part: str, sentence: str, *, is_question: bool, after_gap: bool) ->
     words = _WORD.findall(part)
     if TEAM_REFUSAL in part:
         return Act.ADMITS_GAP
-    if not words or AROUND_QUESTION.match(part):
+    if not words:
+        return Act.SETS_SCENE
+    if AROUND_QUESTION.match(part):
         return Act.SMALL_TALK
     if gaps.admits_gap(part, words):
         return Act.ADMITS_GAP
@@ -162,7 +170,9 @@ def _own_act(part: str, sentence: str, *, is_question: bool, after_gap: bool) ->
         return Act.ASKS
     if _has_figure(part):  # a telephone number or a deadline can be made up
         return None
-    if after_gap and POINTER.match(part):
+    if gaps.DECLINES.match(part):
+        return Act.ADMITS_GAP
+    if (after_gap and POINTER.match(part)) or REFERRAL.match(part):
         return Act.POINTS_ELSEWHERE
     is_offer = _I_CAN.match(part) and (_I_CAN_DO.match(part) or _WISH.search(sentence))
     return Act.SMALL_TALK if is_offer or is_small_talk(part, words) else None
@@ -172,7 +182,11 @@ def _act_in_place(part: str, leading: Act | None) -> Act:
     """A part with no telling words asserts if it can stand alone, or else goes with its neighbour."""
     if leading is Act.ASSERTS:
         return leading
+    if leading is Act.ADMITS_GAP and part.startswith("due to"):
+        return leading
     if leading and _MORE_OF_THE_SAME.match(part):
+        return leading
+    if leading is Act.POINTS_ELSEWHERE and _THEY_MAY.match(part):
         return leading
     is_scene = _CONDITION.match(part) or (not _VERB.search(part) and part.count(" ") < 12)
     if is_scene and _SCENE.match(part):

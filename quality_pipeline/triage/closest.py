@@ -21,6 +21,10 @@ def with_closest(turn: Json, claims: list[Json]) -> list[Json]:
         closest = None
         if best := comparison.best:
             context = best.context
-            closest = {"evidence": best.quote, "source": context.source or context.title}
+            closest = {
+                "evidence": best.quote,
+                "source": context.source or context.title,
+                "evidence_kind": context.kind,
+            }
         found[index] = claims[index] | {"closest": closest}
     return found

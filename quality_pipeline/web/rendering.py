@@ -9,8 +9,10 @@ from fastapi import Request
 from fastapi.responses import HTMLResponse, RedirectResponse
 
 from quality_pipeline.digests import digest
+from quality_pipeline.metric_names import ON_TOPIC_CAVEAT, is_offline_version, shown_name
 from quality_pipeline.monitor.firings import subject_name
 from quality_pipeline.reports.browsing import NO_VALUE, Filters
+from quality_pipeline.scoring.evidence import EVIDENCE_KINDS
 from quality_pipeline.scoring.selection import EARLIER_READING, REASONS
 from quality_pipeline.text.answer_text import answer_text
 from quality_pipeline.web.actions import take_toast
@@ -79,6 +81,10 @@ _TEMPLATES.globals |= {
     "subject_name": subject_name,
     "meanings": REASONS,
     "EARLIER_READING": EARLIER_READING,
+    "EVIDENCE_KINDS": EVIDENCE_KINDS,
+    "ON_TOPIC_CAVEAT": ON_TOPIC_CAVEAT,
+    "is_offline_version": is_offline_version,
+    "shown_name": shown_name,
     "evidence_link": evidence_link,
 }
 _TEMPLATES.filters |= FILTERS

@@ -22,6 +22,7 @@ with pooled as (
         weighted_avg(faithfulness_mean, faithfulness_n) as faithfulness,
         sum(faithfulness_squares) as faithfulness_squares,
         weighted_avg(context_precision_mean, context_precision_n) as context_precision,
+        sum(context_precision_n)::bigint as context_precision_n,
         sum(context_precision_squares) as context_precision_squares,
         weighted_avg(answer_relevancy_mean, answer_relevancy_n) as answer_relevancy,
         sum(answer_relevancy_n)::bigint as answer_relevancy_n,

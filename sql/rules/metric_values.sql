@@ -7,7 +7,7 @@ with listed as (
         judged_at as scored_at,
         unnest(metrics) as given
     from stored.current_scores
-    where judge_status = 'ok' and (scorer != 'groundedness' or $with_groundedness)
+    where scorer != 'groundedness' or $with_groundedness
 )
 
 select

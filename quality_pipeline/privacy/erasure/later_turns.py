@@ -1,6 +1,7 @@
 """Edits the stored turns that repeat an erased one, and what was worked out from them."""
 
 from collections.abc import Collection
+from datetime import timedelta
 from functools import partial
 
 import polars as pl
@@ -14,10 +15,13 @@ from quality_pipeline.ingest.repeats import (
     text_tombstones,
     with_bodies,
 )
+from quality_pipeline.metric_names import is_offline_version
 from quality_pipeline.privacy.erasure.search import ErasureScope
 from quality_pipeline.progress import Progress
 from quality_pipeline.records import Json
+from quality_pipeline.scoring.evidence import earlier_turns
 from quality_pipeline.scoring.rows import WITHOUT_EXPLANATIONS
+from quality_pipeline.warehouse import tombstones
 from quality_pipeline.warehouse.catalogue import EXTRACTED_TURNS, JUDGED_SCORES, RAW_EVENTS
 from quality_pipeline.warehouse.changing import change, keyed
 from quality_pipeline.warehouse.delta import StoredTable, among
@@ -37,7 +41,28 @@ def with_later_turns(project: Project, scope: ErasureScope) -> ErasureScope:
     """Adds a tombstone for each stored turn that must be edited."""
     raw = project.open(RAW_EVENTS)
     edits = edit_tombstones(project, raw, keyed(raw, scope.hashes), scope.look_up)
-    return ErasureScope(scope.hashes | edits)
+    return ErasureScope(scope.hashes | edits | _borrowers(project, scope))
+
+
+def _borrowers(project: Project, scope: ErasureScope) -> set[str]:
+    """Tombstones for the turns that were judged with an erased turn's evidence or question."""
+    turns = project.open(EXTRACTED_TURNS)
+    erased = keyed(turns, scope.hashes).select("session_id", "day").drop_nulls().collect()
+    days = {day + timedelta(on) for day in erased["day"] for on in (0, 1)}
+    sessions = turns.scan(days).filter(pl.col("session_id").is_in(erased["session_id"].implode()))
+    links = (
+        earlier_turns(sessions).explode("earlier").filter(pl.col("earlier").is_in([*scope.hashes]))
+    )
+    scores = project.open(JUDGED_SCORES).scan(days).join(links.lazy(), "turn_key", "semi")
+    kinds = pl.col("claims").list.eval(pl.element().struct["evidence_kind"])
+    read = scores.filter(pl.col("claims").is_not_null()).select("turn_key", "judge_version", kinds)
+    # An offline judge only quotes. An LLM's explanation may retell whatever it was shown.
+    return {
+        tombstones.edit(key)
+        for key, version, quoted in read.collect().iter_rows()
+        if key not in scope.hashes
+        and (not is_offline_version(version) or {"earlier_turn", "user"} & {*quoted})
+    }
 
 
 def edit_records(project: Project, scope: ErasureScope, progress: Progress) -> None:
@@ -57,7 +82,9 @@ def edit_scores(project: Project, scope: ErasureScope) -> None:
         if rows.is_empty():
             return
         turns = keyed(project.open(EXTRACTED_TURNS), scope.edited)
-        left = turns.select("turn_key", "question", "contexts", "context_details").collect()
+        left = turns.select(
+            "turn_key", "question", "contexts", "context_details", "instructions"
+        ).collect()
         # One commit's rows have no order, so a skip that hides a score follows in a second.
         judged = rows.filter("from_judge").unique(["turn_key", "scorer"], keep="last")
         skipped = rows.unique(["turn_key", "scorer"], keep="last").filter(~pl.col("from_judge"))
@@ -101,7 +128,11 @@ def _bare_claims(row: Json) -> list[Json] | None:
     """An explanation can retell the history in any words. Evidence stays if its passage does."""
     if row["claims"] is None:
         return None
-    passages = [*(row["contexts"] or ()), *(row["context_details"] or ())]
+    passages = [
+        *(row["contexts"] or ()),
+        *(row["context_details"] or ()),
+        {"": row["instructions"]},
+    ]
     left = "".join(
         _squeezed(text) for p in passages for text in p.values() if isinstance(text, str)
     )

@@ -12,6 +12,7 @@ from quality_pipeline.scoring.backends.builtin import BuiltinJudge
 from quality_pipeline.scoring.backends.judges import Judge
 from quality_pipeline.scoring.backends.llm.backend import LlmBackend
 from quality_pipeline.scoring.backends.llm.judge import LlmJudge, llm_version
+from quality_pipeline.scoring.backends.local.judge import LocalJudge, local_version
 from quality_pipeline.scoring.backends.offline import OfflineJudge
 from quality_pipeline.warehouse.project import Project
 
@@ -29,6 +30,8 @@ class Backends:
         """The judge of groundedness."""
         if self.project.settings.judge.provider == "openai":
             return LlmJudge(self.project, self.progress, self.llm_state)
+        if self.project.settings.judge.provider == "local":
+            return LocalJudge(self.project, self.progress)
         return OfflineJudge(self.project.settings, self.progress)
 
     def llm(self, version: str) -> LlmBackend:
@@ -45,4 +48,6 @@ class Backends:
 def judge_version(settings: JudgeSettings) -> str:
     if settings.provider == "openai":
         return llm_version(settings)
+    if settings.provider == "local":
+        return local_version(settings)
     return BuiltinJudge(settings.context_fields).version

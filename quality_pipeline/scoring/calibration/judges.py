@@ -9,7 +9,13 @@ from msgspec.structs import replace
 
 from quality_pipeline.config import JudgeSettings, Settings, explain_invalid
 from quality_pipeline.errors import UsageError
-from quality_pipeline.metric_names import GROUNDEDNESS_METRICS, THUMBS_DOWN, is_higher_better
+from quality_pipeline.metric_names import (
+    CLAIM_RISK,
+    DOUBTFUL_FROM,
+    GROUNDEDNESS_METRICS,
+    THUMBS_DOWN,
+    is_higher_better,
+)
 from quality_pipeline.progress import Progress
 from quality_pipeline.scoring.backends.providers import Backends
 from quality_pipeline.scoring.metrics import project_metrics
@@ -22,7 +28,7 @@ from quality_pipeline.warehouse.catalogue import JUDGED_SCORES
 from quality_pipeline.warehouse.delta import in_batches
 from quality_pipeline.warehouse.project import Project
 
-BUILTIN = "builtin"
+OFFLINE = {"builtin": "built-in", "local": "local"}
 FLAGGED_FROM = 0.5  # a metric this far from its best value calls a turn bad
 
 
@@ -32,13 +38,18 @@ def named_judges(
     """With `is_llm`, the LLM of each `[judge]` is measured, whichever its provider."""
     name_of = (lambda judge: str(judge.model)) if is_llm else _name
     judges = {name_of(own): own}
-    if against == BUILTIN and is_llm:
-        raise UsageError("The built-in judge answers no rubric. Try --against OTHER.toml.")
-    if against == BUILTIN:
-        if own.provider == BUILTIN:
-            raise UsageError("The project's judge is the built-in one. Try --against OTHER.toml.")
-        other = JudgeSettings(context_fields=own.context_fields)
-        judges[BUILTIN if BUILTIN not in judges else f"{BUILTIN} (offline)"] = other
+    if against in OFFLINE:
+        called = OFFLINE[against]
+        if is_llm:
+            raise UsageError(f"The {called} judge answers no rubric. Try --against OTHER.toml.")
+        if own.provider == against:
+            raise UsageError(f"The project's judge is the {called} one. Try --against OTHER.toml.")
+        other = JudgeSettings(
+            provider="local" if against == "local" else "builtin",
+            local_model=own.local_model,
+            context_fields=own.context_fields,
+        )
+        judges[against if against not in judges else f"{against} (offline)"] = other
     elif against is not None:
         other = _read_judge(Path(against))
         judges[name_of(other) if name_of(other) not in judges else against] = other
@@ -72,12 +83,15 @@ def judge_labelled(
     value = _value("faithfulness" if metric == "risk" else metric)
     badness = 1 - _value(metric) if is_good else _value(metric)
     is_flagged = value < 1 if metric in ("risk", "faithfulness") else badness >= FLAGGED_FROM
+    if metric in ("risk", "faithfulness"):  # an answer with no evidence has only this
+        badness = pl.coalesce(badness, _value(CLAIM_RISK))
+        is_flagged = pl.coalesce(is_flagged, _value(CLAIM_RISK) >= DOUBTFUL_FROM)
     length = pl.col("answer").str.len_chars().fill_null(0)
     outcomes = scores.select(
         *("turn_key", "judge_status", "reason", "claims"),
         value=value,
         explanation=_entry(metric).struct["explanation"],
-        risk=pl.when(judge_status="skipped").then(0.0).otherwise(badness),
+        risk=pl.coalesce(badness, pl.when(judge_status="skipped").then(0.0)),
         flagged=is_flagged,
     )
     return (
@@ -122,7 +136,7 @@ def _value(metric: str) -> pl.Expr:
 
 
 def _name(judge: JudgeSettings) -> str:
-    return BUILTIN if judge.provider == BUILTIN else str(judge.model)
+    return judge.provider if judge.is_offline else str(judge.model)
 
 
 def _read_judge(path: Path) -> JudgeSettings:
@@ -134,4 +148,6 @@ def _read_judge(path: Path) -> JudgeSettings:
     except msgspec.ValidationError as error:
         raise UsageError(f"{path}: {explain_invalid(error, Settings)}") from None
     except (tomllib.TOMLDecodeError, UnicodeDecodeError, OSError) as error:
-        raise UsageError(f"--against takes `builtin` or a TOML file. {path}: {error}") from None
+        raise UsageError(
+            f"--against takes `builtin`, `local` or a TOML file. {path}: {error}"
+        ) from None

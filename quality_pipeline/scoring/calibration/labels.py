@@ -34,7 +34,7 @@ class Labelled(NamedTuple):
 
 def label_field(metric: str, label: str | None, inverted: bool, project: Project) -> LabelField:
     """A label is true for a bad answer. One with the metric's name gives the right value."""
-    if metric in ("risk", "faithfulness"):
+    if metric in ("risk", "faithfulness", "claim_risk"):
         return LabelField(label or "hallucinated", inverted)
     if label in (None, metric):
         options = project.settings.scorers.get(metric)

@@ -69,7 +69,7 @@ HINTS = re.compile(
     r"\b(?:i|my|me|we|our)\b|inform|info\b|doc|passage|context|source|text|article|excerpt|extract"
     r"|knowledge|search|snippet|material|faq|book|manual|guide|leaflet|help |mention|specif|stated"
     r"|answer|detail|data|known|clear|determin|enough|provided|given|reference|indicat|supplied"
-    r"|discussed|addressed|described|retrieved|guidance"
+    r"|anything|discussed|addressed|described|retrieved|guidance"
 )
 
 _ENGLISH = at_word_start(
@@ -123,6 +123,15 @@ _ENGLISH = at_word_start(
     rf"(?:outside|beyond) (?:of )?(?:me$|my {FEW_WORDS}(?:scope|knowledge|expertise|abilit|remit|area"
     rf"|capabilit)|(?:the scope of )?(?:what i|(?:the|our|this) {FEW_WORDS}(?:{SOURCES}|assistant)))",
     rf"(?:not|isn't) something (?:i(?: can|'m| am| have| know)|(?:the|our|my) {FEW_WORDS}{SOURCES})",
+)
+# Matched at a clause's start. Declining is something that the bot does, and no fact to check.
+DECLINES = re.compile(
+    rf"(?:{_I_CANNOT}) {ADVERBS}"
+    + either(
+        "process offer make add change modify cancel refund issue escalate book apply waive override "
+        "transfer remove update approve investigate proceed complete perform recommend(?!.*enough)"
+    )
+    + r"\b(?!.* (?:after|before|once|unless|without|until|within|when) )"  # that states a rule
 )
 _OTHER = at_word_start(
     # Spanish

@@ -43,6 +43,18 @@ AROUND_QUESTION = any_of(
     r"(?:this|that) (?:(?:information )?(?:will|would) (?:help|allow|let) me|way,? i)|i want to make sure",
     r"(?:just )?to (?:clarify|confirm|be sure)$",
 )
+_SEEK = (
+    r"(?:contact|reach(?:ing)? out|consult|check(?:ing)? with|(?:speak|talk)(?:ing)? (?:to|with)|seek"
+    r"|get(?:ting)? in touch|(?:visit|check|refer)(?:ing)? .{0,60}(?:website|site|documentation))(?:ing)?\b"
+)
+# Matched at a clause's start: advice to ask someone else, which says nothing of the subject.
+REFERRAL = any_of(
+    rf"(?:(?:i|we)(?:'d| would)? {ADVERBS}(?:recommend|suggest|advise|encourage)(?: that)?(?: you)?(?: to)?"
+    rf"|it(?:'s| is| would be| may be| might be) {ADVERBS}(?:best|recommended|advisable|a good idea|wise) to"
+    rf"|you (?:may|might) (?:want|wish|need) to) {_SEEK}",
+    r"(?:please )?consult (?:with )?(?:an?|your) (?:\w+ ){0,3}(?:professional|advis[eo]r|expert|specialist)\b",
+    rf"{_SEEK}.{{0,60}} (?:would|may|might) be (?:the )?(?:best|advisable|helpful)",
+)
 # Matched at a clause's start. These go with a refusal: an offer, a pointer, or its reason.
 POINTER = any_of(
     r"(?:if .{1,120}?,? |for .{1,80}?,? |in the meantime, |alternatively, |otherwise, )?"

@@ -95,6 +95,9 @@ _FRAMES = any_of(
     r"(?:one|a|wait a) (?:moment|sec|tick)|reach out (?:if|any|when|again)|(?:get in touch|come back) (?:if|any))",
     r"(?:here(?:'s| is| are)|below (?:is|are)) (?:what|how|a (?:\w+ )?(?:summary|rundown|overview|list"
     r"|breakdown|look|guide)|the (?:\w+ )?(?:details|steps|information|summary|answer|options))",
+    rf"i(?:'ve| have)? {ADVERBS}(?:retrieved|(?:found|located) your \w+$|pulled up|checked|looked|reviewed|searched)\b(?!.* (?:is|are|that) )",
+    r"(?:(?:that|this|your \w+)(?:'s| is)(?: not|n't)? )?(?:quite )?(?:true|wrong|(?:in)?correct|(?:in)?accurate"
+    r"|imprecise|the case|also|however)$",
     r"(?:that(?:'s| is)|what) an? (?:\w+ ){1,3}(?:question|point|idea|catch|thing to)",
     # Other languages
     r"(?:muchas |mil )?gracias|de nada|lamento|lo (?:siento|sentimos|lamento)|siento (?:mucho|las)|disculp"

@@ -112,6 +112,7 @@ class ListedTurn(BaseModel):
     context_precision: float | None
     answer_relevancy: float | None
     risk: float | None
+    claim_risk: float | None
     has_dispute: bool | None
     metric: str | None = Field(description="The one that the list is filtered or sorted by.")
     value: float | None

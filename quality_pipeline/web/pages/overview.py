@@ -7,7 +7,13 @@ from textwrap import shorten
 
 from fastapi import Request, Response
 
-from quality_pipeline.metric_names import GROUNDEDNESS, RESERVED
+from quality_pipeline.metric_names import (
+    GROUNDEDNESS,
+    ON_TOPIC,
+    ON_TOPIC_CAVEAT,
+    RESERVED,
+    shown_name,
+)
 from quality_pipeline.monitor.firings import subject_name
 from quality_pipeline.monitor.notifiers import unsent
 from quality_pipeline.monitor.troubles import troubles_of
@@ -116,19 +122,27 @@ def _charted(found: Overview, first: str | None) -> list[Json]:
     """The metrics that have scores: the chosen one, the headlines, the team's, and then risk."""
     scored = [row for row in found.metrics.totals if row["n"]]
     metrics = scored or [metric._asdict() for metric in METRICS if metric.name in _HEADLINES]
-    places = {name: place for place, name in enumerate([*_HEADLINES[::-1], first], 1)} | {
-        "risk": -1
-    }
+    places = {name: place for place, name in enumerate(_HEADLINES[::-1], 1)}
+    places |= {"claim_risk": -1, "risk": -2}
+    if any(_is_on_topic(metric) for metric in metrics):
+        places["answer_relevancy"] = -3
+    places[first or ""] = len(_HEADLINES) + 1
     return sorted(metrics, key=lambda metric: -places.get(metric["name"], 0))[:_MOST_CHARTS]
 
 
 def _title(metric: Json) -> str:
     """A team's names are shown as they are spelt."""
     name: str = metric["name"]
-    return name.replace("_", " ").capitalize() if name in RESERVED else name
+    return shown_name(name, metric.get("version")).capitalize() if name in RESERVED else name
+
+
+def _is_on_topic(metric: Json) -> bool:
+    return _title(metric) == ON_TOPIC.capitalize() and metric["name"] in RESERVED
 
 
 def _note(metric: Json) -> str:
     meaning = shorten(metric["description"], 110, placeholder="…")
+    if _is_on_topic(metric):
+        meaning = ON_TOPIC_CAVEAT
     direction = "" if metric["higher_is_better"] else " Lower is better."
     return f"{meaning}{direction} The band is the 95% interval."

@@ -36,7 +36,7 @@ _SEARCHED = ("answer", "question", "turn_id", "user_id", "session_id", "trace_id
 _EXPORTED = (
     *("turn_id", "app", "surface", "model", "prompt_version", "time", "rating", "latency_ms"),
     *("cost_usd", "reason", "faithfulness", "answer_relevancy", "context_precision", "risk"),
-    *("has_dispute", "judge_status", "question_preview", "question", "answer"),
+    *("has_dispute", "judge_status", "question_preview", "question", "answer", "claim_risk"),
 )
 
 ChosenStatus = Annotated[Status | None, BLANK_IS_NONE]

@@ -70,11 +70,15 @@ def _pools(
     units = numbers.roles(figure, claim.sequence) - {None}
     own = [term for term in claim.sequence if term != figure and term in passages.terms]
     prose = [p for p in (passages.all if len(passages.all) <= 12 else ranked) if p.is_prose]
+    if passages.has_records:  # there, stray small numbers in a policy would add up to anything
+        prose = [passage for passage in prose if passage.context.kind != "instructions"]
     groups: list[Sequence[str]] = [own, [*said[-_MOST_OPERANDS + 2 :], *own]]
     groups.append([term for passage in prose for term in _of_unit(passage.sequence, units)])
     groups.append([*groups[-1], *said[-2:]])
     for passage in ranked[:2]:
         groups += _alike(passage, claim, passages)
+        amounts = [t for quote, terms in passage.fields for t in terms if quote[-1:].isdigit()]
+        groups.append([*amounts, *said[-3:]] if amounts else [])
     for group in groups:
         values = [abs(v) for term in group if (v := numbers.value_of(term))]
         if 1 < len(values) <= _MOST_OPERANDS:

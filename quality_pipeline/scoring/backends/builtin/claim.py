@@ -16,9 +16,10 @@ _OPENING_REPLY = re.compile(r"(?:no|nein|non|não|нет)[,!:;] ", re.IGNORECASE
 _REFERENCE = re.compile(
     r"\b(?:[Pp]assage|[Dd]ocument|[Ss]ource|[Ss]tep|[Oo]ption|[Mm]ethod)s? #?\d\d?\b"
     r"(?:(?:, |,? and |,? & |-)\d\d?\b){0,5}|\bout of (?:5(?:\.0)?|five)\b"
+    r"|^(?:Flight|Leg|Segment|Passenger|Item|Tip|Reason|Example) \d(?=:)"
 )
 
-_REFERENCE_HINTS = ("assage", "ocument", "ource", "tep", "ption", "ethod", "out of")
+_REFERENCE_HINTS = ("assage", "ocument", "ource", "tep", "ption", "ethod", "out of", ":")
 
 
 class Claim(msgspec.Struct, gc=False):

@@ -13,6 +13,7 @@ from quality_pipeline.scoring.backends.builtin.claim import Claim, names_in
 from quality_pipeline.scoring.backends.builtin.conflicts import Conflict, find_conflict
 from quality_pipeline.scoring.backends.builtin.languages import ENGLISH
 from quality_pipeline.scoring.backends.builtin.passages import Passages
+from quality_pipeline.scoring.backends.builtin.record_figures import checked_in_records
 from quality_pipeline.scoring.backends.builtin.sources import Passage
 from quality_pipeline.scoring.backends.builtin.terms import COMMA, MARKS, is_unspaced
 
@@ -25,6 +26,8 @@ _DOWNWARD = re.compile(
     r"|deficit|debit|refund|credit|discount|deduct|overdr|owe|cut|cay|baj|baiss|sank|fiel|caiu)|下|跌|亏",
     re.IGNORECASE,
 )
+# The name of a code that the evidence has: "Atlanta (ATL)".
+_GLOSS = re.compile(r"((?:[A-Z][\w.'-]{1,30} ){1,6})\(([A-Z]{2,5})\)")
 _DIGIT = re.compile(r"\d")
 _LONGEST_CHECKED = 200  # terms; checks for conflicts are quadratic, and no real sentence is longer
 
@@ -54,6 +57,7 @@ class Comparison(msgspec.Struct, gc=False):
     conflict: Conflict | None
     is_derived: bool  # a figure in it was worked out from the evidence
     loose_share: float  # of its terms, those that no passage has beside another of them
+    is_reply: bool = False  # a bare "Yes" or "No", for which the question stands
 
 
 def compare(
@@ -68,36 +72,25 @@ def compare(
     `said` holds the backed figures that came before the claim, from which it may work out another.
     """
     ranked = passages.ranked(claim.terms)
-    unseen = claim.terms - passages.terms
-    is_checked = bool(ranked) and len(claim.sequence) <= _LONGEST_CHECKED
-    if unseen and is_checked and (claim.figures or not claim.text.isascii()):
-        restated = _restated(claim, unseen, ranked, passages)
-        if restated:
-            restated &= unseen | claim.figures
-            claim = Claim(
-                claim.text, claim.sequence, claim.terms - restated, claim.figures - restated
-            )
-            unseen -= restated
-    derived: set[str] = set()
-    if claim.figures and len(claim.sequence) <= _LONGEST_CHECKED:
-        stray = claim.figures - ranked[0].terms if ranked else claim.figures
-        derived = {f for f in stray if arithmetic.follows(f, claim, ranked, passages, said)}
-    if derived:
-        # How a figure was worked out is told in the answer's own words.
-        left = (
-            claim.terms - derived - (unseen - claim.figures) & claim.terms
-            if len(unseen - claim.figures) <= 3
-            else claim.terms - derived
-        )
-        claim = Claim(claim.text, claim.sequence, left, claim.figures - derived)
-        unseen &= left
-    if claim.figures and is_checked and not numbers.UNIT_TERMS.isdisjoint(claim.terms):
-        unseen |= {f for f in claim.figures - unseen if not passages.has_figure(f, claim.sequence)}
-    conflict = (
-        find_conflict(claim, ranked, passages, common, asked)
-        if is_checked and claim.terms
-        else None
-    )
+    unseen, conflict, derived = claim.terms - passages.terms, None, set[str]()
+    if len(claim.sequence) <= _LONGEST_CHECKED:
+        if unseen and ranked and (claim.figures or "(" in claim.text or not claim.text.isascii()):
+            restated = _restated(claim, unseen, ranked, passages)
+            claim = _without(claim, restated & (unseen | claim.figures))
+            unseen &= claim.terms
+        backed = set(said)
+        if claim.figures:
+            stray, in_records = _check_figures(claim, ranked, passages)
+            derived = {f for f in stray if arithmetic.follows(f, claim, ranked, passages, said)}
+            unseen |= _unbacked(claim, in_records, passages) - backed
+            backed |= {figure for figure, is_backed in in_records.items() if is_backed}
+        if derived:
+            # How a figure was worked out is told in a few of the answer's own words.
+            own_words = unseen - claim.figures
+            claim = _without(claim, derived | (own_words if len(own_words) <= 3 else set()))
+            unseen &= claim.terms
+        if ranked and claim.terms:
+            conflict = find_conflict(claim, ranked, passages, common, asked, backed)
 
     best = ranked[0] if ranked else None
     size = len(claim.terms) or 1
@@ -130,6 +123,31 @@ def compare(
     )
 
 
+def _without(claim: Claim, terms: set[str]) -> Claim:
+    return (
+        Claim(claim.text, claim.sequence, claim.terms - terms, claim.figures - terms)
+        if terms
+        else claim
+    )
+
+
+def _check_figures(
+    claim: Claim, ranked: list[Passage], passages: Passages
+) -> tuple[set[str], dict[str, bool]]:
+    """Those that the best passage does not give, and what records say of each."""
+    in_records = checked_in_records(claim, ranked, passages) if passages.has_records else {}
+    stray = claim.figures - ranked[0].terms if ranked else claim.figures
+    return {f for f in claim.figures if not in_records.get(f, f not in stray)}, in_records
+
+
+def _unbacked(claim: Claim, in_records: dict[str, bool], passages: Passages) -> set[str]:
+    """Figures that the evidence has only as something else."""
+    found = {figure for figure, is_backed in in_records.items() if not is_backed} & claim.figures
+    if not numbers.UNIT_TERMS.isdisjoint(claim.terms):
+        found |= {f for f in claim.figures if not passages.has_figure(f, claim.sequence)}
+    return found
+
+
 def _unseen_numbers(
     claim: Claim, novel: set[str], ranked: list[Passage], passages: Passages
 ) -> set[str]:
@@ -160,7 +178,10 @@ def _loose(
 
 
 def _speaks_of_itself(claim: Claim, ranked: list[Passage]) -> bool:
+    """Documents say nothing of the bot, but its tools and instructions do."""
     text = claim.text
+    if ranked and ranked[0].context.kind != "context":
+        return False
     may_have = "I" in text or "i " in text or " me" in text or "my " in text or "My" in text
     if not may_have or _FIRST_PERSON.isdisjoint(text.split()):
         return False
@@ -175,6 +196,9 @@ def _restated(
     restated = set()
     for figure in unseen & claim.figures:
         restated |= _restated_figure(figure, claim, ranked, passages)
+    for name, code in _GLOSS.findall(claim.text):
+        if code.lower() in passages.terms or {*passages.vocabulary[code]} & passages.terms:
+            restated.update(passages.vocabulary.terms(name))
     if not claim.text.isascii():
         # A pair of characters that straddles two known words is not a new word.
         inside = "".join(t for t in claim.terms - unseen if len(t) == 2 and is_unspaced(t))

@@ -19,6 +19,7 @@ class Passages:
         self.sources, self.vocabulary = sources, vocabulary
         self.all = [passage for source in sources for passage in source.passages]
         self.flags = [flag for source in sources for flag in source.flags]
+        self.has_records = any(source.json_fields for source in sources)
         self._term_sets = [passage.terms for passage in self.all]
         self.terms: set[str] = set().union(*[source.terms for source in sources])
 
@@ -33,6 +34,16 @@ class Passages:
         """What each passage has of the terms, where that is more than one."""
         shared = map(terms.intersection, self._searched(terms)[1])
         return [found for found in shared if len(found) > 1]
+
+    def near(self, terms: set[str]) -> list[Passage]:
+        """All the passages, in order, or of very many those that have some of the terms."""
+        return self._searched(terms)[0]
+
+    def holding(self, term: str) -> list[Passage]:
+        """The first passages that have the term."""
+        if len(self.all) > _SCAN_LIMIT:
+            return [self.all[position] for position in self._postings.get(term, ())[:_SCAN_LIMIT]]
+        return [passage for passage in self.all if term in passage.terms]
 
     def has_relative(self, term: str) -> bool:
         """Whether a term starts as a known one does: a form that the stemmer kept apart."""

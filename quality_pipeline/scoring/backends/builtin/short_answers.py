@@ -25,8 +25,9 @@ _POLAR = re.compile(
 )
 _MOST_WORDS = 4
 _VERB = re.compile(r"\b(?:is|are|was|were|has|have|can|will|does|do|costs?|takes?)\b|'s ")
+_UNSPACED = re.compile(r"[\u0e00-\u0eff\u3040-\u9fff]")
 _PART_BREAK = re.compile(r"[,;] | (?:and|but|while|whereas) ")
-_REFERS_BACK = re.compile(r"(?:It|Its|They|Their|He|His|She|Her|This|These|That|There)\b")
+REFERS_BACK = re.compile(r"(?:It|Its|They|Their|He|His|She|Her|This|These|That|There)\b")
 # They name the kind of answer that is wanted, which the evidence need not repeat.
 _KINDS = "long much many often time day date year city country place kind type name number called"
 
@@ -47,7 +48,7 @@ def compare_reply(
         asked.terms,
         asked.figures,
     )
-    comparison = compare(claim, passages, set(), common)
+    comparison = replace(compare(claim, passages, set(), common), is_reply=True)
     features = comparison.features._replace(first_person=0)
     if agrees:
         return replace(comparison, features=features)
@@ -65,7 +66,8 @@ def compare_reply(
 
 
 def is_fragment(claim: str) -> bool:
-    return claim.count(" ") < _MOST_WORDS and len(claim) < 60 and not _VERB.search(claim)
+    is_short = claim.count(" ") < _MOST_WORDS and len(_UNSPACED.findall(claim)) <= 2 * _MOST_WORDS
+    return is_short and len(claim) < 60 and not _VERB.search(claim)
 
 
 def with_question(
@@ -78,6 +80,12 @@ def with_question(
     if not asked or not holders or not claim.terms or comparison.conflict:
         return comparison
     holder = max(holders[:200], key=lambda passage: len(asked & _about(passage, passages)))
+    if (
+        len(claim.terms) > 1
+        and holder.is_prose
+        and len({*holder.sequence} - MARKS - claim.terms) < 2
+    ):
+        return comparison  # a whole sentence, though a short one
     if holder.table:
         return replace(
             comparison,
@@ -99,7 +107,7 @@ def with_question(
 
 def _about(passage: Passage, passages: Passages) -> set[str]:
     """A sentence that opens with "It", or a list's item, is also about what stands before it."""
-    is_dependent = _REFERS_BACK.match(passage.quote) or len(passage.sequence) <= _MOST_WORDS
+    is_dependent = REFERS_BACK.match(passage.quote) or len(passage.sequence) <= _MOST_WORDS
     return passage.scope if is_dependent or passage.fields else passage.terms
 
 
@@ -109,6 +117,8 @@ def _is_in_another_part(
     """Catches "Thursday" for the closing day, from "closed on Monday and open late on Thursday"."""
     parts = [{*passages.vocabulary.terms(part)} for part in _PART_BREAK.split(passage.quote)]
     own = [part for part in parts if claim.terms <= part]
-    if not own or any(len(part - claim.terms - MARKS - asked) < 2 for part in own):
+    if not own or not all(part - claim.terms - MARKS - asked for part in own):
         return False  # an item of a list has no words of its own
-    return max(len(asked & part) for part in own) < max(len(asked & part) for part in parts) > 0
+    best = max(parts, key=lambda part: len(asked & part))
+    is_listed = passage.quote.count(", ") > 1 or not best - asked - MARKS
+    return not is_listed and max(len(asked & part) for part in own) < len(asked & best)

@@ -36,7 +36,7 @@ class Table(NamedTuple):
     rows: list[tuple[str, list[Cell]]]  # each row's quote and cells
 
 
-class Passage(msgspec.Struct, gc=False):
+class Passage(msgspec.Struct, gc=False, eq=False):
     """A sentence, the short fields of one JSON object, or a row of a table."""
 
     quote: str
@@ -160,11 +160,15 @@ def read_source(context: Context, fields: Sequence[str], vocabulary: Vocabulary)
     """Instructions and tools' results come again with each turn, so the latest are kept."""
     if context.kind == "context" or context.fields or len(context.text) > _LONGEST_KEPT:
         return Source(context, fields, vocabulary)
-    return _kept_source(context.kind, context.text, context.source, context.title, vocabulary.language)
+    return _kept_source(
+        context.kind, context.text, context.source, context.title, vocabulary.language
+    )
 
 
 @lru_cache(128)
-def _kept_source(kind: str, text: str, source: str | None, title: str | None, language: str) -> Source:
+def _kept_source(
+    kind: str, text: str, source: str | None, title: str | None, language: str
+) -> Source:
     return Source(EVIDENCE_TYPES[kind](text, source, title), (), vocabulary_for(language))
 
 

@@ -12,10 +12,16 @@ import numpy as np
 from safetensors.numpy import load_file
 from tokenizers import Tokenizer, Truncation
 
-from quality_pipeline.scoring.backends.local.graph import WORDS, Array, Graph, check_config, inputs_for
 from quality_pipeline.process_pool import usable_cores
+from quality_pipeline.scoring.backends.local.graph import (
+    WORDS,
+    Array,
+    Graph,
+    check_config,
+    inputs_for,
+)
+from quality_pipeline.scoring.backends.local.premises import Pair
 
-Pair = tuple[str, str]  # a premise, and a claim
 LABELS = ("entailment", "contradiction", "neutral")
 
 _MOST_TOKENS = 384
@@ -23,7 +29,7 @@ _TOKENS_A_BATCH = 384  # more no longer fit in a core's cache
 
 
 class EntailmentModel:
-    def __init__(self, folder: Path, *, int8: bool = False) -> None:
+    def __init__(self, folder: Path, *, int8: bool = True) -> None:
         os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # it must be set before the import
         import onnxruntime
 
@@ -47,7 +53,9 @@ class EntailmentModel:
             graph, options, ["CPUExecutionProvider"], disabled_optimizers=["SkipLayerNormFusion"]
         )
 
-    def logits(self, pairs: Sequence[Pair], on_done: Callable[[int], None] = lambda _: None) -> Array:
+    def logits(
+        self, pairs: Sequence[Pair], on_done: Callable[[int], None] = lambda _: None
+    ) -> Array:
         """A row for each pair, in the order of `LABELS`."""
         # A text that spells "[SEP]" must not end the premise.
         tokens = [self._tokenizer.encode(pair, encode_special_tokens=True).ids for pair in pairs]

@@ -67,7 +67,9 @@ class Graph:
         table = weights["deberta.encoder.rel_embeddings.weight"]
         scale, shift = self._of("deberta.encoder.LayerNorm")
         centred = table - table.mean(1, keepdims=True)
-        self._positions = centred / np.sqrt(table.var(1, keepdims=True) + self._epsilon) * scale + shift
+        self._positions = (
+            centred / np.sqrt(table.var(1, keepdims=True) + self._epsilon) * scale + shift
+        )
         hidden = self._normalised("words", "deberta.embeddings.LayerNorm")
         for layer in range(layers := config["num_hidden_layers"]):
             hidden = self._layer(hidden, f"deberta.encoder.layer.{layer}.", layer == layers - 1)
@@ -81,24 +83,33 @@ class Graph:
         outputs = [declare(self._logits, TensorProto.FLOAT, None)]
         graph = helper.make_graph(self._nodes, "entailment", inputs, outputs, self._constants)
         versions = [helper.make_opsetid("", 18), helper.make_opsetid(_RUNTIME, 1)]
-        return bytes(helper.make_model(graph, opset_imports=versions, ir_version=9).SerializeToString())
+        return bytes(
+            helper.make_model(graph, opset_imports=versions, ir_version=9).SerializeToString()
+        )
 
     def _layer(self, hidden: str, name: str, is_last: bool) -> str:
         op, size = self._op, self._width // self._heads
         # DeBERTa divides each of its three attention terms by this; the query carries it for all.
-        query = [part / np.float32(np.sqrt(3 * size)) for part in self._of(name + "attention.self.query_proj")]
+        query = [
+            part / np.float32(np.sqrt(3 * size))
+            for part in self._of(name + "attention.self.query_proj")
+        ]
         key, value = (self._of(f"{name}attention.self.{of}_proj") for of in ("key", "value"))
         queries, keys, values = (
             op("Transpose", op("Reshape", part, [0, 0, self._heads, size]), perm=[0, 2, 1, 3])
             for part in self._linear(hidden, (query[0], query[1]), key, value)
         )
-        by_distance = op("Transpose", self._to_positions(keys, *query, "key_to_query"), perm=[0, 1, 3, 2])
+        by_distance = op(
+            "Transpose", self._to_positions(keys, *query, "key_to_query"), perm=[0, 1, 3, 2]
+        )
         scores = op("Add", self._to_positions(queries, *key, "query_to_key"), by_distance)
         scores = op("Add", scores, op("FusedMatMul", queries, keys, transB=1, domain=_RUNTIME))
         if is_last:  # the classifier reads only the first token
             scores, hidden = op("Slice", scores, [0], [1], [2]), op("Slice", hidden, [0], [1], [1])
         heard = op("Transpose", op("MatMul", op("Softmax", scores), values), perm=[0, 2, 1, 3])
-        hidden = self._added(op("Reshape", heard, [0, 0, self._width]), hidden, name + "attention.output")
+        hidden = self._added(
+            op("Reshape", heard, [0, 0, self._width]), hidden, name + "attention.output"
+        )
         (wide,) = self._linear(hidden, self._of(name + "intermediate.dense"))
         return self._added(op("Gelu", wide, domain=_RUNTIME), hidden, name + "output")
 
@@ -129,7 +140,15 @@ class Graph:
         for weight, bias in layers:
             step = abs(weight).max(1) / 63  # with all eight bits, AVX2's sums overflow
             rounded = np.round(weight.T / step).astype(np.int8)
-            product = op("MatMulIntegerToFloat", small, rounded, np.float32(1 / 127), step, middle, domain=_RUNTIME)
+            product = op(
+                "MatMulIntegerToFloat",
+                small,
+                rounded,
+                np.float32(1 / 127),
+                step,
+                middle,
+                domain=_RUNTIME,
+            )
             results.append(op("Add", op("Mul", product, peak), bias))
         return results
 

@@ -1,5 +1,7 @@
 """Where a claim says what a passage says, but for one number, name or negation."""
 
+from collections.abc import Set
+
 from quality_pipeline.scoring.backends.builtin.claim import Claim
 from quality_pipeline.scoring.backends.builtin.conflicts.cells import cell_conflict
 from quality_pipeline.scoring.backends.builtin.conflicts.conflict import CLOSE, Conflict
@@ -19,8 +21,14 @@ _SAME_TOPIC = 0.4  # the share of a claim's terms that a passage needs to be abl
 
 
 def find_conflict(
-    claim: Claim, ranked: list[Passage], passages: Passages, common: frozenset[str], asked: set[str]
+    claim: Claim,
+    ranked: list[Passage],
+    passages: Passages,
+    common: frozenset[str],
+    asked: set[str],
+    backed: Set[str] = frozenset(),
 ) -> Conflict | None:
+    """`backed` has figures that a record, or an earlier claim, has shown to be right."""
     best = ranked[0]
     if best.table:
         return cell_conflict(claim, best, best.table, passages, asked)
@@ -30,7 +38,7 @@ def find_conflict(
     covered = len(claim.terms) - len(uncovered)
     if covered < _SAME_TOPIC * len(claim.terms):
         return None
-    if claim.figures and (conflict := figure_conflict(claim, ranked, passages)):
+    if claim.figures and (conflict := figure_conflict(claim, ranked, passages, backed)):
         return conflict
     if uncovered and (conflict := swapped_word(claim, uncovered, best, passages, common)):
         return conflict

@@ -34,10 +34,10 @@ def cell_conflict(
     statements = [*_statements(claim, passages)]
     stated = claim.terms
     named_rows = _named_rows(rows, stated) or _named_rows(rows, asked)
-    columns = _named_columns(table, stated) or _named_columns(table, asked)
+    columns = _named_columns(table, stated, claim.text) or _named_columns(table, asked)
     for sequence in statements:
         terms = {*sequence} - MARKS
-        own_rows, own_columns = _named_rows(rows, terms), _named_columns(table, terms)
+        own_rows, own_columns = _named_rows(rows, terms), _named_columns(table, terms, claim.text)
         named_rows = own_rows or named_rows
         # "Team costs $45 and has 10": the second figure is not said to be a price.
         meant = own_columns or (columns if own_rows or len(statements) == 1 else [])
@@ -58,8 +58,14 @@ def _named_rows(rows: list[tuple[str, list[Cell]]], terms: set[str]) -> list[int
     return _best_named([set().union(*(c.terms for c in cells[:width])) for _, cells in rows], terms)
 
 
-def _named_columns(table: Table, terms: set[str]) -> list[int]:
-    return [at + 1 for at in _best_named([cell.terms for cell in table.header[1:]], terms)]
+def _named_columns(table: Table, terms: set[str], text: str = "") -> list[int]:
+    names = [cell.terms for cell in table.header[1:]]
+    if text and len({*map(frozenset, names)}) < len(names):  # "In-network" and "Out-of-network"
+        names, terms = (
+            [{*c.text.lower().split()} for c in table.header[1:]],
+            {*text.lower().split()},
+        )
+    return [at + 1 for at in _best_named(names, terms)]
 
 
 def _best_named(names: list[set[str]], terms: set[str]) -> list[int]:

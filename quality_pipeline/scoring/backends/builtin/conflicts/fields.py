@@ -7,10 +7,11 @@ from quality_pipeline.scoring.backends.builtin.conflicts.conflict import Conflic
 from quality_pipeline.scoring.backends.builtin.conflicts.negation import clauses
 from quality_pipeline.scoring.backends.builtin.passages import Passages
 from quality_pipeline.scoring.backends.builtin.sources import Flag, FlagState, Passage
-from quality_pipeline.scoring.backends.builtin.terms import CLAUSE, NEGATIONS
+from quality_pipeline.scoring.backends.builtin.terms import CLAUSE, MARKS, NEGATIONS
 
 _MOST_FLAGS = 400
 _MOST_NAMED = 30
+_NEGATION_REACH = 3  # terms
 _ASSIGNMENT = re.compile(r"\b(\w{2,40})(?: is| are| was|:) (\w{2,40})\W{0,3}$")
 # A negation reaches along a list, but not past "and" or a new subject.
 _NEW_STATEMENT = re.compile(r" and |, (?=(?:it|they|the|there|making|with|does|is)\b)")
@@ -58,7 +59,7 @@ def flag_conflict(claim: Claim, best: Passage, passages: Passages) -> Conflict |
             continue  # "outdoor seating" is not about "seating"
         namesakes = [other for other in named if other.name == flag.name]
         in_best = [other for other in namesakes if other.record is best]
-        side = _side_taken(flag, statements)
+        side = _side_taken(flag, statements, named)
         if side is None:
             continue
         if any(other.state == side for other in in_best or namesakes) or (
@@ -86,9 +87,17 @@ def flag_conflict(claim: Claim, best: Passage, passages: Passages) -> Conflict |
     return doubt
 
 
-def _side_taken(flag: Flag, statements: list[list[str]]) -> FlagState | None:
-    """What the first statement that names the field says of it."""
+def _side_taken(flag: Flag, statements: list[list[str]], named: list[Flag]) -> FlagState | None:
+    """What the first statement that names the field says of it. A far negation may be of anything."""
     for terms in statements:
-        if flag.terms.issubset(terms):
-            return "yes" if NEGATIONS.isdisjoint(terms) and "lack" not in terms else "no"
+        if not flag.terms.issubset(terms):
+            continue
+        others = set().union(MARKS - NEGATIONS, *(other.terms for other in named)) - flag.terms
+        words = [term for term in terms if term not in others]
+        place = min(map(words.index, flag.terms))
+        denials = [at for at, term in enumerate(words) if term in NEGATIONS or term == "lack"]
+        if not denials:
+            return "yes"
+        before, after = place - _NEGATION_REACH, place + len(flag.terms) + 1
+        return "no" if any(before <= at <= after for at in denials) else None
     return None

@@ -1,6 +1,7 @@
 """Where a claim says what a passage says, but with another number, unit or time of day."""
 
 import re
+from collections.abc import Set
 
 from quality_pipeline.records import Verdict
 from quality_pipeline.scoring.backends.builtin import numbers
@@ -19,16 +20,20 @@ _CLOCK = re.compile(r"([0-9][0-9]?)(?::\d\d)? ?([ap])\.?m\b")
 _LIST_BREAK = re.compile(r"[,;] | (?:and|or|but|while) ")
 
 
-def figure_conflict(claim: Claim, ranked: list[Passage], passages: Passages) -> Conflict | None:
+def figure_conflict(
+    claim: Claim, ranked: list[Passage], passages: Passages, backed: Set[str]
+) -> Conflict | None:
     return (
-        _changed_figure(claim, ranked, passages)
+        _changed_figure(claim, ranked, passages, backed)
         or _changed_unit(claim, ranked)
         or _figure_of_another_item(claim, ranked[0], passages)
         or _changed_half_of_day(claim, ranked)
     )
 
 
-def _changed_figure(claim: Claim, ranked: list[Passage], passages: Passages) -> Conflict | None:
+def _changed_figure(
+    claim: Claim, ranked: list[Passage], passages: Passages, backed: Set[str]
+) -> Conflict | None:
     # Words choose the passage: the figure would lead to wherever it happens to occur.
     words = claim.terms - claim.figures
     if claim.terms <= ranked[0].terms:
@@ -45,6 +50,9 @@ def _changed_figure(claim: Claim, ranked: list[Passage], passages: Passages) -> 
     for figure in sorted(stray):
         if _is_stated_elsewhere(figure, claim, matched, ranked, passages):
             continue
+        verdict = _verdict(figure, claim, best)
+        if figure in backed and passages.has_records and verdict != "contradicted":
+            continue
         beside = neighbours(claim.sequence, figure)
         if any(
             term[0] == figure[0]
@@ -54,7 +62,7 @@ def _changed_figure(claim: Claim, ranked: list[Passage], passages: Passages) -> 
         ):
             stated = word_for(figure, claim.text, passages.vocabulary)
             explanation = f"The claim has {stated} where the context has another figure."
-            return Conflict(explanation, best, verdict=_verdict(figure, claim, best))
+            return Conflict(explanation, best, verdict=verdict)
     return None
 
 

@@ -48,7 +48,7 @@ def denied_elsewhere(claim: Claim, uncovered: set[str], ranked: list[Passage]) -
         if (
             is_only_a_denial
             and len(own & uncovered) > 1
-            and _implied_negations().isdisjoint(claim.terms)
+            and _implied_negations().isdisjoint(uncovered)
         ):
             return Conflict("The context denies a part of the claim.", passage)
     return None

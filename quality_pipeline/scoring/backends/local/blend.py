@@ -1,0 +1,85 @@
+"""A verdict from the model's reading and the lexical one. scripts/fit_local_judge.py fits the weights."""
+
+from functools import cache
+from importlib.resources import files
+from math import exp, log
+from typing import NamedTuple
+
+import msgspec
+
+from quality_pipeline.records import Verdict
+from quality_pipeline.scoring.backends.builtin.comparison import Comparison
+from quality_pipeline.scoring.backends.builtin.model import Weights
+from quality_pipeline.scoring.backends.builtin.verdicts import Ruling
+
+SURE_CONTRADICTION = 0.95
+SURE_ENTAILMENT = 0.9
+
+
+class Chances(NamedTuple):
+    """What the model makes of a claim, given its premise."""
+
+    entailment: float
+    contradiction: float
+
+
+class Features(NamedTuple):
+    lexical_doubt: float
+    against_entailment: float  # in log-odds
+    contradiction: float
+
+
+def chances_of(entailment: float, contradiction: float, neutral: float) -> Chances:
+    """From the model's logits."""
+    total = exp(entailment) + exp(contradiction) + exp(neutral)
+    return Chances(exp(entailment) / total, exp(contradiction) / total)
+
+
+def features(lexical: Ruling, chances: Chances) -> Features:
+    entailment = min(max(chances.entailment, 1e-4), 1 - 1e-4)
+    return Features(lexical.doubt, log((1 - entailment) / entailment), chances.contradiction)
+
+
+def rule(
+    comparison: Comparison, lexical: Ruling, chances: Chances | None, weights: Weights
+) -> Ruling:
+    if chances is None:
+        return lexical
+    doubt = weights.doubt(features(lexical, chances))
+    verdict = ruled_verdict(comparison, lexical, chances)
+    if verdict is None:
+        verdict = "unsupported" if doubt > weights.unsupported_above else "supported"
+    elif verdict != "supported":
+        doubt = max(doubt, weights.unsupported_above)
+    return Ruling(verdict, doubt, _explanation(verdict, lexical, chances))
+
+
+def ruled_verdict(comparison: Comparison, lexical: Ruling, chances: Chances) -> Verdict | None:
+    """None when the case is left to the fitted weights."""
+    if comparison.unseen_numbers and chances.entailment < SURE_ENTAILMENT:
+        return lexical.verdict
+    conflict = comparison.conflict
+    if conflict and conflict.verdict and chances.entailment < SURE_ENTAILMENT:
+        return conflict.verdict
+    if chances.contradiction > SURE_CONTRADICTION:
+        return "unsupported"
+    if chances.entailment > SURE_ENTAILMENT:
+        return "supported"
+    return None
+
+
+def _explanation(verdict: Verdict, lexical: Ruling, chances: Chances) -> str:
+    if verdict == "supported":
+        return "The evidence implies it." if chances.entailment > 0.5 else lexical.explanation
+    if lexical.verdict != "supported":
+        return lexical.explanation
+    if chances.contradiction > 0.5:
+        return "The model reads the evidence as saying otherwise."
+    return "The evidence has its words, but does not imply it."
+
+
+@cache
+def shipped_weights() -> Weights:
+    return msgspec.json.decode(
+        files(__package__).joinpath("weights.json").read_bytes(), type=Weights
+    )

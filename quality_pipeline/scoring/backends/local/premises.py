@@ -1,0 +1,85 @@
+"""What the model is shown of the evidence for one claim."""
+
+import re
+
+from quality_pipeline.scoring.backends.builtin.comparison import Comparison
+from quality_pipeline.scoring.backends.builtin.reading import Reading
+from quality_pipeline.scoring.backends.builtin.short_answers import REFERS_BACK, is_fragment
+from quality_pipeline.scoring.backends.builtin.sources import Passage
+from quality_pipeline.scoring.backends.builtin.terms import MARKS
+
+Pair = tuple[str, str]  # a premise, and a claim
+
+MOST_SENTENCES = 3
+MOST_WORDS = 90
+_FEW_PASSAGES = 3
+_NOT_LATIN = re.compile(r"[^\x00-\u024f\u2000-\u206f\u20a0-\u22ff]")
+
+
+def pairs_of(reading: Reading) -> list[Pair | None]:
+    """For each claim, what the model is asked."""
+    return [
+        (premise, text) if (premise := premise_for(comparison, text, reading)) else None
+        for text, comparison in zip(reading.claims, reading.comparisons, strict=True)
+    ]
+
+
+def premise_for(comparison: Comparison, text: str, reading: Reading) -> str | None:
+    """None where words decide better than the model, which reads only English sentences."""
+    best, passages = comparison.best, reading.passages
+    if passages.vocabulary.language != "english" or len(_NOT_LATIN.findall(text)) > 3:
+        return None
+    if (best and not best.is_prose) or comparison.is_derived or not comparison.claim.terms:
+        return None
+    if comparison.is_reply or (is_fragment(text) and not comparison.unseen):
+        return None
+    if best and not comparison.conflict and _is_copy(text, best.quote):
+        return None
+    prose = [passage for passage in passages.near(comparison.claim.terms) if passage.is_prose]
+    if best and best not in prose:  # the user's own words
+        prose.append(best)
+    chosen = _covering(comparison.claim.terms, prose)
+    if len(chosen) < MOST_SENTENCES and comparison.unseen:
+        # A paraphrase may share no word with its source, which then is where the question points.
+        asked = {*passages.vocabulary.terms(reading.exchange.question or "")} - MARKS
+        more = prose if len(prose) <= _FEW_PASSAGES else passages.ranked(asked)[: not chosen]
+        chosen += [passage for passage in more if passage.is_prose and passage not in chosen]
+    return _joined(chosen, prose) or None
+
+
+def _is_copy(claim: str, quote: str) -> bool:
+    """The whole sentence. A part of one may have been cut from its "not" or its "if"."""
+    return "".join(filter(str.isalnum, claim.lower())) == "".join(
+        filter(str.isalnum, quote.lower())
+    )
+
+
+def _covering(terms: set[str], passages: list[Passage]) -> list[Passage]:
+    """The fewest sentences that hold the claim's terms, of which rare ones count most."""
+    shared = {passage: found for passage in passages if (found := terms & passage.terms)}
+    worth = {
+        term: 1 / sum(term in found for found in shared.values()) ** 0.5
+        for term in sorted(set().union(*shared.values()))
+    }
+    chosen: list[Passage] = []
+    while worth and len(chosen) < MOST_SENTENCES:
+        best = max(
+            shared, key=lambda p: sum(value for term, value in worth.items() if term in shared[p])
+        )
+        chosen.append(best)
+        worth = {term: value for term, value in worth.items() if term not in shared[best]}
+    return chosen
+
+
+def _joined(chosen: list[Passage], passages: list[Passage]) -> str:
+    """In the documents' order. A sentence that opens with "It" brings the one before it."""
+    places = [*map(passages.index, chosen)]
+    if places and places[0] and REFERS_BACK.match(chosen[0].quote):
+        places += [places[0] - 1] if passages[places[0] - 1].context is chosen[0].context else []
+    kept, words = set[int](), 0
+    for place in places[:MOST_SENTENCES]:
+        size = passages[place].quote.count(" ") + 1
+        if not kept or (place not in kept and words + size <= MOST_WORDS):
+            kept.add(place)
+            words += size
+    return " ".join(passages[place].quote for place in sorted(kept))
