@@ -24,7 +24,7 @@ from quality_pipeline.scoring.backends.local.model_files import open_model
 from quality_pipeline.scoring.backends.local.premises import pairs_of
 
 WEIGHTS_FILE = Path(blend.__file__).with_name("weights.json")
-FALSE_ALARMS = 0.04  # the share of a faithful answer's claims that may fail
+FALSE_ALARMS = 0.03  # the share of a faithful answer's claims that may fail
 
 
 def prepare(turns: Sequence[Labelled], common: str) -> list[Example]:
@@ -60,7 +60,7 @@ def fit(examples: Sequence[Example], words: Weights) -> Weights:
     ruled = [
         [
             (
-                blend.ruled_verdict(comparison, ruling, chances),
+                blend.ruled_verdict(comparison, chances),
                 weights.doubt(blend.features(ruling, chances)),
             )
             if chances

@@ -48,8 +48,10 @@ select
     * exclude (faithfulness_squares, context_precision_squares, answer_relevancy_squares),
     plus_four_low(graded, faithfulness, faithfulness_squares) as faithfulness_low,
     plus_four_high(graded, faithfulness, faithfulness_squares) as faithfulness_high,
-    plus_four_low(graded, context_precision, context_precision_squares) as context_precision_low,
-    plus_four_high(graded, context_precision, context_precision_squares) as context_precision_high,
+    plus_four_low(context_precision_n, context_precision, context_precision_squares)
+        as context_precision_low,
+    plus_four_high(context_precision_n, context_precision, context_precision_squares)
+        as context_precision_high,
     plus_four_low(answer_relevancy_n, answer_relevancy, answer_relevancy_squares)
         as answer_relevancy_low,
     plus_four_high(answer_relevancy_n, answer_relevancy, answer_relevancy_squares)

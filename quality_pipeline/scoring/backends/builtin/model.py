@@ -8,7 +8,6 @@ from operator import mul
 
 import msgspec
 
-MEAN_SHARE = 0.3
 
 
 class Weights(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
@@ -28,9 +27,12 @@ class Weights(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
 
 
 def turn_doubt(doubts: Sequence[float]) -> float:
-    """Mostly the worst claim's. In chat, the share of doubtful claims tells more than that one."""
-    mean = min(claim_risk(doubts), 1 - 1e-9)
-    return (1 - MEAN_SHARE) * max(doubts) + MEAN_SHARE * log(mean / (1 - mean))
+    """Half the worst claim's; the rest is the share and the number of doubtful claims.
+
+    In chat the share tells most, and in long answers from documents the number.
+    """
+    share = min(claim_risk(doubts), 1 - 1e-9)
+    return max(doubts) / 2 + log(share / (1 - share)) / 4 + log(share * len(doubts)) / 4
 
 
 def claim_risk(doubts: Sequence[float]) -> float:

@@ -16,6 +16,7 @@ _HTML_ROW = re.compile(r"<tr\b.*?(?=<tr\b|</table>|</t(?:head|body)>|$)", re.IGN
 _HTML_CELL = re.compile(r"<t([dh])\b([^<>]*)>(.*?)(?=<t[dh]\b|$)", re.IGNORECASE | re.DOTALL)
 _SPAN = re.compile(r"(col|row)span=\W?(\d{1,2})", re.IGNORECASE)
 _TAG = re.compile(r"<[^<>]*>")
+_NO_HEADER = re.compile(r": |\d,\d{3}\b")
 _PROSE = re.compile(r"[.!?:]\s*$|[.!?] [A-Z]|[=(){}]\s*$")
 
 
@@ -112,6 +113,8 @@ def _grid(lines: list[str], separator: str) -> Grid | None:
         return None
     header = _cells(lines[0], separator)
     is_ruled = separator == "|" and bool(TABLE_RULE.match(lines[1]))
+    if not is_ruled and _NO_HEADER.search(lines[0]):
+        return None
     if not is_ruled and any(name.count(" ") >= _MOST_HEADER_WORDS for name in header):
         return None
     rows = [

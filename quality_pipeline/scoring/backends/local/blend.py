@@ -13,7 +13,9 @@ from quality_pipeline.scoring.backends.builtin.model import Weights
 from quality_pipeline.scoring.backends.builtin.verdicts import Ruling
 
 SURE_CONTRADICTION = 0.95
+SURE_ACROSS_SENTENCES = 0.995
 SURE_ENTAILMENT = 0.9
+_SAME_SUBJECT = 0.6  # the most of a claim's key words that its passage may lack
 
 
 class Chances(NamedTuple):
@@ -21,23 +23,24 @@ class Chances(NamedTuple):
 
     entailment: float
     contradiction: float
+    neutral: float
 
 
 class Features(NamedTuple):
     lexical_doubt: float
     against_entailment: float  # in log-odds
-    contradiction: float
+    contradiction: float  # the log-odds against "neutral"
 
 
 def chances_of(entailment: float, contradiction: float, neutral: float) -> Chances:
     """From the model's logits."""
     total = exp(entailment) + exp(contradiction) + exp(neutral)
-    return Chances(exp(entailment) / total, exp(contradiction) / total)
+    return Chances(exp(entailment) / total, exp(contradiction) / total, exp(neutral) / total)
 
 
 def features(lexical: Ruling, chances: Chances) -> Features:
     entailment = min(max(chances.entailment, 1e-4), 1 - 1e-4)
-    return Features(lexical.doubt, log((1 - entailment) / entailment), chances.contradiction)
+    return Features(lexical.doubt, log((1 - entailment) / entailment), log(chances.contradiction / chances.neutral))
 
 
 def rule(
@@ -46,7 +49,7 @@ def rule(
     if chances is None:
         return lexical
     doubt = weights.doubt(features(lexical, chances))
-    verdict = ruled_verdict(comparison, lexical, chances)
+    verdict = ruled_verdict(comparison, chances)
     if verdict is None:
         verdict = "unsupported" if doubt > weights.unsupported_above else "supported"
     elif verdict != "supported":
@@ -54,14 +57,16 @@ def rule(
     return Ruling(verdict, doubt, _explanation(verdict, lexical, chances))
 
 
-def ruled_verdict(comparison: Comparison, lexical: Ruling, chances: Chances) -> Verdict | None:
+def ruled_verdict(comparison: Comparison, chances: Chances) -> Verdict | None:
     """None when the case is left to the fitted weights."""
-    if comparison.unseen_numbers and chances.entailment < SURE_ENTAILMENT:
-        return lexical.verdict
     conflict = comparison.conflict
     if conflict and conflict.verdict and chances.entailment < SURE_ENTAILMENT:
         return conflict.verdict
-    if chances.contradiction > SURE_CONTRADICTION:
+    # The model also finds contradictions between sentences that are about different things.
+    outside = comparison.features.outside_passage_share
+    is_one_sentence = comparison.best and comparison.claim.terms - comparison.unseen <= comparison.best.terms
+    sure = SURE_CONTRADICTION if is_one_sentence else SURE_ACROSS_SENTENCES
+    if chances.contradiction > sure and outside <= _SAME_SUBJECT:
         return "unsupported"
     if chances.entailment > SURE_ENTAILMENT:
         return "supported"

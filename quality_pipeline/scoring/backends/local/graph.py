@@ -90,14 +90,13 @@ class Graph:
     def _layer(self, hidden: str, name: str, is_last: bool) -> str:
         op, size = self._op, self._width // self._heads
         # DeBERTa divides each of its three attention terms by this; the query carries it for all.
-        query = [
-            part / np.float32(np.sqrt(3 * size))
-            for part in self._of(name + "attention.self.query_proj")
-        ]
+        weight, bias = self._of(name + "attention.self.query_proj")
+        scale = np.float32(1 / np.sqrt(3 * size))
+        query = weight * scale, bias * scale
         key, value = (self._of(f"{name}attention.self.{of}_proj") for of in ("key", "value"))
         queries, keys, values = (
             op("Transpose", op("Reshape", part, [0, 0, self._heads, size]), perm=[0, 2, 1, 3])
-            for part in self._linear(hidden, (query[0], query[1]), key, value)
+            for part in self._linear(hidden, query, key, value)
         )
         by_distance = op(
             "Transpose", self._to_positions(keys, *query, "key_to_query"), perm=[0, 1, 3, 2]

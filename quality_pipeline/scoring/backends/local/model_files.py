@@ -74,7 +74,7 @@ def _from_hub(name: str, progress: Progress, download: bool) -> Path:
         ).parent
     if not download:
         raise ModelError(f"{name} has not been downloaded yet.")
-    logging.set_verbosity_error()  # its retries would each print a warning
+    logging.set_verbosity(logging.ERROR)  # its retries would each print a warning
     try:
         return Path([hf_hub_download(name, file, tqdm_class=Report) for file in FILES][0]).parent
     except Exception as error:

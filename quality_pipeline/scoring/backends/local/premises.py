@@ -31,6 +31,9 @@ def premise_for(comparison: Comparison, text: str, reading: Reading) -> str | No
         return None
     if (best and not best.is_prose) or comparison.is_derived or not comparison.claim.terms:
         return None
+    # It is poor at numbers, and cannot apply a policy to a record.
+    if comparison.unseen_numbers or (passages.has_records and best and best.context.kind != "context"):
+        return None
     if comparison.is_reply or (is_fragment(text) and not comparison.unseen):
         return None
     if best and not comparison.conflict and _is_copy(text, best.quote):
