@@ -201,7 +201,8 @@ def _local_time(found: "Json") -> str:
         if minutes >= 2
         else counted(round(minutes * 60), "second")
     )
-    return f"The local model reads {counted(found['local_claims'], 'claim')}, in about {took} on this machine."
+    claims = counted(found["local_claims"], "claim")
+    return f"The local model reads {claims}, in about {took} on this machine."
 
 
 def _summarise(project: "Project", counts: Counter[str], days: list[date]) -> None:

@@ -17,7 +17,8 @@ _LAST_WORDS = 200  # characters, in which a reply asks which is meant
 
 _CLOSING = any_of(
     r"(?:any|some)thing (?:else|more)\b(?<!or something else)|any (?:other|more|further) questions"
-    r"|(?:does|did) (?:that|this) help|let (?:me|us) know (?:if|how it|should)|^let (?:me|us) know\W*$",
+    r"|(?:does|did) (?:that|this) help|let (?:me|us) know (?:if|how it|should)"
+    r"|^let (?:me|us) know\W*$",
     r"algo más|autre chose|noch etwas|mais alguma|ada lagi|还有|他に",
 )
 # These carry a claim.
@@ -28,23 +29,27 @@ _SPEAKS_TO_USER = re.compile(
     r"\b(?:you|your|which|or|usted|su|tu|o|vous|votre|ou|sie|ihre?|du|oder|você|anda|atau)\b"
 )
 _ASKS_WHAT_IS_MEANT = any_of(
-    r"\byou(?:'re| are| were)? (?:mean|meant|referring|refer to|(?:talking|asking|thinking|enquiring"
+    r"\byou(?:'re| are| were)? (?:mean|meant|referring|refer to|(?:talking|asking|thinking"
+    r"|enquiring"
     r"|inquiring) (?:about|of))\b|\byou (?:have|had) in mind",
-    r"\b(?:be more specific|(?:clarify|specify) (?:which|what|whether))|\bwhich .{0,30}\bappl(?:y|ies)\b",
+    r"\b(?:be more specific|(?:clarify|specify) (?:which|what|whether))"
+    r"|\bwhich .{0,30}\bappl(?:y|ies)\b",
     r"\bwhich .{0,40}(?:is (?:this|it)|are you (?:on|using|with)|do you (?:have|use|hold|own))\b",
-    r"(?:se|te) refieres?|parlez-vous|voulez-vous dire|meinen sie|meinst du|se refere|指的是|どの|どちら",
+    r"(?:se|te) refieres?|parlez-vous|voulez-vous dire|meinen sie|meinst du|se refere|指的是|どの"
+    r"|どちら",
 )
 _ASKS_WHICH = re.compile(
     r"\b(?:which|what|where|who|cuál|quel\w*|lequel|laquelle|welche\w?|qual)\b|哪"
 )
 _NAMES_OPTIONS = any_of(
-    rf"\b(?:there(?:'s| is| are)|(?:we|you) (?:have|offer|run)|i (?:see|found|can see|can think of)) {FEW_WORDS}"
+    r"\b(?:there(?:'s| is| are)|(?:we|you) (?:have|offer|run)|i (?:see|found|can see"
+    rf"|can think of)) {FEW_WORDS}"
     r"(?:several|many|multiple|few|various|different|more than one|couple|two|three|four|\d)\b",
     r"\b(?:depends|could (?:be|mean|refer)|might (?:be|mean)|(?:may|can) (?:mean|refer))\b",
     r"\b(?:varios|varias|plusieurs|mehrere|vários|várias|depende|dépend)\b|多个|几种|多种",
 )
 _ASKS_OF_THE_USER = re.compile(r"\bare you (?:\w+ing|based|located|headed)\b(?! (?:forward|most))")
-_MAY_ASK = re.compile(r"[?？]|\b(?:[Ww]hich|specify|clarify)\b")
+_SIGNS_OF_ASKING = ("?", "？", "know which", "me which", "specify", "clarify")
 
 
 class DecisionDetector:
@@ -60,7 +65,7 @@ class DecisionDetector:
             return "answer"
         if self._team_phrases:
             answer = self._team_phrases.sub(_mark_team_phrase, _plain(answer))
-        may_ask = _MAY_ASK.search(answer, max(0, len(answer) - _LAST_WORDS))
+        may_ask = any(map(answer[-_LAST_WORDS:].__contains__, _SIGNS_OF_ASKING))
         stretches = []
         for said in read_answer(answer):
             if said.act is Act.ASSERTS and not may_ask:  # in most replies, the first
@@ -88,7 +93,7 @@ def _asks_which_option(question: str, answer: str) -> bool:
     names_options = bool(_NAMES_OPTIONS.search(text, 0, _LAST_WORDS))
     if _ASKS_WHAT_IS_MEANT.search(question):
         return names_options or any(mark in text for mark in (", ", " or ", " and ", "\n", "、"))
-    # A question about the user's own situation, unlike one about their wishes, must be answered first.
+    # A question about the user's situation, unlike one about their wishes, comes before an answer.
     is_needed = names_options or bool(_ASKS_OF_THE_USER.search(question) and ", " in text)
     return is_needed and bool(_ASKS_WHICH.search(question))
 

@@ -69,7 +69,7 @@ def with_days_before(days: Sequence[date]) -> set[date]:
 
 
 def earlier_turns(turns: pl.LazyFrame) -> pl.DataFrame:
-    """For each turn that follows others in its session: their keys, and a hash of their readings."""
+    """For each turn that follows others in its session: their keys, and a hash of them."""
     spoken = turns.filter(pl.col("session_id").is_not_null(), "is_synthesis")
     keys = spoken.select(*_SESSION, "turn_key", "time", "arrival", reading=reading())
     ordered = keys.sort(*_SESSION, "time", "arrival", "turn_key").collect()

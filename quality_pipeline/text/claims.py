@@ -32,7 +32,8 @@ _LEAD_IN = re.compile(
     re.IGNORECASE,
 )
 _COUNTS_ITS_OWN = re.compile(
-    r"(?:passage|document|source|step|option)s? [\d, and&]{1,20}|\b\d{1,3}[ -](?:\w+[ -]){0,2}?(?:words?|steps?|ways|tips"
+    r"(?:passage|document|source|step|option)s? [\d, and&]{1,20}"
+    r"|\b\d{1,3}[ -](?:\w+[ -]){0,2}?(?:words?|steps?|ways|tips"
     r"|things|reasons|options|points|types|methods|examples)\b",
     re.IGNORECASE,
 )

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from quality_pipeline.text.wording import gaps
 from quality_pipeline.text.wording.patterns import any_of, word_set
 from quality_pipeline.text.wording.requests import AROUND_QUESTION, POINTER, REFERRAL, REQUEST
-from quality_pipeline.text.wording.small_talk import WARM_WORDS, is_small_talk
+from quality_pipeline.text.wording.small_talk import FEELINGS, WARM_WORDS, is_small_talk
 
 TEAM_REFUSAL = "ǂ"  # a letter that stands in for a phrase of `markers.refusals`
 _LONGEST_READ = 600  # characters; a longer sentence is no courtesy
@@ -38,7 +38,8 @@ _BREAK = re.compile(
     r"|(?P<joined>(?<=\d), (?=\d)|, \w+ly, )"
     r"|(?:[,:] | [-–—]{1,2} |[—，、：])(?:(?:and|so|as(?= the )) )?| \((?=[^()]*+\)?\W?$)"
     r"| (?=(?:because|since|as it|due to) )"
-    r"|(?<!just) (?:and|so|und) (?=(?:i|it|we|you|they|there|ich)\b|\w+ (?:is|are|costs?|takes?) \w)"
+    r"|(?<!just) (?:and|so|und) (?=(?:i|it|we|you|they|there|ich)\b|\w+ (?:is|are|costs?"
+    r"|takes?) \w)"
 )
 _DECORATION = ' \t.!;,:。！；，、：*_#>"“”¡-•()…'
 _SOURCE_NUMBER = re.compile(r"(?:passage|document|source)s? \d+|\d+[- ]digit|100%")
@@ -61,11 +62,13 @@ _SCENE = any_of(
     r"根[据據]|基[于於]|[关關][于於]|如|为了|.{0,30}(?:では|には|については|ため|ので)$",
 )
 _CONDITION = re.compile(
-    r"(?:if|should you|to|in order|once|when|whenever|before|after|while|just so|so that|so i|si|wenn|falls|se)\b"
+    r"(?:if|should you|to|in order|once|when|whenever|before|after|while|just so|so that|so i|si"
+    r"|wenn|falls|se)\b"
 )
 # It goes on naming what is unknown or wanted.
 _MORE_OF_THE_SAME = any_of(
-    r"(?:if|or|nor|whether|what|which(?! (?:means|is|was|costs?))|how|when|where|why|such as|including"
+    r"(?:if|or|nor|whether|what|which(?! (?:means|is|was|costs?))|how|when|where|why|such as"
+    r"|including"
     r"|especially|e\.g|i\.e|rather|not an?|ob|wie|wann|was|welche\w*|wo|dass)\b"
 )
 _THEY_MAY = re.compile(
@@ -79,12 +82,14 @@ _QUESTION_WORD = re.compile(
     r"|¿|.{0,20}(?:请问|[吗呢]|[您你]是)"
 )
 _WISH = re.compile(
-    r"\b(?:if|should|whenever) (?:you(?:'d| would)? (?:like|want|wish|prefer|need)|that(?:'s| is| would)"
+    r"\b(?:if|should|whenever) (?:you(?:'d| would)? (?:like|want|wish|prefer|need)|that(?:'s| is"
+    r"| would)"
     r"|it(?: would)? help|so\b|needed|helpful|necessary)"
 )
 _I_CAN = re.compile(r"(?:then )?(?:i|we)(?: can| could|'ll| will|'d| would)\b(?! (?:only|not))")
 _I_CAN_DO = re.compile(
-    r"i (?:can|could) (?!(?:\w+ly |also )?(?:only|not|confirm|see|tell|say|assure|offer|give|promise"
+    r"i (?:can|could) (?!(?:\w+ly |also )?(?:only|not|confirm|see|tell|say|assure|offer|give"
+    r"|promise"
     r"|guarantee|refund|waive|approve|credit)\b).*\b(?:you|your)\b"
 )
 _OWN_NAME = re.compile(
@@ -92,24 +97,48 @@ _OWN_NAME = re.compile(
 )
 
 # A sentence with none of these words asserts, which spares most sentences every pattern.
-_CUES = (WARM_WORDS - word_set("well good best right help problem care service")) | word_set(
-    "i i'm i'd i'll i've me my we're we'd please kindly let let's here here's below apologize "
-    "recommended advisable consult consulting contacting apologise appreciate wishing congratulations fingers safe hesitate moment hang nobody sounds "
-    "chatting speaking talking reached assistant bot helpful rephrase fun checking searching looking "
-    "gracias lamento siento sentimos disculpe espero entiendo comprendo soy gusto estoy déjame dude "
-    "dudes favor puedo hola necesito merci je j'espère n'hésitez désolé désolée bonjour veuillez "
-    "bonne moi dank danke ich mir gerne bitte hallo obrigado obrigada sinto desculpe posso sou olá "
-    "entendo grazie dispiace maaf mohon tolong спасибо извините"
+_CUE_WORDS = (FEELINGS - word_set("stress rough shock concerning tough")) | word_set(
+    "i i'm i'd i'll i've me my we're we'd us please kindly thanks thank sorry apologies apologize "
+    "apologise welcome glad happy pleasure hope luck hello hi hey appreciate wanted hesitate "
+    "nobody "
+    "sounds chatting speaking talking reached assistant bot rephrase recommended advisable consult "
+    "contacting gracias lamento siento sentimos disculpe espero entiendo comprendo soy gusto estoy "
+    "déjame dude dudes favor puedo hola necesito perdón claro saludos merci je j'espère n'hésitez "
+    "désolé désolée bonjour veuillez bonne moi dank danke ich mir gerne bitte hallo leider "
+    "obrigado "
+    "obrigada sinto desculpe posso sou olá entendo grazie dispiace ciao prego bedankt maaf mohon "
+    "tolong halo"
 )
-_OPENING_CUES = word_set("we have good best enjoy describe reply if that's go for")
+_OPENING_WORDS = word_set(
+    "we have good best enjoy describe reply safe that's go just feel meet pick let's here's below "
+    "wishing congratulations fingers hang checking searching looking okay, sure,"
+)
+_ENDINGS = (" chat.", " helpful.", " fun.", " below.", " here.", " moment.", " above.")
+_SHORT = 12  # words; in so few, any warm word is a cue
+_OTHER_SCRIPT = re.compile(r"[\u0400-\u1fff\u3000-\ud7ff]")
+
+
+def _as_written(words: frozenset[str]) -> frozenset[str]:
+    """With the signs that may cling to them, since splitting at spaces is much the fastest way."""
+    return frozenset(
+        f"{a}{word}{z}" for word in words for a in ("", "(", "¡") for z in ("", *",.!:;)")
+    )
+
+
+_CUES, _WARM_CUES = (
+    _as_written(_CUE_WORDS),
+    _as_written(
+        WARM_WORDS | {"true", "wrong", "depends", "here", "moment", "imprecise", "incorrect"}
+    ),
+)
+_NEGATIONS = _as_written(gaps.NEGATIONS)
 
 
 def read_clauses(sentence: str, *, after_gap: bool = False) -> list[Clause] | None:
     """The clauses in order; None if the whole sentence asserts."""
-    text = _folded(sentence)
-    words = _WORD.findall(text)
+    text = sentence.lower() if sentence.isascii() else _folded(sentence)
     is_question = text.rstrip("\"'”)」』 !*")[-1:] in ("?", "？", "؟")
-    if not is_question and (len(text) > _LONGEST_READ or not (after_gap or _has_cue(text, words))):
+    if not is_question and (len(text) > _LONGEST_READ or not (after_gap or _has_cue(text))):
         return None
     clauses: list[Clause] = []
     leading = None  # the act of the nearest clause that has one of its own
@@ -132,17 +161,20 @@ def read_clauses(sentence: str, *, after_gap: bool = False) -> list[Clause] | No
 
 def _folded(sentence: str) -> str:
     """In lower case, at its own length."""
-    if sentence.isascii():
-        return sentence.lower()
     return sentence.replace("İ", "i").lower().replace("’", "'").replace("‘", "'").replace("ʼ", "'")
 
 
-def _has_cue(text: str, words: list[str]) -> bool:
-    if len(words) < 7 or not _CUES.isdisjoint(words) or not text.isascii():
+def _has_cue(text: str) -> bool:
+    words = text.split()
+    if not words or not _CUES.isdisjoint(words) or words[0] in _OPENING_WORDS:
         return True
-    if "n't" in text or not gaps.NEGATIONS.isdisjoint(words):
-        return bool(gaps.HINTS.search(text)) or not gaps.FOREIGN_NEGATIONS.isdisjoint(words)
-    return words[0] in _OPENING_CUES or words[-1] == "chat" or "would help" in text
+    if len(words) <= _SHORT and not _WARM_CUES.isdisjoint(words):
+        return True
+    if not text.isascii() and (TEAM_REFUSAL in text or _OTHER_SCRIPT.search(text)):
+        return True
+    if "n't" in text or not _NEGATIONS.isdisjoint(words):
+        return len(words) < 6 or any(map(text.__contains__, gaps.HINTS))
+    return text.endswith(_ENDINGS) or "would help" in text
 
 
 def _parts(text: str) -> list[tuple[int, int, bool]]:
@@ -179,7 +211,7 @@ def _own_act(part: str, sentence: str, *, is_question: bool, after_gap: bool) ->
 
 
 def _act_in_place(part: str, leading: Act | None) -> Act:
-    """A part with no telling words asserts if it can stand alone, or else goes with its neighbour."""
+    """A part with no telling words asserts if it can stand alone, or goes with its neighbour."""
     if leading is Act.ASSERTS:
         return leading
     if leading is Act.ADMITS_GAP and part.startswith("due to"):

@@ -5,7 +5,6 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from quality_pipeline.text.citation_marks import (
-    CITATION,
     FOOTNOTE,
     SOURCES_HEADING,
     without_citations,
@@ -54,7 +53,7 @@ def prose_lines(answer: str) -> Iterator[Line]:
         elif "|" not in line:
             columns = []
             for item in _inline_items(_plain(line)):
-                yield Line(number, item, item, bool(_LIST_MARKER.match(line)))
+                yield Line(number, item, item, line[1:2] == ")" or not line[0].isalpha())
         elif TABLE_RULE.match(following):
             columns = _cells(line)
         elif TABLE_RULE.match(line):
@@ -103,7 +102,7 @@ def mask_markup(line: str, mask: str) -> str:
     def but_for_label(link: re.Match[str]) -> str:
         return link.string[link.start() : link.end(1)].ljust(len(link[0]), mask)
 
-    line = _LINK.sub(but_for_label, CITATION.sub(lambda found: mask * len(found[0]), line))
+    line = _LINK.sub(but_for_label, without_citations(line, mask))
     if marker := _LIST_MARKER.match(line, len(line) - len(line.lstrip())):
         line = mask * marker.end() + line[marker.end() :]
     return _HTML_TAG.sub(lambda found: mask * len(found[0]), line)

@@ -26,7 +26,8 @@ _BLOCK = re.compile(
     rf"|(?:```|:::) ?{_THINKING}[ \t]*+\n.*?(?:```|:::)"
     r"|(?:<\|start\|>assistant)?<\|channel\|>analysis.*?(?:<\|channel\|>final<\|message\|>|$)"
     r"|analysis(?=\S).*?assistantfinal|thinking\.\.\.\n.*?\.\.\.done thinking\."
-    rf"|[>*_ ]{{0,5}}(?:{_THINKING}|thought for [\w ]{{1,20}})[*_.…: ]{{0,9}}\n\s*+(?:>[^\n]*+\n?)++"
+    rf"|[>*_ ]{{0,5}}(?:{_THINKING}"
+    rf"|thought for [\w ]{{1,20}})[*_.…: ]{{0,9}}\n\s*+(?:>[^\n]*+\n?)++"
     rf"|> ?[*_]{{0,2}}{_THINKING}[*_]{{0,2}}[:.…][^\n]*+\n(?:>[^\n]*+\n?)*+"
     # Sections: "Thought: ... Final Answer: ...", or headings with such names.
     rf"|[#*_ ]{{0,9}}(?:here is my |my )?(?:{_THINKING}|analysis)[*_ ]{{0,3}}[:：\n].*?"

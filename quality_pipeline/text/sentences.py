@@ -2,10 +2,17 @@
 
 import re
 
-_SENTENCE_END = re.compile(
-    r"[.!?。！？؟।\n](?:(?<=\n)|(?<=[。！？])[」』”）]?|[\"'”’)\]*]{0,3}(?=\s)"
-    r"|(?<=[a-z]{3}\.)(?=[A-Z][a-z]{0,9} [a-z]))"  # scraped text loses the space after a stop
-)
+_THEN_SPACE = r"[\"'”’)\]*]{0,3}(?=\s)"
+# A pattern for each mark, since one that starts with a single character is found much faster.
+_ENDS = {
+    # Scraped text loses the space after a stop.
+    ".": re.compile(rf"\.(?:{_THEN_SPACE}|(?<=[a-z]{{3}}\.)(?=[A-Z][a-z]{{0,9}} [a-z]))"),
+    "\n": re.compile("\n"),
+    **{mark: re.compile(rf"\{mark}{_THEN_SPACE}") for mark in "!?؟।"},
+    **{mark: re.compile(f"{mark}[」』”）]?") for mark in "。！？"},
+}
+_ASCII_ENDS = {mark: pattern for mark, pattern in _ENDS.items() if mark.isascii()}
+_SPAN = re.Match.span
 _NEVER_FINAL = frozenset(
     "mr mrs ms dr prof sen rep gov gen lt col sgt capt rev mt vs v cf e.g i.e approx ca "  # noqa: SIM905
     "z.b bzw ggf inkl d.h sra mme mlle p.ej т.е".split()
@@ -15,6 +22,7 @@ _SOMETIMES_FINAL = frozenset(
     "lbs ft tsp tbsp pp est incl ext tel usw jan feb mar apr jun jul aug sep sept oct nov dec "
     "ph.d руб".split()
 )
+_KNOWN = _NEVER_FINAL | _SOMETIMES_FINAL
 _INITIALS = re.compile(r"(?:[^\W\d]\.){0,4}[^\W\d]")
 _SENTENCE_OPENER = re.compile(
     r"\s{1,9}(?:The|Th(?:is|at|ese|ere|ey)|It|He|She|We|You|Your|Our|I|An?|In|On|If|For|But|"
@@ -28,11 +36,15 @@ _GERMAN_ORDINAL = re.compile(
 
 def split_sentences(text: str) -> list[str]:
     """Sentences and lines, each a verbatim piece of the text."""
+    ends: list[tuple[int, int]] = []
+    for mark, pattern in (_ASCII_ENDS if text.isascii() else _ENDS).items():
+        if mark in text:
+            ends += map(_SPAN, pattern.finditer(text))
+    ends.sort()
     sentences = []
     start = 0
-    for match in _SENTENCE_END.finditer(text):
-        stop, end = match.span()
-        # No abbreviation is this long, which settles most stops without a call.
+    for stop, end in ends:
+        # No abbreviation has so many letters, which settles most stops without a call.
         if (
             text[stop] == "."
             and not text[stop - 7 : stop].isalpha()
@@ -50,7 +62,9 @@ def split_sentences(text: str) -> list[str]:
 def _continues(text: str, start: int, stop: int) -> bool:
     """Whether the full stop at `stop` ends an abbreviation or an ordinal, not the sentence."""
     word = text[stop - 9 if stop > 9 else 0 : stop].rpartition(" ")[2]
-    if len(word) > 7:
+    if len(word) > 7 or (
+        len(word) > 2 and word.islower() and word.isalpha() and word not in _KNOWN
+    ):
         return False
     if word == "CA":  # the state, not "circa"
         return False

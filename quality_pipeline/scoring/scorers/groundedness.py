@@ -86,7 +86,7 @@ class Groundedness(Scorer):
         )
 
     def unscored_reason(self) -> pl.Expr:
-        """An answer with no contexts gets its claim risk outside the sample too, since it is free."""
+        """An answer with no contexts gets its claim risk outside the sample too: it is free."""
         lack = pl.when("context_logged").then(pl.lit(NOT_RETRIEVED)).otherwise(pl.lit(NOT_LOGGED))
         bare = pl.lit(None, pl.String) if self.is_enabled else lack
         return pl.when("had_context").then(super().unscored_reason()).otherwise(bare)

@@ -41,7 +41,8 @@ _INFORMATION = (
         "information info details? data answers? mention context knowledge guidance references? "
         "indication specifics insight"
     )
-    + rf"(?=$|[^\w -]| (?:\W|(?:{_SUPPLIED}|about|on|regarding|related|relevant|concerning|in|within"
+    + rf"(?=$|[^\w -]| (?:\W|(?:{_SUPPLIED}|about|on|regarding|related|relevant|concerning|in"
+    r"|within"
     r"|to|of|for|from|at|as|that|here|yet|right|and|or|so|because|with|found|you|needed|required"
     r"|necessary|is|was|were|exists|into|\w+ly|\w+ing)\b))"
 )
@@ -64,13 +65,17 @@ NEGATIONS = FOREIGN_NEGATIONS | word_set(
     "not cannot cant dont doesnt none nothing neither unable unsure insufficient impossible "
     "outside beyond lack lacks decline unknown idk dunno unclear silent empty blank short"
 )
-# In English, it also has one of these, or is only a few words long.
-HINTS = re.compile(
-    r"\b(?:i|my|me|we|our)\b|inform|info\b|doc|passage|context|source|text|article|excerpt|extract"
-    r"|knowledge|search|snippet|material|faq|book|manual|guide|leaflet|help |mention|specif|stated"
-    r"|answer|detail|data|known|clear|determin|enough|provided|given|reference|indicat|supplied"
-    r"|anything|discussed|addressed|described|retrieved|guidance"
+# It also has one of these within a word, or "I", or is only a few words long.
+HINTS = tuple(
+    word_set(
+        "info doc passage context source text article excerpt extract knowledge search snippet "
+        "material faq book manual guid leaflet mention specif stated answer detail data known "
+        "clear determin enough provided given reference indicat supplied anything discussed "
+        "addressed described retrieved help records sé sei sais weiß weet tahu pued pude segur "
+        "certeza posso consig tengo tenho encontr dokument kontext unterlagen angaben ahnung tidak"
+    )
 )
+_SPEAKER = word_set("i i'm i've i'd my me we")
 
 _ENGLISH = at_word_start(
     rf"i {ADVERBS}do{_NOT} {ADVERBS}know\b",
@@ -78,14 +83,17 @@ _ENGLISH = at_word_start(
     rf"|no answer(?: found| available)?|not {_SAID})\W*$",
     r"i have no (?:idea|clue|way (?:of|to)|access|visibility|record of that)",
     r"i(?:'?m| am) (?:not (?:\w+ly |quite |100% )?(?:sure|certain|aware)|unsure)\b",
-    rf"(?:i|we)(?:'ve| have| was| am|'m)? {ADVERBS}(?:do{_NOT} {ADVERBS}(?:seem to )?(?:have|see|hold)"
+    rf"(?:i|we)(?:'ve| have| was| am|'m)? {ADVERBS}(?:do{_NOT} {ADVERBS}(?:seem to )?(?:have|see"
+    r"|hold)"
     r"|(?:have|see|found|find|got) no|no|lack|(?:not|wasn't|haven't been) (?:given|seeing|finding)"
     rf"|haven't got) {FEW_WORDS}{_INFORMATION}\b",
     # What a bot lacks is knowledge, unless it is a pet or a taste.
-    rf"i {ADVERBS}do{_NOT} {ADVERBS}have (?:access|personal (?:opinion|feeling)|visibility|anything|enough|that|this|those"
+    rf"i {ADVERBS}do{_NOT} {ADVERBS}have (?:access|personal (?:opinion|feeling)|visibility"
+    r"|anything|enough|that|this|those"
     rf"|the\b|an? (?:specific|exact|precise|definit|current|complete|full|list|way|figure|record)"
     r"|any\b|specific|exact|real-time|live|current|up-to-date)",
-    rf"i (?:do{_NOT}|can'?t|cannot) see (?:anything|.{{1,80}} in (?:the|our|my) {FEW_WORDS}{SOURCES}\b)",
+    rf"i (?:do{_NOT}|can'?t|cannot) see (?:anything|.{{1,80}} in (?:the|our"
+    rf"|my) {FEW_WORDS}{SOURCES}\b)",
     rf"(?:{_I_CANNOT}) {ADVERBS}(?:seem to )?(?:help\b(?! but)|assist|answer|say\b(?! enough)|tell"
     r"|determine|comply|discuss|comment|advise|confirm|verify|access|respond|fulfil|share|disclose"
     r"|speculate|guess|explain|diagnose|predict|speak to|be sure|look|check|do that|turn up"
@@ -115,20 +123,27 @@ _ENGLISH = at_word_start(
     rf"{ADVERBS}(?:{_TOLD} )?(?:anywhere )?(?:in|by|from|within) (?:any of )?(?:the |our |my )?"
     rf"{FEW_WORDS}{SOURCES}\b",
     rf"(?:not|isn't|aren't) {ADVERBS}(?:mentioned|specified|stated)(?:\W{{0,3}}$| in | anywhere)",
-    r"(?:there(?: is|'s| was| are| seems to be| appears to be) (?:no|not enough|insufficient|nothing)"
-    rf"|there isn't (?:any|enough)|^no|^not enough|^insufficient) (?:\w+ )?(?:{_INFORMATION}|to go on)",
-    r"^no (?:relevant |matching |related )?(?:documents?|results?|passages|sources|content|articles?"
+    r"(?:there(?: is|'s| was| are| seems to be| appears to be) (?:no|not enough|insufficient"
+    r"|nothing)"
+    rf"|there isn't (?:any|enough)|^no|^not enough|^insufficient) (?:\w+ )?(?:{_INFORMATION}"
+    r"|to go on)",
+    r"^no (?:relevant |matching |related )?(?:documents?|results?|passages|sources|content"
+    r"|articles?"
     r"|matches|entries) (?:(?:was|were|could be) )?(?:found|returned|came|retrieved)",
     rf"(?:that|this|the requested) (?:information|detail) (?:is|was){_NOT} {_TOLD}",
-    rf"(?:outside|beyond) (?:of )?(?:me$|my {FEW_WORDS}(?:scope|knowledge|expertise|abilit|remit|area"
-    rf"|capabilit)|(?:the scope of )?(?:what i|(?:the|our|this) {FEW_WORDS}(?:{SOURCES}|assistant)))",
-    rf"(?:not|isn't) something (?:i(?: can|'m| am| have| know)|(?:the|our|my) {FEW_WORDS}{SOURCES})",
+    rf"(?:outside|beyond) (?:of )?(?:me$|my {FEW_WORDS}(?:scope|knowledge|expertise|abilit|remit"
+    r"|area"
+    rf"|capabilit)|(?:the scope of )?(?:what i|(?:the|our|this) {FEW_WORDS}(?:{SOURCES}"
+    r"|assistant)))",
+    r"(?:not|isn't) something (?:i(?: can|'m| am| have| know)|(?:the|our"
+    rf"|my) {FEW_WORDS}{SOURCES})",
 )
 # Matched at a clause's start. Declining is something that the bot does, and no fact to check.
 DECLINES = re.compile(
     rf"(?:{_I_CANNOT}) {ADVERBS}"
     + either(
-        "process offer make add change modify cancel refund issue escalate book apply waive override "
+        "process offer make add change modify cancel refund issue escalate book apply waive "
+        "override "
         "transfer remove update approve investigate proceed complete perform recommend(?!.*enough)"
     )
     + r"\b(?!.* (?:after|before|once|unless|without|until|within|when) )"  # that states a rule
@@ -188,7 +203,8 @@ _UNSPACED = any_of(
 
 def admits_gap(clause: str, words: list[str]) -> bool:
     if not NEGATIONS.isdisjoint(words) or "n't" in clause:
-        if (len(words) < 6 or HINTS.search(clause)) and _ENGLISH.search(clause):
+        is_personal = not _SPEAKER.isdisjoint(words) or len(words) < 6
+        if (is_personal or any(map(clause.__contains__, HINTS))) and _ENGLISH.search(clause):
             return True
         if not FOREIGN_NEGATIONS.isdisjoint(words) and _OTHER.search(clause):
             return True

@@ -10,27 +10,37 @@ _TELL = either(
 )
 # "Send the form to the clerk" and "Enter it in the field" are instructions, which can be wrong.
 _NOT_ELSEWHERE = (
-    r"(?!.{0,80}\b(?:to the|to our|at the|in the (?!chat|box)|on the (?!account|booking|order)|by \w+ing"
+    r"(?!.{0,80}\b(?:to the|to our|at the|in the (?!chat|box)|on the (?!account|booking|order)"
+    r"|by \w+ing"
     r"|from the (?!options|list)|with your \w+ \w+|within|before the|when you (?:arrive|apply))\b)"
 )
 
 # Matched at a clause's start.
 REQUEST = any_of(
     rf"(?:{_POLITE} ){{1,2}}{ADVERBS}{_TELL}(?:ing)?\b{_NOT_ELSEWHERE}",
-    rf"(?:{_POLITE} |do ){{0,2}}{ADVERBS}(?:(?:tell|give|send|show|remind|walk|talk|drop|ping)(?:ing)? (?:me|us)\b"
+    rf"(?:{_POLITE} |do ){{0,2}}{ADVERBS}(?:(?:tell|give|send|show|remind|walk|talk|drop"
+    r"|ping)(?:ing)? (?:me|us)\b"
     r"|let(?:ting)? (?:me|us) (?:know|have)|take a moment to|keep me)",
-    rf"(?:{_TELL}|drop|pop|post)\b.{{0,60}}\b(?:here|below|above|in(?:to)? (?:the|this) chat|with me|so (?:that )?i)\b",
+    rf"(?:{_TELL}|drop|pop|post)\b.{{0,60}}\b(?:here|below|above|in(?:to)? (?:the|this) chat"
+    r"|with me|so (?:that )?i)\b",
     r"(?:describe|rephrase|clarify|reply with) (?:the|your|what)\b",
     r"(?:could|can|would|will) you\b|(?:may|can|could) i (?:have|get|ask|take)",
-    rf"(?:i|we)(?:'ll| will|'d| would)? {ADVERBS}(?:need|require) (?:you to (?:{_TELL}|tell)|to know|your\b"
+    rf"(?:i|we)(?:'ll| will|'d| would)? {ADVERBS}(?:need|require) (?:you to (?:{_TELL}|tell)"
+    r"|to know|your\b"
     rf"|(?:a |some |the )?{FEW_WORDS}(?:details?|information|info|id|number|name|reason|context)\b"
     r"|.{0,60}(?:from you|to (?:proceed|continue|look|check|find|help|locate)))",
-    r"it(?:'d| would| will) (?:\w+ly )?(?:help|be (?:\w+ )?(?:helpful|useful|great))(?: me)? (?:to (?:know|have|see)|if you)",
-    r".{0,60} would (?:\w+ly )?(?:be (?:\w+ )?(?:helpful|useful|great|handy)|help(?: me.*| a lot)?)$",
-    r"(?:por favor,? )?(?:ind[ií](?:que|ca)|especifi|aclar[ae]|proporci[oó]n[ae]me|d[ií](?:ga)?me|facil[ií]t[ae]me|env[ií][ae]me)"
-    r"|por favor,? (?:proporcion|inform|confirm|compart|envie|me )|necesito (?:su|tu|que)|preciso d[oae]|me (?:informe|diga|envie)",
-    r"(?:veuillez|merci de) (?:me |m'|nous |préciser|indiquer|confirmer)|(?:dites|indiquez|donnez)-moi|j'ai besoin de",
-    r"bitte (?:nennen|präzisieren|beschreiben|\w+ sie (?:mir|uns))|(?:nennen|sagen|teilen) sie mir|ich (?:benötige|brauche)",
+    r"it(?:'d| would| will) (?:\w+ly )?(?:help|be (?:\w+ )?(?:helpful|useful"
+    r"|great))(?: me)? (?:to (?:know|have|see)|if you)",
+    r".{0,60} would (?:\w+ly )?(?:be (?:\w+ )?(?:helpful|useful|great|handy)|help(?: me.*"
+    r"| a lot)?)$",
+    r"(?:por favor,? )?(?:ind[ií](?:que|ca)|especifi|aclar[ae]|proporci[oó]n[ae]me|d[ií](?:ga)?me"
+    r"|facil[ií]t[ae]me|env[ií][ae]me)"
+    r"|por favor,? (?:proporcion|inform|confirm|compart|envie|me )|necesito (?:su|tu|que)"
+    r"|preciso d[oae]|me (?:informe|diga|envie)",
+    r"(?:veuillez|merci de) (?:me |m'|nous |préciser|indiquer|confirmer)"
+    r"|(?:dites|indiquez|donnez)-moi|j'ai besoin de",
+    r"bitte (?:nennen|präzisieren|beschreiben|\w+ sie (?:mir|uns))"
+    r"|(?:nennen|sagen|teilen) sie mir|ich (?:benötige|brauche)",
     r"(?:mohon|tolong) (?:sebutkan|jelaskan)|(?:请|麻烦)您?(?:提供|说明|告诉我|告知|问|描述)",
     r".{0,40}(?:教えてください|ですか|ますか|でしょうか)$",
 )
@@ -40,19 +50,25 @@ AROUND_QUESTION = any_of(
     r"(?:i understand|(?:what|which) (?:\w+ ){0,3}you(?:'re| are)? (?:mean|referring|asking))",
     r"i (?:don't|do not|didn't|did not) (?:quite )?(?:understand|catch)",
     r"just so you know$|(?:that|it) depends$|your question is (?:a bit )?(?:unclear|ambiguous)",
-    r"(?:this|that) (?:(?:information )?(?:will|would) (?:help|allow|let) me|way,? i)|i want to make sure",
+    r"(?:this|that) (?:(?:information )?(?:will|would) (?:help|allow|let) me|way,? i)"
+    r"|i want to make sure",
     r"(?:just )?to (?:clarify|confirm|be sure)$",
 )
 _SEEK = (
-    r"(?:contact|reach(?:ing)? out|consult|check(?:ing)? with|(?:speak|talk)(?:ing)? (?:to|with)|seek"
-    r"|get(?:ting)? in touch|(?:visit|check|refer)(?:ing)? .{0,60}(?:website|site|documentation))(?:ing)?\b"
+    r"(?:contact|reach(?:ing)? out|consult|check(?:ing)? with|(?:speak|talk)(?:ing)? (?:to|with)"
+    r"|seek"
+    r"|get(?:ting)? in touch|(?:visit|check|refer)(?:ing)? .{0,60}(?:website|site"
+    r"|documentation))(?:ing)?\b"
 )
 # Matched at a clause's start: advice to ask someone else, which says nothing of the subject.
 REFERRAL = any_of(
-    rf"(?:(?:i|we)(?:'d| would)? {ADVERBS}(?:recommend|suggest|advise|encourage)(?: that)?(?: you)?(?: to)?"
-    rf"|it(?:'s| is| would be| may be| might be) {ADVERBS}(?:best|recommended|advisable|a good idea|wise) to"
+    rf"(?:(?:i|we)(?:'d| would)? {ADVERBS}(?:recommend|suggest|advise"
+    r"|encourage)(?: that)?(?: you)?(?: to)?"
+    rf"|it(?:'s| is| would be| may be| might be) {ADVERBS}(?:best|recommended|advisable"
+    r"|a good idea|wise) to"
     rf"|you (?:may|might) (?:want|wish|need) to) {_SEEK}",
-    r"(?:please )?consult (?:with )?(?:an?|your) (?:\w+ ){0,3}(?:professional|advis[eo]r|expert|specialist)\b",
+    r"(?:please )?consult (?:with )?(?:an?|your) (?:\w+ ){0,3}(?:professional|advis[eo]r|expert"
+    r"|specialist)\b",
     rf"{_SEEK}.{{0,60}} (?:would|may|might) be (?:the )?(?:best|advisable|helpful)",
 )
 # Matched at a clause's start. These go with a refusal: an offer, a pointer, or its reason.

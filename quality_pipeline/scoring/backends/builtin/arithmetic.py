@@ -21,7 +21,8 @@ _ADDS = re.compile(
 )
 _SUBTRACTS = re.compile(
     r"differen|\b(?:more|less|fewer|left|minus|after|by|short|over|under|extra|up|down|than|gap|net)\b"
-    r"|leaves|remain|sav(?:e|ing)|refund|additional|increase|decrease|balance|cheaper|\bowe|\bdue\b| - "
+    r"|leaves|remain|sav(?:e|ing)|refund|additional|increase|decrease|balance|cheaper|\bowe"
+    r"|\bdue\b| - "
     r"|outstanding|diferencia|différence|más|menos|mehr|weniger|moins|rest|差|剩"
 )
 _MULTIPLIES = re.compile(

@@ -19,7 +19,7 @@ _REFERENCE = re.compile(
     r"|^(?:Flight|Leg|Segment|Passenger|Item|Tip|Reason|Example) \d(?=:)"
 )
 
-_REFERENCE_HINTS = ("assage", "ocument", "ource", "tep", "ption", "ethod", "out of", ":")
+_REFERENCE_HINTS = ("assage", "ocument", "ource", "tep", "ption", "ethod", "out of")
 
 
 class Claim(msgspec.Struct, gc=False):
@@ -37,11 +37,9 @@ def read_claim(text: str, vocabulary: Vocabulary) -> Claim:
     sequence = vocabulary.terms(text)
     terms = set(sequence)
     terms -= MARKS
-    joined = "".join(sequence)  # one search spares most claims a look at each term
-    figures = (
-        {term for term in terms if term[0] in "#@"} if "#" in joined or "@" in joined else set()
-    )
-    if figures and any(map(text.__contains__, _REFERENCE_HINTS)):
+    # Figures sort before words, which spares most claims a look at each term.
+    figures = {term for term in terms if term < "A"} if terms and min(terms) < "A" else set()
+    if figures and (":" in text[:13] or any(map(text.__contains__, _REFERENCE_HINTS))):
         sequence = vocabulary.terms(_REFERENCE.sub("", text))
         terms = set(sequence) - MARKS
         figures = set(filter(is_figure, terms))

@@ -27,6 +27,7 @@ _DOWNWARD = re.compile(
     re.IGNORECASE,
 )
 # The name of a code that the evidence has: "Atlanta (ATL)".
+_CODE_IN_BRACKETS = re.compile(r"\([A-Z]{2,5}\)")
 _GLOSS = re.compile(r"((?:[A-Z][\w.'-]{1,30} ){1,6})\(([A-Z]{2,5})\)")
 _DIGIT = re.compile(r"\d")
 _LONGEST_CHECKED = 200  # terms; checks for conflicts are quadratic, and no real sentence is longer
@@ -45,6 +46,9 @@ class Features(NamedTuple):
     conflict: float
     possible_conflict: float
     first_person: float
+
+
+_VERBATIM = Features(*[0.0] * len(Features._fields))
 
 
 class Comparison(msgspec.Struct, gc=False):
@@ -72,7 +76,10 @@ def compare(
     `said` holds the backed figures that came before the claim, from which it may work out another.
     """
     ranked = passages.ranked(claim.terms)
-    unseen, conflict, derived = claim.terms - passages.terms, None, set[str]()
+    if ranked and claim.terms and claim.text == ranked[0].quote:  # a whole sentence, word for word
+        return Comparison(claim, _VERBATIM, ranked[0], set(), set(), set(), None, False, 0.0)
+    unseen, conflict = claim.terms - passages.terms, None
+    derived: set[str] = set()
     if len(claim.sequence) <= _LONGEST_CHECKED:
         if unseen and ranked and (claim.figures or "(" in claim.text or not claim.text.isascii()):
             restated = _restated(claim, unseen, ranked, passages)
@@ -80,10 +87,15 @@ def compare(
             unseen &= claim.terms
         backed = set(said)
         if claim.figures:
-            stray, in_records = _check_figures(claim, ranked, passages)
-            derived = {f for f in stray if arithmetic.follows(f, claim, ranked, passages, said)}
+            in_records = checked_in_records(claim, ranked, passages) if passages.has_records else {}
             unseen |= _unbacked(claim, in_records, passages) - backed
             backed |= {figure for figure, is_backed in in_records.items() if is_backed}
+            stray = claim.figures & unseen
+            if (
+                ranked and not ranked[0].is_prose
+            ):  # there, a right sum is often some other value too
+                stray = stray | (claim.figures - ranked[0].terms - backed)
+            derived = {f for f in stray if arithmetic.follows(f, claim, ranked, passages, said)}
         if derived:
             # How a figure was worked out is told in a few of the answer's own words.
             own_words = unseen - claim.figures
@@ -131,20 +143,13 @@ def _without(claim: Claim, terms: set[str]) -> Claim:
     )
 
 
-def _check_figures(
-    claim: Claim, ranked: list[Passage], passages: Passages
-) -> tuple[set[str], dict[str, bool]]:
-    """Those that the best passage does not give, and what records say of each."""
-    in_records = checked_in_records(claim, ranked, passages) if passages.has_records else {}
-    stray = claim.figures - ranked[0].terms if ranked else claim.figures
-    return {f for f in claim.figures if not in_records.get(f, f not in stray)}, in_records
-
-
 def _unbacked(claim: Claim, in_records: dict[str, bool], passages: Passages) -> set[str]:
     """Figures that the evidence has only as something else."""
     found = {figure for figure, is_backed in in_records.items() if not is_backed} & claim.figures
     if not numbers.UNIT_TERMS.isdisjoint(claim.terms):
-        found |= {f for f in claim.figures if not passages.has_figure(f, claim.sequence)}
+        found |= {
+            f for f in claim.figures & passages.terms if not passages.has_figure(f, claim.sequence)
+        }
     return found
 
 
@@ -180,10 +185,10 @@ def _loose(
 def _speaks_of_itself(claim: Claim, ranked: list[Passage]) -> bool:
     """Documents say nothing of the bot, but its tools and instructions do."""
     text = claim.text
-    if ranked and ranked[0].context.kind != "context":
-        return False
     may_have = "I" in text or "i " in text or " me" in text or "my " in text or "My" in text
     if not may_have or _FIRST_PERSON.isdisjoint(text.split()):
+        return False
+    if ranked and ranked[0].context.kind != "context":
         return False
     is_copied = bool(ranked) and claim.terms <= ranked[0].terms
     return not is_copied or _FIRST_PERSON.isdisjoint(ranked[0].quote.split())
@@ -196,7 +201,7 @@ def _restated(
     restated = set()
     for figure in unseen & claim.figures:
         restated |= _restated_figure(figure, claim, ranked, passages)
-    for name, code in _GLOSS.findall(claim.text):
+    for name, code in _GLOSS.findall(claim.text) if _CODE_IN_BRACKETS.search(claim.text) else ():
         if code.lower() in passages.terms or {*passages.vocabulary[code]} & passages.terms:
             restated.update(passages.vocabulary.terms(name))
     if not claim.text.isascii():

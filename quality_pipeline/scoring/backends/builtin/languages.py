@@ -17,8 +17,9 @@ WORD_LISTS: dict[str, dict[str, list[str]]] = {
     for language, lists in _load("languages.json").items()
 }
 ENGLISH: dict[str, Any] = _load("english.json")
+# English number words are listed, since "one" and "second" are seldom numbers.
 NUMBER_WORD_CODES = {
-    "english": "en", "german": "de", "french": "fr", "spanish": "es", "italian": "it",
+    "german": "de", "french": "fr", "spanish": "es", "italian": "it",
     "portuguese": "pt", "dutch": "nl",
 }  # fmt: skip
 DECIMAL_POINT_LANGUAGES = frozenset({"english", "arabic", "hindi"})

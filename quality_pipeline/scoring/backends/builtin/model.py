@@ -9,7 +9,6 @@ from operator import mul
 import msgspec
 
 
-
 class Weights(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     claim_bias: float
     claim: dict[str, float]  # in the order of Features
@@ -32,11 +31,11 @@ def turn_doubt(doubts: Sequence[float]) -> float:
     In chat the share tells most, and in long answers from documents the number.
     """
     share = min(claim_risk(doubts), 1 - 1e-9)
-    return max(doubts) / 2 + log(share / (1 - share)) / 4 + log(share * len(doubts)) / 4
+    return max(doubts) / 2 + log(share * share * len(doubts) / (1 - share)) / 4
 
 
 def claim_risk(doubts: Sequence[float]) -> float:
-    return sum(map(_sigmoid, doubts)) / len(doubts)
+    return sum([1 / (1 + exp(-doubt)) for doubt in doubts]) / len(doubts)
 
 
 def _sigmoid(log_odds: float) -> float:

@@ -48,12 +48,12 @@ UNIT_TERMS = frozenset(UNITS)
 
 _COMMA_DECIMAL = re.compile(r"(?<![\d.,])\d+(?:\.\d{3})*,\d\d?(?![\d.,]?\d)")
 _POINT_DECIMAL = re.compile(r"(?<![\d.,])\d+(?:,\d{3})*\.\d\d?(?![\d.,]?\d)")
-_EITHER_WAY = re.compile(r"[.,]\d{3}\b")
+_SHORT_AFTER_COMMA, _SHORT_AFTER_POINT = re.compile(r",\d\d?\b"), re.compile(r"\.\d\d?\b")
 
 
 def has_decimal_point(text: str, usually: bool) -> bool:
-    """Whether "7.415" in this text is below eight. Its plainer numbers tell, or else its language."""
-    if not _EITHER_WAY.search(text):
+    """Whether "7.415" in this text is below eight. Its other numbers tell, or its language."""
+    if not (_SHORT_AFTER_COMMA if usually else _SHORT_AFTER_POINT).search(text):
         return usually
     commas, points = len(_COMMA_DECIMAL.findall(text)), len(_POINT_DECIMAL.findall(text))
     return usually if commas == points else points > commas
@@ -153,7 +153,12 @@ def has_same_role(figure: str, claimed: Sequence[str], known: Sequence[str]) -> 
 
 def roles(figure: str, terms: Sequence[str]) -> set[str | None]:
     """The unit of each occurrence of the figure, or None where it has no known unit."""
-    return {unit_after(terms, position) for position, term in enumerate(terms) if term == figure}
+    found: set[str | None] = set()
+    position = -1
+    for _ in range(terms.count(figure)):
+        position = terms.index(figure, position + 1)
+        found.add(unit_after(terms, position))
+    return found
 
 
 def roles_agree(claimed: set[str | None], known: set[str | None]) -> bool:

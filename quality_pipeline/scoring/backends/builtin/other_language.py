@@ -22,11 +22,11 @@ _FOREIGN = frozenset().union(*FUNCTION_WORDS.values()) - FUNCTION_WORDS["english
 def is_in_other_language(claims: Sequence[str], evidence: Sequence[Context]) -> bool:
     """Only when the answer's language is sure: a skip must not hide an invention."""
     answer = _words(" ".join(claims))
-    texts = [_words(context.text) for context in evidence[:_MOST_TEXTS]]
-    if _may_be_english(answer) and any(map(_may_be_english, texts)):
+    if _may_be_english(answer) and any(_may_be_english(_words(c.text)) for c in evidence):
         return False  # the usual case, which spares loading the detector
     if len(answer.encode()) < _FEWEST_LETTERS:
         return False
+    texts = [_words(context.text) for context in evidence[:_MOST_TEXTS]]
     language, chance = _detector().classify(answer)
     if _is_english(answer):
         language, chance = "en", 1.0
@@ -47,7 +47,10 @@ def _words(text: str) -> str:
 def _may_be_english(text: str) -> bool:
     words = text.split()
     foreign = sum(word in _FOREIGN or not word.isascii() for word in words)
-    return foreign <= max(sum(map(_ONLY_ENGLISH.__contains__, words)), len(words) // 10)
+    english = sum(map(FUNCTION_WORDS["english"].__contains__, words))
+    return foreign <= max(
+        english - 1, sum(map(_ONLY_ENGLISH.__contains__, words)), len(words) // 10
+    )
 
 
 def _is_english(text: str) -> bool:

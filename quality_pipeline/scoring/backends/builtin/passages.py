@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from functools import cached_property
-from itertools import chain, compress, count
+from itertools import compress, count
 
 from quality_pipeline.scoring.backends.builtin import numbers
 from quality_pipeline.scoring.backends.builtin.sources import Passage, Source
@@ -27,8 +27,8 @@ class Passages:
         """The few passages that share the most terms, best first."""
         candidates, term_sets = self._searched(terms)
         shared = list(map(len, map(terms.intersection, term_sets)))
-        order = sorted(range(len(shared)), key=shared.__getitem__, reverse=True)
-        return [candidates[position] for position in order[:_RANKED] if shared[position]]
+        order = sorted(compress(count(), shared), key=shared.__getitem__, reverse=True)
+        return [candidates[position] for position in order[:_RANKED]]
 
     def sharing_two(self, terms: set[str]) -> list[set[str]]:
         """What each passage has of the terms, where that is more than one."""
@@ -52,25 +52,21 @@ class Passages:
     def has_figure(self, figure: str, claimed: Sequence[str]) -> bool:
         """Whether a figure that is among the terms measures what it does in the claim."""
         roles = numbers.roles(figure, claimed)
-        return None in roles or numbers.roles_agree(roles, self._roles.get(figure) or {None})
+        if None in roles:
+            return True
+        is_elsewhere = False
+        for passage in self.holding(figure):
+            if known := numbers.roles(figure, passage.sequence):
+                if numbers.roles_agree(roles, known):
+                    return True
+                is_elsewhere = True
+        return not is_elsewhere
 
     def new_pairs(self, pairs: set[tuple[str, str]]) -> set[tuple[str, str]]:
         """Those whose terms stand next to each other nowhere."""
         for source in self.sources:
             pairs = pairs - source.pairs
         return pairs
-
-    @cached_property
-    def _sequence(self) -> list[str]:
-        return list(chain.from_iterable([source.sequence for source in self.sources]))
-
-    @cached_property
-    def _roles(self) -> dict[str, set[str | None]]:
-        roles = defaultdict(set)
-        figures = {term for term in self.terms if term[0] == "#"}
-        for position in compress(count(), map(figures.__contains__, self._sequence)):
-            roles[self._sequence[position]].add(numbers.unit_after(self._sequence, position))
-        return roles
 
     @cached_property
     def prose_terms(self) -> set[str]:

@@ -12,7 +12,7 @@ from quality_pipeline.scoring.backends.builtin.languages import detect_language
 from quality_pipeline.scoring.backends.builtin.other_language import is_in_other_language
 from quality_pipeline.scoring.backends.builtin.passages import Passages
 from quality_pipeline.scoring.backends.builtin.sources import Source, read_source
-from quality_pipeline.scoring.backends.builtin.terms import is_figure, vocabulary_for
+from quality_pipeline.scoring.backends.builtin.terms import MARKS, is_figure, vocabulary_for
 from quality_pipeline.text.claims import BARE_REPLY
 from quality_pipeline.text.sentences import split_sentences
 
@@ -21,8 +21,7 @@ _BEARS_ON = 0.5  # of a claim's key words, the share in one passage
 _COVERED = 1 / 3
 _UNRELATED = 0.5  # of an answer's key words, the share in no evidence
 _ABOUT_THE_USER = re.compile(
-    r"\b(?:your?|usted|sus?|tus?|vous|votre|vos|ihre?\w?|dein\w?|você|seu|sua)\b|[您你]",
-    re.IGNORECASE,
+    r"\b(?:your?|usted|sus?|tus?|vous|votre|vos|ihre?\w?|dein\w?|você|seu|sua)\b|[您你]"
 )
 # The user cannot vouch for what they will get, or for what the bot has done.
 _GRANTS = re.compile(
@@ -37,6 +36,8 @@ class Reading(NamedTuple):
     claims: list[str]
     comparisons: list[Comparison]  # one for each claim
     passages: Passages
+    question: set[str]  # its terms
+    earlier: list[set[str]]  # those of the user's earlier messages
 
     @property
     def has_evidence(self) -> bool:
@@ -47,9 +48,12 @@ class Reading(NamedTuple):
     @property
     def is_in_other_language(self) -> bool:
         compared, contexts = self.comparisons, self.exchange.contexts
-        words = [term for c in compared for term in c.claim.terms if not is_figure(term)]
-        unseen = sum(term not in self.passages.terms for term in words)
-        if not contexts or not words or unseen < _UNRELATED * len(words):
+        unseen = sum([len(c.unseen) for c in compared])
+        if (
+            not contexts
+            or not unseen
+            or unseen < _UNRELATED * sum([len(c.claim.terms - c.claim.figures) for c in compared])
+        ):
             return False
         others = [c.best.context for c in compared if c.best and _is_spoken_of(c)]
         return is_in_other_language(self.claims, [*others, *contexts])
@@ -65,9 +69,12 @@ def read_turn(
     question = exchange.question or ""
     users = [c for c in exchange.other_evidence if c.kind == "user"]
     spoken = [*(c.text for c in users), *(m.content for m in exchange.history if m.role == "user")]
-    asked = {*vocabulary.terms(question)}.union(*map(vocabulary.terms, spoken))
-    of_answer = vocabulary.of_text(exchange.answer)
-    said = [*filter(is_figure, vocabulary.terms(question))]
+    of_question, earlier = (
+        vocabulary.terms(question),
+        [{*vocabulary.terms(text)} for text in spoken],
+    )
+    asked, of_answer = {*of_question}.union(*earlier), vocabulary.of_text(exchange.answer)
+    said = [*filter(is_figure, of_question)]
     comparisons, with_user = [], None
     for text in claims:
         reply = BARE_REPLY.match(text) if len(claims) == 1 else None
@@ -80,17 +87,17 @@ def read_turn(
         found = compare(claim, passages, asked, common, said)
         if len(claims) == 1 and short_answers.is_fragment(text):
             found = short_answers.with_question(found, question, passages, common)
-        elif len(found.unseen & asked) and _is_about_the_user(text) and not found.conflict:
+        elif not (found.unseen.isdisjoint(asked) or found.conflict) and _is_about_the_user(text):
             with_user = with_user or _with_user(passages, [*spoken, question])
             found = compare(claim, with_user, asked, common, said)
         if claim.figures and not found.unseen_numbers:
             said += [term for term in claim.sequence if term in claim.figures]
         comparisons.append(found)
-    return Reading(exchange, claims, comparisons, passages)
+    return Reading(exchange, claims, comparisons, passages, {*of_question} - MARKS, earlier)
 
 
 def _is_about_the_user(claim: str) -> bool:
-    return bool(_ABOUT_THE_USER.search(claim)) and not _GRANTS.search(claim)
+    return bool(_ABOUT_THE_USER.search(claim.lower())) and not _GRANTS.search(claim)
 
 
 def _with_user(passages: Passages, messages: list[str]) -> Passages:

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from quality_pipeline.scoring.backends.builtin.comparison import Comparison
 from quality_pipeline.scoring.backends.builtin.passages import Passages
 from quality_pipeline.scoring.backends.builtin.reading import Reading
-from quality_pipeline.scoring.backends.builtin.terms import MARKS
+from quality_pipeline.scoring.backends.builtin.terms import MARKS, vocabulary_for
 
 _CLAIMS_TRIED = 50
 _ENOUGH_OF_THE_QUESTION = 0.5
@@ -22,8 +22,10 @@ _TASK = re.compile(
     r"\b(?:this|these|following|above|below|provided|given|attached)\b",
     re.IGNORECASE,
 )
-_ASKING = (
-    "tell know explain want need like mean meant ask think long describe detail thank hi hello"
+_ASKING = MARKS.union(
+    vocabulary_for("english").terms(
+        "tell know explain want need like mean meant ask think long describe detail thank hi hello"
+    )
 )
 
 
@@ -33,13 +35,9 @@ def useful_contexts(reading: Reading) -> list[bool]:
     A follow-up is read with the user's last messages. Only where nothing was asked do the answer's
     claims stand in for the question.
     """
-    exchange, terms = reading.exchange, reading.passages.vocabulary.terms
-    sources = reading.passages.sources[: len(exchange.contexts)]
-    question, empty = exchange.question or "", MARKS.union(terms(_ASKING))
-    asked = {*terms(question)} - empty
-    before = [c.text for c in exchange.other_evidence if c.kind == "user"]
-    before += [message.content for message in exchange.history if message.role == "user"]
-    earlier = {t for text in before[-_EARLIER_QUESTIONS:] for t in terms(text)} - empty - asked
+    sources = reading.passages.sources[: len(reading.exchange.contexts)]
+    question, asked = reading.exchange.question or "", reading.question - _ASKING
+    earlier = set().union(*reading.earlier[-_EARLIER_QUESTIONS:]) - _ASKING - asked
     if not (asked or earlier) or _TASK.match(question):
         claims = [c.claim.terms for c in reading.comparisons[:_CLAIMS_TRIED] if c.claim.terms]
         return [
@@ -66,8 +64,7 @@ def on_topic(reading: Reading) -> float | None:
     question = reading.exchange.question
     if not question or question.isspace():
         return None
-    asked = set(reading.passages.vocabulary.terms(question)) - MARKS
-    return round(_repeated(asked, reading.comparisons, reading.passages), 4)
+    return round(_repeated(reading.question, reading.comparisons, reading.passages), 4)
 
 
 def _repeated(question: set[str], comparisons: Sequence[Comparison], passages: Passages) -> float:

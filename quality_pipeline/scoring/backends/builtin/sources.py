@@ -2,7 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
-from functools import cached_property, lru_cache
+from functools import lru_cache
 from itertools import chain, filterfalse, pairwise
 from typing import Literal, NamedTuple
 
@@ -71,30 +71,26 @@ class Source:
         self.terms: set[str] = set()
         self.json_fields = read_fields(context.text) or []
         self._label = _label(context, fields)
-        self._label_terms = set(vocabulary.terms(self._label)) - MARKS
-        self._terms = vocabulary.of_text(context.text).terms
+        self._label_terms = set(vocabulary.terms(self._label)) - MARKS if self._label else set()
+        self._vocabulary = vocabulary.of_text(context.text)
+        self._terms = self._vocabulary.terms
         if self.json_fields:
             self._add_records(self.json_fields)
         else:
             for part in read_tables(context.text):
                 self._add_prose(part) if isinstance(part, str) else self._add_table(part)
         self.terms.update(self._label_terms, *[passage.terms for passage in self.passages])
-
-    @cached_property
-    def sequence(self) -> list[str]:
-        return list(chain.from_iterable([passage.sequence for passage in self.passages]))
-
-    @cached_property
-    def pairs(self) -> set[tuple[str, str]]:
-        """Terms that stand next to each other."""
-        return set(pairwise(filterfalse(MARKS.__contains__, self.sequence)))
+        sequence = chain.from_iterable([passage.sequence for passage in self.passages])
+        self.pairs = set(pairwise(filterfalse(MARKS.__contains__, sequence)))  # of neighbours
 
     def _add_prose(self, text: str) -> None:
-        terms, label = self._terms, self._label_terms
+        quotes, label = _quotes(text), self._label_terms
         context, scope, named = self.context, self.terms, self._label
         self.passages += [
-            Passage(quote, sequence := terms(quote), {*sequence, *label}, context, scope, named)
-            for quote in _quotes(text)
+            Passage(quote, sequence, {*sequence, *label}, context, scope, named)
+            for quote, sequence in zip(
+                quotes, self._vocabulary.terms_of_each(quotes, text), strict=True
+            )
         ]
 
     def _add(self, quote: str, sequence: list[str], more: Sequence[str] = ()) -> Passage:
@@ -157,8 +153,8 @@ class Source:
 
 
 def read_source(context: Context, fields: Sequence[str], vocabulary: Vocabulary) -> Source:
-    """Instructions and tools' results come again with each turn, so the latest are kept."""
-    if context.kind == "context" or context.fields or len(context.text) > _LONGEST_KEPT:
+    """Instructions, results and popular passages come again and again, so the latest are kept."""
+    if (fields and context.fields) or len(context.text) > _LONGEST_KEPT:
         return Source(context, fields, vocabulary)
     return _kept_source(
         context.kind, context.text, context.source, context.title, vocabulary.language

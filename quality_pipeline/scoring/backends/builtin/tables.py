@@ -16,6 +16,7 @@ _HTML_ROW = re.compile(r"<tr\b.*?(?=<tr\b|</table>|</t(?:head|body)>|$)", re.IGN
 _HTML_CELL = re.compile(r"<t([dh])\b([^<>]*)>(.*?)(?=<t[dh]\b|$)", re.IGNORECASE | re.DOTALL)
 _SPAN = re.compile(r"(col|row)span=\W?(\d{1,2})", re.IGNORECASE)
 _TAG = re.compile(r"<[^<>]*>")
+_HEADER_LINE = re.compile(r"\n[^\n,;:!?]{0,50}+[,;][^\n:!?]{1,600}+(?<!\.)\n[^\n,;]{0,200}+[,;]")
 _NO_HEADER = re.compile(r": |\d,\d{3}\b")
 _PROSE = re.compile(r"[.!?:]\s*$|[.!?] [A-Z]|[=(){}]\s*$")
 
@@ -33,7 +34,8 @@ class Grid(NamedTuple):
 def read_tables(text: str) -> list[Grid | str]:
     """The text's tables and the stretches of prose around them, in order."""
     if "<table" not in text and "<TABLE" not in text:
-        return [*_in_lines(text)] if "\n" in text else [text]
+        may_have = "|" in text or "\t" in text or _HEADER_LINE.search(f"\n{text}")
+        return [*_in_lines(text)] if may_have else [text]
     parts: list[Grid | str] = []
     done = 0
     for found in _HTML_TABLE.finditer(text):

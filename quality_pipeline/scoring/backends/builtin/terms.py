@@ -70,7 +70,7 @@ class Vocabulary(dict[str, tuple[str, ...]]):
     def terms(self, text: str) -> list[str]:
         if not self._decimal_point:
             text = _SPACED_THOUSANDS.sub("", text)
-        elif " 0" in text or not text.isascii():
+        elif " 0" in text or "\u00a0" in text or "\u202f" in text:
             text = _SURE_THOUSANDS.sub("", text)
         # The judge's hottest line: extending one list is faster than chaining.
         terms: list[str] = reduce(iadd, map(self.__getitem__, text.split()), [])
@@ -80,6 +80,16 @@ class Vocabulary(dict[str, tuple[str, ...]]):
         if in_digits != text:
             terms = reduce(iadd, map(self.__getitem__, in_digits.split()), [])
         return numbers.join_numbers(terms)
+
+    def terms_of_each(self, sentences: list[str], text: str) -> list[list[str]]:
+        """As `terms`, for the sentences of one text, most of which need none of its checks."""
+        if not self._decimal_point or " 0" in text or "\u00a0" in text or "\u202f" in text:
+            return [*map(self.terms, sentences)]
+        look_up, is_plain = self.__getitem__, _NUMBER_PARTS.isdisjoint
+        read: list[list[str]] = [reduce(iadd, map(look_up, s.split()), []) for s in sentences]
+        if all(map(is_plain, read)):
+            return read
+        return [t if is_plain(t) else self.terms(s) for s, t in zip(sentences, read, strict=True)]
 
     def __missing__(self, word: str) -> tuple[str, ...]:
         letters = word.lower().removesuffix(".")
@@ -101,9 +111,9 @@ class Vocabulary(dict[str, tuple[str, ...]]):
             return listed
         if word.endswith("n't"):
             return (NOT,)
-        if self.language != "english" and self._number_words:
-            if (value := spelled_value(word, self._number_words)) is not None and value < 1000:
-                return (f"#{value}",)
+        value = spelled_value(word, self._number_words) if self._number_words else None
+        if value is not None and value < 1000:
+            return (f"#{value}",)
         stem: str = self._stem(word) or word
         if not stem.isascii():
             stem = _ACCENTS.sub("", unicodedata.normalize("NFD", stem)) or word

@@ -1,4 +1,4 @@
-"""A verdict from the model's reading and the lexical one. scripts/fit_local_judge.py fits the weights."""
+"""A verdict from the model's reading and the lexical one. scripts/fit_local_judge.py fits it."""
 
 from functools import cache
 from importlib.resources import files
@@ -40,7 +40,11 @@ def chances_of(entailment: float, contradiction: float, neutral: float) -> Chanc
 
 def features(lexical: Ruling, chances: Chances) -> Features:
     entailment = min(max(chances.entailment, 1e-4), 1 - 1e-4)
-    return Features(lexical.doubt, log((1 - entailment) / entailment), log(chances.contradiction / chances.neutral))
+    return Features(
+        lexical.doubt,
+        log((1 - entailment) / entailment),
+        log(chances.contradiction / chances.neutral),
+    )
 
 
 def rule(
@@ -64,7 +68,9 @@ def ruled_verdict(comparison: Comparison, chances: Chances) -> Verdict | None:
         return conflict.verdict
     # The model also finds contradictions between sentences that are about different things.
     outside = comparison.features.outside_passage_share
-    is_one_sentence = comparison.best and comparison.claim.terms - comparison.unseen <= comparison.best.terms
+    is_one_sentence = (
+        comparison.best and comparison.claim.terms - comparison.unseen <= comparison.best.terms
+    )
     sure = SURE_CONTRADICTION if is_one_sentence else SURE_ACROSS_SENTENCES
     if chances.contradiction > sure and outside <= _SAME_SUBJECT:
         return "unsupported"

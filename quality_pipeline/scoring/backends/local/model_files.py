@@ -1,6 +1,7 @@
 """Finds the local judge's model in a folder, or downloads it once."""
 
 import io
+import logging
 import os
 from contextlib import suppress
 from pathlib import Path
@@ -49,7 +50,7 @@ def open_model(
 
 
 def _from_hub(name: str, progress: Progress, download: bool) -> Path:
-    from huggingface_hub import hf_hub_download, logging
+    from huggingface_hub import hf_hub_download
     from tqdm import tqdm
 
     class Report(tqdm):  # type: ignore[misc]
@@ -68,15 +69,19 @@ def _from_hub(name: str, progress: Progress, download: bool) -> Path:
                     f"Downloading {name}: {self.n / total:.0%} of {total / 1e6:,.0f} MB\n"
                 )
 
+    def fetch(**options: Any) -> Path:
+        paths = [hf_hub_download(name, file, **options) for file in FILES]
+        return Path(paths[0]).parent
+
     with suppress(OSError):  # once it is there, nothing asks the network
-        return Path(
-            [hf_hub_download(name, file, local_files_only=True) for file in FILES][0]
-        ).parent
+        return fetch(local_files_only=True)
     if not download:
         raise ModelError(f"{name} has not been downloaded yet.")
-    logging.set_verbosity(logging.ERROR)  # its retries would each print a warning
+    logging.getLogger("huggingface_hub").setLevel(
+        logging.ERROR
+    )  # its retries would each print a warning
     try:
-        return Path([hf_hub_download(name, file, tqdm_class=Report) for file in FILES][0]).parent
+        return fetch(tqdm_class=Report)
     except Exception as error:
         raise ModelError(
             f"the model {name} could not be downloaded from Hugging Face "

@@ -6,7 +6,6 @@ from quality_pipeline.scoring.backends.builtin.comparison import Comparison
 from quality_pipeline.scoring.backends.builtin.reading import Reading
 from quality_pipeline.scoring.backends.builtin.short_answers import REFERS_BACK, is_fragment
 from quality_pipeline.scoring.backends.builtin.sources import Passage
-from quality_pipeline.scoring.backends.builtin.terms import MARKS
 
 Pair = tuple[str, str]  # a premise, and a claim
 
@@ -32,7 +31,9 @@ def premise_for(comparison: Comparison, text: str, reading: Reading) -> str | No
     if (best and not best.is_prose) or comparison.is_derived or not comparison.claim.terms:
         return None
     # It is poor at numbers, and cannot apply a policy to a record.
-    if comparison.unseen_numbers or (passages.has_records and best and best.context.kind != "context"):
+    if comparison.unseen_numbers or (
+        passages.has_records and best and best.context.kind != "context"
+    ):
         return None
     if comparison.is_reply or (is_fragment(text) and not comparison.unseen):
         return None
@@ -44,8 +45,11 @@ def premise_for(comparison: Comparison, text: str, reading: Reading) -> str | No
     chosen = _covering(comparison.claim.terms, prose)
     if len(chosen) < MOST_SENTENCES and comparison.unseen:
         # A paraphrase may share no word with its source, which then is where the question points.
-        asked = {*passages.vocabulary.terms(reading.exchange.question or "")} - MARKS
-        more = prose if len(prose) <= _FEW_PASSAGES else passages.ranked(asked)[: not chosen]
+        more = (
+            prose
+            if len(prose) <= _FEW_PASSAGES
+            else passages.ranked(reading.question)[: not chosen]
+        )
         chosen += [passage for passage in more if passage.is_prose and passage not in chosen]
     return _joined(chosen, prose) or None
 

@@ -12,7 +12,8 @@ from quality_pipeline.scoring.backends.builtin.sources import FLAG_STATES, Cell,
 from quality_pipeline.scoring.backends.builtin.terms import MARKS, NEGATIONS, is_figure
 
 _STATEMENT_BREAK = re.compile(
-    r"(?<!\d), |(?<=\d), (?!\d{4})|; | \(| (?:and|but|while|whereas|with|versus|vs\.?|compared|than) "
+    r"(?<!\d), |(?<=\d), (?!\d{4})|; | \(| (?:and|but|while|whereas|with|versus|vs\.?|compared"
+    r"|than) "
 )
 _STATES = FLAG_STATES | {
     **dict.fromkeys(("✓", "✔", "✅", "y", "included", "available"), "yes"),

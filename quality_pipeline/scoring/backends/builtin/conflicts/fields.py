@@ -88,7 +88,7 @@ def flag_conflict(claim: Claim, best: Passage, passages: Passages) -> Conflict |
 
 
 def _side_taken(flag: Flag, statements: list[list[str]], named: list[Flag]) -> FlagState | None:
-    """What the first statement that names the field says of it. A far negation may be of anything."""
+    """What the first statement that names the field says of it. A far negation tells nothing."""
     for terms in statements:
         if not flag.terms.issubset(terms):
             continue

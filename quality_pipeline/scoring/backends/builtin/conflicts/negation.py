@@ -43,8 +43,10 @@ def denied_elsewhere(claim: Claim, uncovered: set[str], ranked: list[Passage]) -
     if not NEGATIONS.isdisjoint(claim.sequence):
         return None
     for passage in ranked[1:]:
+        if NOT not in passage.terms:
+            continue
         own = {*passage.sequence} - MARKS
-        is_only_a_denial = NOT in passage.terms and len(own - claim.terms) <= 1
+        is_only_a_denial = len(own - claim.terms) <= 1
         if (
             is_only_a_denial
             and len(own & uncovered) > 1

@@ -60,6 +60,13 @@ def swapped_word(
 
 def hardened(claim: Claim, best: Passage, passages: Passages) -> Conflict | None:
     """Catches "You will get a refund" against "You may get a refund"."""
+    if not any(
+        map(
+            claim.text.__contains__,
+            ("will", "All ", " all ", "must", "always", "guarantee", "very "),
+        )
+    ):
+        return None
     for sure in _SURE.finditer(claim.text):
         verb = passages.vocabulary.terms(claim.text[sure.end() :])[:1]
         for hedge in _UNSURE.finditer(best.quote):
