@@ -1,6 +1,6 @@
 import pytest
 
-from quality_pipeline.config import Settings, load_settings
+from quality_pipeline.config import JudgeSettings, Settings, load_settings
 from quality_pipeline.errors import UsageError
 from quality_pipeline.templates.starter import start_project
 
@@ -45,4 +45,4 @@ def test_settings_saved_on_windows_are_read(tmp_path):
 
 def test_a_new_project_states_the_defaults(tmp_path):
     start_project(tmp_path)
-    assert load_settings(tmp_path) == Settings()
+    assert load_settings(tmp_path) == Settings(judge=JudgeSettings(send_instructions=True))

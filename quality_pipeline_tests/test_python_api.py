@@ -36,7 +36,10 @@ def test_evaluate_gives_a_row_for_each_turn_in_order_and_stores_nothing(bench, t
         *(("z", "ok", None, 1), ("a", "ok", None, 0)),
         ("m", "skipped", "refusal", None),
     ]
-    assert rows.columns[3:] == ["faithfulness", "context_precision", "answer_relevancy", "risk"]
+    assert rows.columns[3:] == [
+        *("faithfulness", "context_precision", "answer_relevancy"),
+        *("risk", "claim_risk"),
+    ]
     assert [*bench.directory.iterdir()] == []
 
 

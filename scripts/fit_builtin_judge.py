@@ -103,7 +103,7 @@ def prepare(turns: Sequence[Labelled], common: str) -> list[Example]:
     judge = BuiltinJudge(weights=Weights(0, {}, 0, 0, 0, common))
     examples = []
     for turn in turns:
-        _, claims, comparisons, _ = judge.read(turn.exchange)
+        _, claims, comparisons, *_ = judge.read(turn.exchange)
         examples.append(Example(turn, comparisons, label_claims(turn, claims, comparisons)))
     return examples
 

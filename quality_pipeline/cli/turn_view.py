@@ -39,6 +39,7 @@ _NO_SCORE = dict.fromkeys(
         "reason",
         *GROUNDEDNESS_METRICS,
         "claims",
+        "evidence_kinds",
         "useful_contexts",
         "of_earlier_reading",
     )

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator, Sequence
 from datetime import UTC, datetime, timedelta
 from functools import partial
+from itertools import repeat
 from operator import attrgetter
 from typing import Any
 
@@ -128,7 +129,7 @@ def _latest_parts(events: pl.DataFrame) -> pl.DataFrame:
 
 def turns_of(rows: pl.DataFrame) -> Iterator[Turn]:
     """`extracted_turns` rows as turns. A field whose column is left out keeps its default."""
-    read = (*Turn.__struct_fields__, "context_details", "own_scores")
+    read = (*Turn.__struct_fields__, "context_details", "context_kinds", "own_scores")
     return map(turn_of, rows.select(name for name in read if name in rows).iter_rows(named=True))
 
 
@@ -142,7 +143,8 @@ def turn_of(row: Json) -> Turn:
             MetricValue(**score) for score in row["own_scores"] if score["value"] is not None
         ]
     if fields.get("contexts"):
-        fields["contexts"] = [*map(_context_of, row["contexts"], row["context_details"])]
+        kinds = row.get("context_kinds") or repeat("context")
+        fields["contexts"] = [*map(_context_of, row["contexts"], row["context_details"], kinds)]
     if fields.get("other_evidence"):
         fields["other_evidence"] = [
             EVIDENCE_TYPES[item["kind"]](item["text"], item["source"])
@@ -153,10 +155,11 @@ def turn_of(row: Json) -> Turn:
     return Turn(**fields)
 
 
-def _context_of(context: Json, detail: Json) -> Context:
+def _context_of(context: Json, detail: Json, kind: str) -> Context:
     fields = detail["fields"] and msgspec.json.decode(detail["fields"])
-    kind = EVIDENCE_TYPES[detail["kind"] or "context"]
-    return kind(context["text"], context["source"], detail["title"], context["score"], fields)
+    return EVIDENCE_TYPES[kind](
+        context["text"], context["source"], detail["title"], context["score"], fields
+    )
 
 
 def content_rows(turns: Sequence[Turn]) -> pl.DataFrame:
@@ -165,7 +168,8 @@ def content_rows(turns: Sequence[Turn]) -> pl.DataFrame:
     passages = [turn.contexts for turn in turns]
     columns |= {
         "contexts": _each(passages, attrgetter("source", "text", "score")),
-        "context_details": _each(passages, lambda c: (c.title, _json(c.fields), c.kind)),
+        "context_details": _each(passages, lambda c: (c.title, _json(c.fields))),
+        "context_kinds": _each(passages, attrgetter("kind")),
         "other_evidence": [[(c.kind, c.source, c.text) for c in t.other_evidence] for t in turns],
         "evidence_hash": [*map(_evidence_hash, turns)],
         "had_context": [bool(contexts) for contexts in passages],

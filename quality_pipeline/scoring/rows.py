@@ -33,7 +33,10 @@ WITHOUT_EXPLANATIONS = pl.col("metrics").list.eval(
     pl.element().struct.with_fields(explanation=pl.lit(None, pl.String))
 )
 
-_OUTCOME_COLUMNS = ("judge_status", "reason", "metrics", "claims", "has_dispute", "useful_contexts")
+_OUTCOME_COLUMNS = (
+    *("judge_status", "reason", "metrics"),
+    *("claims", "evidence_kinds", "has_dispute", "useful_contexts"),
+)
 
 
 class Scored(NamedTuple):
@@ -79,6 +82,8 @@ def score_rows(planned: pl.DataFrame, scorers: Sequence[Scorer], backends: Backe
     outcomes = score_all(asked_in(due, scorers, unattended=backends.llm_state.unattended), backends)
     found = [*map(outcome_values, outcomes)]
     values = {name: [outcome.get(name) for outcome in found] for name in _OUTCOME_COLUMNS}
+    # A claim's last field has a column of its own, so that `claims` keeps its released shape.
+    values["claims"] = [claims and [c[:-1] for c in claims] for claims in values["claims"]]
     is_heard = pl.col("judge_status") != "pending"
     judged = due.hstack(JUDGED_SCORES.frame(values))
     would_lose_score = pl.col("has_score") & (pl.col("judge_status") == "error")
@@ -138,6 +143,7 @@ def outcome_values(outcome: Outcome) -> Json:
     values["reason"] = outcome.reason if isinstance(outcome, Skip) else None
     if found := outcome.judgement:
         values["claims"], values["useful_contexts"] = found.claims, found.useful_contexts
+        values["evidence_kinds"] = [claim.evidence_kind for claim in found.claims]
         values["has_dispute"] = any(claim.disputed for claim in found.claims)
     return values
 

@@ -61,13 +61,14 @@ def corrected_claims(project: Project, explanation: Explanation) -> list[Json]:
     turn, score, _ = explanation
     query = CORRECTIONS.select().filter_by(turn_key=turn["turn_key"]).order_by(CORRECTIONS.c.time)
     rows = project.state.read(query)
-    claims = []
+    claims, kinds = [], (score or {}).get("evidence_kinds")
     for index, claim in enumerate((score or {}).get("claims") or ()):
         version = content_digest(turn, claim["claim"])
         given = [
             row._asdict() for row in rows if (row.claim_index, row.content) == (index, version)
         ]
         latest = given[-1] if given else None
+        claim = claim | {"evidence_kind": kinds[index] if kinds else None}
         claims.append(claim | {"version": version, "corrections": given, "correction": latest})
     return claims
 

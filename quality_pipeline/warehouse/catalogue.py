@@ -173,10 +173,11 @@ EXTRACTED_TURNS = Table(
         ),
         Column(
             "context_details",
-            _list_of(title=TEXT, fields=TEXT, kind=TEXT),
-            "Each context's title, its other fields as JSON text, and its kind of evidence.",
+            _list_of(title=TEXT, fields=TEXT),
+            "Each context's title, and its other fields as JSON text.",
         ),
-        # Parquet's dictionary holds a repeated text once in each file, and drops it with its last row.
+        Column("context_kinds", pa.list_(TEXT), "Of each: context, tool_result or earlier_turn."),
+        # Parquet's dictionary holds a repeated text once in a file, and it goes with its last row.
         Column("instructions", TEXT, "The system prompt, without the contexts in it."),
         Column(
             "other_evidence",
@@ -246,10 +247,10 @@ JUDGED_SCORES = Table(
                 source=TEXT,
                 explanation=TEXT,
                 disputed=FLAG,
-                evidence_kind=TEXT,
             ),
             "The verdicts that claim_verdicts lists.",
         ),
+        Column("evidence_kinds", pa.list_(TEXT), "For each claim, what its evidence came from."),
         Column("has_dispute", FLAG, "One of its claims is disputed."),
         Column("useful_contexts", pa.list_(FLAG), "For each context, whether it was useful."),
         Column("judged_at", TIME, "When it was judged or skipped."),

@@ -7,12 +7,11 @@ A new column needs only its line in the catalogue, and starts as null. Anything 
 import io
 import json
 import time
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from datetime import date
 from uuid import uuid4
 
 import polars as pl
-import pyarrow as pa
 from deltalake import CommitProperties, DeltaTable
 from deltalake.exceptions import CommitFailedError
 from deltalake.transaction import AddAction
@@ -56,18 +55,8 @@ STEPS: dict[int, dict[Table, Step]] = {
 
 
 def is_outdated(delta: DeltaTable, table: Table, stored_format: int) -> bool:
-    stored = pa.schema(delta.schema().to_arrow())
-    return _names(stored) != _names(table.schema) or bool(_steps(table, stored_format))
-
-
-def _names(fields: Iterable[pa.Field]) -> list[object]:
-    """With those inside lists of structs."""
-    return [
-        (field.name, _names(field.type.value_type))
-        if pa.types.is_list(field.type) and pa.types.is_struct(field.type.value_type)
-        else field.name
-        for field in fields
-    ]
+    names = [field.name for field in delta.schema().fields]
+    return names != table.schema.names or bool(_steps(table, stored_format))
 
 
 def migrate(

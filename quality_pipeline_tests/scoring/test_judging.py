@@ -28,10 +28,10 @@ def test_context_precision_is_average_precision(useful, expected):
 
 def test_an_abstention_a_failure_and_a_score_are_three_states(bench, monkeypatch):
     """As in vibrantlabsai/ragas#580."""
-    judge = BuiltinJudge.judge
+    judge = BuiltinJudge.read
     monkeypatch.setattr(
         BuiltinJudge,
-        "judge",
+        "read",
         lambda self, seen: 1 / 0 if seen.answer == "Boom." else judge(self, seen),
     )
     bench.run([turn("a", "I don't know."), turn("b", "Boom."), turn("c")])

@@ -2,7 +2,6 @@
 
 import shutil
 
-from quality_pipeline.scoring.backends.providers import judge_version
 from quality_pipeline.warehouse.delta import FORMAT_VERSION
 from quality_pipeline_tests.upgrades.archives import ARCHIVES, view_rows
 from quality_pipeline_tests.workbench import turn
@@ -30,12 +29,11 @@ def test_every_view_has_its_rows_and_a_run_pays_only_for_what_is_new(bench, serv
     assert bench.value("select count(*) from judged_scores") == len(recorded["judged_scores"]) + 1
 
 
-def test_saved_replies_answer_for_as_long_as_the_judge_is_the_same(bench, server, recorded):
-    is_same = judge_version(bench.project.settings.judge) == recorded["replays"][0]["judge_version"]
+def test_saved_replies_still_answer(bench, server, recorded):
     shutil.rmtree(bench.directory / ".quality/warehouse/judged_scores")
     assert bench.run().counts["ok"]
     assert bench.quality("eval", "run").status == 0
-    assert (server.seen == []) == is_same
+    assert server.seen == []
 
 
 def test_a_released_project_still_finds_the_demos_bot(bench):

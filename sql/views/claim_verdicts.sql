@@ -6,7 +6,8 @@ with listed as (
         app,
         turn_key,
         unnest(range(len(claims))) as claim_index,
-        unnest(claims) as judged
+        unnest(claims) as judged,
+        unnest(evidence_kinds) as evidence_kind
     from judged_scores
 )
 
@@ -14,6 +15,7 @@ select
     turn_id,
     claim_index,
     unnest(judged),  -- noqa: AL03
+    evidence_kind,
     day,
     app,
     turn_key

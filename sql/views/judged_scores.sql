@@ -13,6 +13,7 @@ select
     metrics[5]['value'] as claim_risk,
     question_preview,
     claims,
+    evidence_kinds,
     has_dispute,
     if(of_earlier_reading, null, useful_contexts) as useful_contexts,
     judged_at,

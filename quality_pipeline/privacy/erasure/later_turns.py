@@ -54,8 +54,8 @@ def _borrowers(project: Project, scope: ErasureScope) -> set[str]:
         earlier_turns(sessions).explode("earlier").filter(pl.col("earlier").is_in([*scope.hashes]))
     )
     scores = project.open(JUDGED_SCORES).scan(days).join(links.lazy(), "turn_key", "semi")
-    kinds = pl.col("claims").list.eval(pl.element().struct["evidence_kind"])
-    read = scores.filter(pl.col("claims").is_not_null()).select("turn_key", "judge_version", kinds)
+    read = scores.filter(pl.col("evidence_kinds").is_not_null())
+    read = read.select("turn_key", "judge_version", "evidence_kinds")
     # An offline judge only quotes. An LLM's explanation may retell whatever it was shown.
     return {
         tombstones.edit(key)

@@ -35,9 +35,15 @@ TEXT_COLUMNS = {
     EXTRACTED_TURNS: (
         *("question", "answer", "reference", "history", "contexts", "context_details"),
         *("tool_calls", "metadata", "rating_reason", "parse_error", "provider_error"),
-        *("own_scores", "instructions", "other_evidence"),
+        *("own_scores", "context_kinds", "instructions", "other_evidence"),
     ),
-    JUDGED_SCORES: ("question_preview", "claims", "has_dispute", "useful_contexts"),
+    JUDGED_SCORES: (
+        "question_preview",
+        "claims",
+        "evidence_kinds",
+        "has_dispute",
+        "useful_contexts",
+    ),
 }
 
 

@@ -43,7 +43,7 @@ class Groundedness(Scorer):
     kind = GROUNDEDNESS
     reads = (
         *("question", "answer", "contexts", "context_details", "history"),
-        *("instructions", "other_evidence"),
+        *("context_kinds", "instructions", "other_evidence"),
     )
     hash_column = None
     reads_evidence = True

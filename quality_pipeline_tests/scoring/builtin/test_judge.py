@@ -105,7 +105,7 @@ for turn in fit.read_labelled(pathlib.Path(sys.argv[1]))[::12]:
         )
         for seed in "12"
     )
-    assert b"contradicted" in first
+    assert b"unsupported" in first
     assert first == second
 
 

@@ -3,7 +3,7 @@ import json
 import pytest
 
 from quality_pipeline.config import JudgeSettings
-from quality_pipeline.scoring.backends.providers import judge_version
+from quality_pipeline.scoring.backends.llm.judge import reply_version
 from quality_pipeline_tests.evals.suites import case, write_suite
 from quality_pipeline_tests.judge_server import completion
 from quality_pipeline_tests.workbench import turn
@@ -128,7 +128,7 @@ def test_replays_rubrics_and_comparisons_are_redacted(bench, server):
 
 def test_redaction_is_in_the_version_only_when_it_is_on():
     plain, redacting = (
-        judge_version(JudgeSettings(provider="openai", model="m", redact=on))
+        reply_version(JudgeSettings(provider="openai", model="m", redact=on))
         for on in (False, True)
     )
     assert (plain, redacting != plain) == ("m-94fa1b34", True)

@@ -130,7 +130,7 @@ def test_a_name_that_is_a_fault_is_better_when_lower_unless_a_setting_says_other
     bench.configure('[scorers.bias]\ntype = "own"\nhigher_is_better = true')
     bench.run([turn("t", scores=dict.fromkeys([*faults, *others, "bias"], 1))])
     lower = {m.name for m in project_metrics(bench.project).values() if not m.higher_is_better}
-    assert lower == {*faults, "risk", "thumbs_down"}
+    assert lower == {*faults, "risk", "claim_risk", "thumbs_down"}
 
 
 def test_marks_out_of_five_are_not_shown_as_perfect_without_a_word(bench):

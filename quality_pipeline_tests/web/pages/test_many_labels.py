@@ -28,5 +28,5 @@ def test_the_largest_values_are_shown_with_a_hint(bench, site, field, size):
     assert hint in said
     metrics = site.client.get("/metrics").text
     assert "zz-largest" in metrics
-    assert metrics.count("quality_score{") == 4 * 100
+    assert metrics.count("quality_score{") == 5 * 100
     assert f"quality_score_slices_left_out {size // 2 + 1 - 100}.0" in metrics

@@ -29,7 +29,13 @@ def test_a_turn_shows_its_evidence_and_takes_a_rating_and_a_correction(bench, si
     page = site.get("/turns/t")
     assert f'<mark class="supported">{GROUNDED}' in page.html
     assert f'<mark class="unsupported">{INVENTED}' in page.html
-    for shown in (f"{GROUNDED} hours.md", "score 0.73", "get_hours", "timed out", "1 of 2 claims"):
+    for shown in (
+        f"{GROUNDED} From a context: hours.md",
+        "score 0.73",
+        "get_hours",
+        "timed out",
+        "1 of 2 claims",
+    ):
         assert shown in page.text
     assert "skipped refusal" in site.get("/turns/r").text
 

@@ -87,7 +87,7 @@ def read_turn(
         found = compare(claim, passages, asked, common, said)
         if len(claims) == 1 and short_answers.is_fragment(text):
             found = short_answers.with_question(found, question, passages, common)
-        elif not (found.unseen.isdisjoint(asked) or found.conflict) and _is_about_the_user(text):
+        elif not (found.unseen.isdisjoint(asked) or found.conflict) and is_about_the_user(text):
             with_user = with_user or _with_user(passages, [*spoken, question])
             found = compare(claim, with_user, asked, common, said)
         if claim.figures and not found.unseen_numbers:
@@ -96,7 +96,7 @@ def read_turn(
     return Reading(exchange, claims, comparisons, passages, {*of_question} - MARKS, earlier)
 
 
-def _is_about_the_user(claim: str) -> bool:
+def is_about_the_user(claim: str) -> bool:
     return bool(_ABOUT_THE_USER.search(claim.lower())) and not _GRANTS.search(claim)
 
 

@@ -24,17 +24,26 @@ from quality_pipeline.text.claims import split_claims
 from quality_pipeline.warehouse.project import Project
 
 _REVISION = 2  # raise it when claims are cut, or replies read, in another way
+_REPLY_REVISION = 1  # raising it pays for every saved reply again
 _USUAL_TOKENS_A_CLAIM = 70
 _DOUBT = {"supported": 0.0, "unsupported": 0.8, "contradicted": 1.0}
 _DISPUTED_DOUBT = 0.4
 
 
 def llm_version(settings: JudgeSettings) -> str:
+    """That of the scores."""
     identity = digest(
-        *(_REVISION, prompt.INSTRUCTIONS, prompt.RULING, settings.model),
+        _REVISION, reply_version(settings), prompt.EVIDENCE_NOTE, settings.send_instructions
+    )
+    return f"{settings.model}-{identity[:8]}"
+
+
+def reply_version(settings: JudgeSettings) -> str:
+    """A saved reply holds for the same call, however its claims came to be chosen."""
+    identity = digest(
+        *(_REPLY_REVISION, prompt.INSTRUCTIONS, prompt.RULING, settings.model),
         *(sampling_parameters(settings), settings.context_fields, settings.reask_disputed),
         *([NOTE] if settings.redact else []),
-        settings.send_instructions,
     )
     return f"{settings.model}-{identity[:8]}"
 
@@ -63,7 +72,7 @@ class LlmJudge:
     def __init__(self, project: Project, progress: Progress, state: LlmState) -> None:
         self._settings, self._progress = project.settings.judge, progress
         self.version = llm_version(self._settings)
-        self._backend = LlmBackend(project, self.version, progress, state)
+        self._backend = LlmBackend(project, reply_version(self._settings), progress, state)
         self._project = project
 
     def judge_all(self, cases: Sequence[Case]) -> list[Outcome]:
