@@ -7,7 +7,7 @@ import argparse
 import json
 import random
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
@@ -23,9 +23,11 @@ from quality_pipeline.scoring.backends.providers import Backends
 from quality_pipeline.scoring.preview import preview_turns, score_turns
 from quality_pipeline.scoring.rows import groundedness_rows
 from quality_pipeline.scoring.scorers.groundedness import Groundedness
+from quality_pipeline.text.claims import split_claims
 from quality_pipeline.warehouse.project import Project
 
 CHAT, AGENTS = "data/chat/mtrag_un.jsonl.zst", "data/agents/tau_airline_gpt4o.jsonl.zst"
+OWN_CASES = Path(__file__).resolve().parents[1] / "quality_pipeline_tests/scoring/cases"
 CHANGES_AN_ANSWER = 3
 START = datetime(2026, 11, 2, tzinfo=UTC)
 
@@ -94,6 +96,18 @@ def case_figures(cases: Sequence[Json], provider: str) -> dict[str, bool]:
     }
 
 
+def own_figures(provider: str) -> dict[str, list[bool]]:
+    """By kind, whether each of the model-labelled answers and sentences is read rightly."""
+    found = defaultdict(list)
+    for name, is_right in case_figures(read_records(OWN_CASES / "answers.jsonl"), provider).items():
+        found[name.partition("/")[0]].append(is_right)
+    for line in (OWN_CASES / "sentences.tsv").read_text(encoding="utf-8").splitlines():
+        kind, sentence = line.split("\t")
+        is_claim = kind == "claim"
+        found["claim" if is_claim else "no claim"].append(bool(split_claims(sentence)) == is_claim)
+    return found
+
+
 def chat_figures(turns: Sequence[Json], rows: Sequence[Json]) -> dict[str, float]:
     kinds = {"unanswerable": "refusal", "underspecified": "clarifying_question"}
     pairs = [(kinds.get(t["answerability"]), row) for t, row in zip(turns, rows, strict=True)]
@@ -137,6 +151,8 @@ def main() -> None:
     cases = case_figures(read_records(SHARED / "cases/answers.jsonl"), options.provider)
     wrong = [name for name, is_right in cases.items() if not is_right]
     print(f"Cases: {len(cases) - len(wrong)} of {len(cases)} right", *wrong)
+    for kind, results in own_figures(options.provider).items():
+        print(f"  {kind}: {sum(results)} of {len(results)}")
     turns = read_records(SHARED / CHAT)
     events = [*gateway_events([run for run in read_records(SHARED / AGENTS) if run["reward"]])]
     chat, agents = judged(turns, options.provider), judged(events, options.provider)

@@ -41,6 +41,7 @@ _ASKS_WHAT_IS_MEANT = any_of(
 _ASKS_WHICH = re.compile(
     r"\b(?:which|what|where|who|cuál|quel\w*|lequel|laquelle|welche\w?|qual)\b|哪"
 )
+_EITHER = re.compile(r"(?:is|are|was|do|did) .{1,80} or ")
 _NAMES_OPTIONS = any_of(
     r"\b(?:there(?:'s| is| are)|(?:we|you) (?:have|offer|run)|i (?:see|found|can see"
     rf"|can think of)) {FEW_WORDS}"
@@ -48,7 +49,16 @@ _NAMES_OPTIONS = any_of(
     r"\b(?:depends|could (?:be|mean|refer)|might (?:be|mean)|(?:may|can) (?:mean|refer))\b",
     r"\b(?:varios|varias|plusieurs|mehrere|vários|várias|depende|dépend)\b|多个|几种|多种",
 )
-_ASKS_OF_THE_USER = re.compile(r"\bare you (?:\w+ing|based|located|headed)\b(?! (?:forward|most))")
+# Unlike a question about their tastes, one about the user's case comes before an answer.
+_ASKS_OF_THE_USER = any_of(
+    r"\bare you (?:\w+ing|based|located|headed|on|in|with|after)\b(?! (?:forward|most))"
+    r"|you're after",
+    r"\b(?:have you got|do you (?:have|use|need)|did you|is (?:it|this|yours))\b",
+    r"\b(?:cancel|change|modify|update|return|track|check|close|reschedule)\b",
+)
+_NUMBER = re.compile(r"\d[\w:.,-]*\w")
+_MOST_NUMBERS = 4
+_LISTS = (", ", " or ", " and ", "\n", "、")
 _SIGNS_OF_ASKING = ("?", "？", "know which", "me which", "specify", "clarify")
 
 
@@ -91,11 +101,14 @@ def _asks_which_option(question: str, answer: str) -> bool:
     """ "Which one do you like best?" after a list is an answer with a follow-up."""
     text = _plain(answer).lower()
     names_options = bool(_NAMES_OPTIONS.search(text, 0, _LAST_WORDS))
+    has_list = names_options or any(mark in text for mark in _LISTS)
     if _ASKS_WHAT_IS_MEANT.search(question):
-        return names_options or any(mark in text for mark in (", ", " or ", " and ", "\n", "、"))
-    # A question about the user's situation, unlike one about their wishes, comes before an answer.
-    is_needed = names_options or bool(_ASKS_OF_THE_USER.search(question) and ", " in text)
-    return is_needed and bool(_ASKS_WHICH.search(question))
+        return has_list
+    if len(_NUMBER.findall(text)) > _MOST_NUMBERS:  # options with their details are an answer
+        return False
+    is_needed = names_options or (has_list and bool(_ASKS_OF_THE_USER.search(question)))
+    is_open = _ASKS_WHICH.search(question) or (names_options and _EITHER.match(question))
+    return is_needed and bool(is_open)
 
 
 def _carries_a_claim(question: str) -> bool:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from quality_pipeline.text.wording import gaps
 from quality_pipeline.text.wording.patterns import any_of, word_set
 from quality_pipeline.text.wording.requests import AROUND_QUESTION, POINTER, REFERRAL, REQUEST
-from quality_pipeline.text.wording.small_talk import FEELINGS, WARM_WORDS, is_small_talk
+from quality_pipeline.text.wording.small_talk import FEELINGS, ROLE, WARM_WORDS, is_small_talk
 
 TEAM_REFUSAL = "ǂ"  # a letter that stands in for a phrase of `markers.refusals`
 _LONGEST_READ = 600  # characters; a longer sentence is no courtesy
@@ -42,13 +42,13 @@ _BREAK = re.compile(
     r"|takes?) \w)"
 )
 _DECORATION = ' \t.!;,:。！；，、：*_#>"“”¡-•()…'
-_SOURCE_NUMBER = re.compile(r"(?:passage|document|source)s? \d+|\d+[- ]digit|100%")
+_SOURCE_NUMBER = re.compile(r"(?:passage|document|source)s? \d+|\d+[- ](?:digit|character)|100%")
 _FIGURE = re.compile(r"(?<![\w#-])\d|\d%")
 _VERB = re.compile(
     r"\b(?:is|are|was|were|has|have|had|will|must|can|cannot|should|does|costs?|takes?|includes?"
     r"|means|\w+n't|(?:it|that|there)'s|\w+'(?:re|ve|ll))\b"
 )
-_SUBJECT = re.compile(r"(?:i|we|you|it|they|he|she|there|remember|note|no \w+mos) \w")
+_SUBJECT = re.compile(r"(?:i|we|you|it|they|he|she|there|remember|note|no \w+mos|nous|wir) \w")
 _NOUN_PHRASE = re.compile(
     r"(?:the|your|our|this|that|all|most) (?:(?:[\w'-]+ ){1,3}\w+(?:s|ed)\b|(?:\S+ ){4})"
 )
@@ -61,6 +61,7 @@ _SCENE = any_of(
     r"|berdasarkan|um|sobre|para|pour|untuk|por favor|dazu)\b",
     r"根[据據]|基[于於]|[关關][于於]|如|为了|.{0,30}(?:では|には|については|ため|ので)$",
 )
+_CONNECTIVES = word_set("yes well however also unfortunately regrettably sadly oh")
 _CONDITION = re.compile(
     r"(?:if|should you|to|in order|once|when|whenever|before|after|while|just so|so that|so i|si"
     r"|wenn|falls|se)\b"
@@ -87,31 +88,38 @@ _WISH = re.compile(
     r"|it(?: would)? help|so\b|needed|helpful|necessary)"
 )
 _I_CAN = re.compile(r"(?:then )?(?:i|we)(?: can| could|'ll| will|'d| would)\b(?! (?:only|not))")
+_I_WILL = re.compile(
+    r"i(?:'ll| will| can) (?:be \w+ing|draft|write|show|put together|send over|share)\b"
+)
 _I_CAN_DO = re.compile(
     r"i (?:can|could) (?!(?:\w+ly |also )?(?:only|not|confirm|see|tell|say|assure|offer|give"
     r"|promise"
     r"|guarantee|refund|waive|approve|credit)\b).*\b(?:you|your)\b"
 )
 _OWN_NAME = re.compile(
-    r"(?:I['’]m|I am|This is|It['’]s|Meet) [A-Z]\w+(?: from .{1,30})?$|[A-Z]\w+ here$"
+    r"(?:I['’]m|I am|This is|It['’]s|Meet|Dear(?: M\w{1,2}\.?)?|They call me"
+    r"|You['’]re \w+ing (?:with|to))"
+    r" [A-Z]\w+(?: (?:from|at|with) .{1,30})?$|[A-Z]\w+ here$"
 )
 
 # A sentence with none of these words asserts, which spares most sentences every pattern.
-_CUE_WORDS = (FEELINGS - word_set("stress rough shock concerning tough")) | word_set(
+_CUE_WORDS = (FEELINGS - word_set("rough shock concerning tough")) | word_set(
     "i i'm i'd i'll i've me my we're we'd us please kindly thanks thank sorry apologies apologize "
     "apologise welcome glad happy pleasure hope luck hello hi hey appreciate wanted hesitate "
     "nobody "
-    "sounds chatting speaking talking reached assistant bot rephrase recommended advisable consult "
+    "assistance assist feel sounds chatting speaking talking reached assistant bot rephrase "
+    "recommended advisable consult "
     "contacting gracias lamento siento sentimos disculpe espero entiendo comprendo soy gusto estoy "
     "déjame dude dudes favor puedo hola necesito perdón claro saludos merci je j'espère n'hésitez "
     "désolé désolée bonjour veuillez bonne moi dank danke ich mir gerne bitte hallo leider "
     "obrigado "
     "obrigada sinto desculpe posso sou olá entendo grazie dispiace ciao prego bedankt maaf mohon "
-    "tolong halo"
+    "tolong halo momento gern disposição journée"
 )
 _OPENING_WORDS = word_set(
     "we have good best enjoy describe reply safe that's go just feel meet pick let's here's below "
-    "wishing congratulations fingers hang checking searching looking okay, sure,"
+    "wishing dear is do did are it's totally what don't send try much congratulations fingers "
+    "hang checking searching looking okay, sure,"
 )
 _ENDINGS = (" chat.", " helpful.", " fun.", " below.", " here.", " moment.", " above.")
 _SHORT = 12  # words; in so few, any warm word is a cue
@@ -128,7 +136,8 @@ def _as_written(words: frozenset[str]) -> frozenset[str]:
 _CUES, _WARM_CUES = (
     _as_written(_CUE_WORDS),
     _as_written(
-        WARM_WORDS | {"true", "wrong", "depends", "here", "moment", "imprecise", "incorrect"}
+        WARM_WORDS
+        | {"true", "wrong", "depends", "also", "here", "moment", "imprecise", "incorrect"}
     ),
 )
 _NEGATIONS = _as_written(gaps.NEGATIONS)
@@ -142,6 +151,7 @@ def read_clauses(sentence: str, *, after_gap: bool = False) -> list[Clause] | No
         return None
     clauses: list[Clause] = []
     leading = None  # the act of the nearest clause that has one of its own
+    is_after_word = False  # that clause is only a word or two, such as "Sure"
     for start, end, is_contrast in _parts(text):
         part = text[start:end].strip(_DECORATION)
         if is_question and leading is Act.ASKS and not is_contrast:
@@ -151,8 +161,9 @@ def read_clauses(sentence: str, *, after_gap: bool = False) -> list[Clause] | No
         if act is None and _OWN_NAME.match(sentence[start:end].strip(_DECORATION)):
             act = Act.SMALL_TALK
         if act is None:
-            act = _act_in_place(part, None if is_contrast else leading)
+            act = _act_in_place(part, None if is_contrast else leading, is_after_word)
         if act is not Act.SETS_SCENE:
+            is_after_word = part.count(" ") < 3 and (is_after_word or act is not leading)
             leading = act
         after_gap = after_gap or act is Act.ADMITS_GAP
         clauses.append(Clause(act, start, end))
@@ -174,7 +185,7 @@ def _has_cue(text: str) -> bool:
         return True
     if "n't" in text or not _NEGATIONS.isdisjoint(words):
         return len(words) < 6 or any(map(text.__contains__, gaps.HINTS))
-    return text.endswith(_ENDINGS) or "would help" in text
+    return text.endswith(_ENDINGS) or "would help" in text or "here are" in text
 
 
 def _parts(text: str) -> list[tuple[int, int, bool]]:
@@ -192,16 +203,18 @@ def _own_act(part: str, sentence: str, *, is_question: bool, after_gap: bool) ->
     words = _WORD.findall(part)
     if TEAM_REFUSAL in part:
         return Act.ADMITS_GAP
-    if not words:
+    if not words or part in _CONNECTIVES:
         return Act.SETS_SCENE
     if AROUND_QUESTION.match(part):
         return Act.SMALL_TALK
     if gaps.admits_gap(part, words):
         return Act.ADMITS_GAP
-    if (is_question and _QUESTION_WORD.match(part)) or REQUEST.match(part):
+    if is_question and _QUESTION_WORD.match(part):
         return Act.ASKS
     if _has_figure(part):  # a telephone number or a deadline can be made up
-        return None
+        return Act.ASKS if is_question and REQUEST.match(part) else None
+    if REQUEST.match(part):
+        return Act.ASKS
     if gaps.DECLINES.match(part):
         return Act.ADMITS_GAP
     if (after_gap and POINTER.match(part)) or REFERRAL.match(part):
@@ -210,13 +223,15 @@ def _own_act(part: str, sentence: str, *, is_question: bool, after_gap: bool) ->
     return Act.SMALL_TALK if is_offer or is_small_talk(part, words) else None
 
 
-def _act_in_place(part: str, leading: Act | None) -> Act:
+def _act_in_place(part: str, leading: Act | None, is_after_word: bool) -> Act:
     """A part with no telling words asserts if it can stand alone, or goes with its neighbour."""
     if leading is Act.ASSERTS:
         return leading
     if leading is Act.ADMITS_GAP and part.startswith("due to"):
         return leading
-    if leading and _MORE_OF_THE_SAME.match(part):
+    if leading is Act.SMALL_TALK and is_after_word and not ROLE.match(part):
+        leading = None if part.count(" ") > 1 or _has_figure(part) else leading  # else a name
+    if leading and _MORE_OF_THE_SAME.match(part) and not _has_figure(part):
         return leading
     if leading is Act.POINTS_ELSEWHERE and _THEY_MAY.match(part):
         return leading
@@ -225,12 +240,21 @@ def _act_in_place(part: str, leading: Act | None) -> Act:
         return Act.SETS_SCENE
     if leading is None:
         return Act.ASSERTS
+    if (
+        leading is Act.SMALL_TALK
+        and (_I_WILL.match(part) or ROLE.match(part))
+        and not _has_figure(part)
+    ):
+        return leading
     if _VERB.search(part) or _SUBJECT.match(part) or _GUESS.match(part):
         return Act.ASSERTS
     if leading is Act.ASKS:  # the rest of a list of what is wanted
         return leading
     is_long = part.count(" ") >= _MOST_FRAGMENT_WORDS and (
-        leading is Act.ADMITS_GAP or not part.isascii() or _NOUN_PHRASE.match(part)
+        leading is Act.ADMITS_GAP
+        or part.count(" ") > 6
+        or not part.isascii()
+        or _NOUN_PHRASE.match(part)
     )
     is_long = is_long or len(_IDEOGRAPH.findall(part)) > _MOST_FRAGMENT_IDEOGRAPHS
     return Act.ASSERTS if is_long or _has_figure(part) else leading
@@ -241,6 +265,8 @@ def _settled(clauses: list[Clause], text: str, is_question: bool) -> list[Clause
     acts = [clause.act for clause in clauses]
     if is_question and Act.ASKS not in acts:
         return [Clause(Act.ASKS, 0, len(text))]
+    if all(text[start:end].strip(_DECORATION) in _CONNECTIVES for _, start, end in clauses):
+        return [Clause(Act.SMALL_TALK, 0, len(text))]
     if {*acts} <= {Act.ASSERTS, Act.SETS_SCENE}:
         return None
     following = None

@@ -75,6 +75,7 @@ HINTS = tuple(
         "certeza posso consig tengo tenho encontr dokument kontext unterlagen angaben ahnung tidak"
     )
 )
+_CONDITION = re.compile(r"\bif (?!you|i\b|it)(?:\S+ ){1,5}(?:is|are) not specified$")
 _SPEAKER = word_set("i i'm i've i'd my me we")
 
 _ENGLISH = at_word_start(
@@ -104,6 +105,15 @@ _ENGLISH = at_word_start(
     rf"{FEW_WORDS}(?:{_INFORMATION}|anything)",
     r"i(?:'ve| have)? (?:found|have|see|got) nothing|(?:came|come|coming) up (?:empty|short|blank)",
     r"i(?:'m| am) (?:drawing a blank|not (?:seeing|finding) anything)",
+    r"i(?:'ve| have)? (?:drawn|drew) a blank|came back (?:empty|with nothing)"
+    rf"|^found no {FEW_WORDS}{_INFORMATION}",
+    r"i(?:'ve| have| was)(?: been)? (?:given|shown|provided(?: with)?) (?:do"
+    rf"|does){_NOT} {ADVERBS}{_TELL}",
+    rf"{_SOURCES_AS_SUBJECT}(?:(?:has|have) no (?:article|entry|page|record)|(?:is"
+    r"|are) (?:insufficient|not enough))",
+    r"i (?:haven't got|do(?:n't| not) have) enough|there(?: is not| isn't|'s not) enough (?:in"
+    r"|here|to|for)\b",
+    r"outside my \w+$|^i can only (?:help|answer|assist)",
     r"i (?:must|have to|'ll have to) (?:\w+ly )?decline",
     r"(?:^|it(?:'s| is) )(?:unable|not possible|impossible) to (?:\w+ly )?"
     r"(?:answer|determine|provide an? (?:\w+ )?answer)",
@@ -122,7 +132,7 @@ _ENGLISH = at_word_start(
     rf"(?:not|isn't|aren't|wasn't|(?:can ?not|can't|could{_NOT}) be|do(?:es)?{_NOT} appear) "
     rf"{ADVERBS}(?:{_TOLD} )?(?:anywhere )?(?:in|by|from|within) (?:any of )?(?:the |our |my )?"
     rf"{FEW_WORDS}{SOURCES}\b",
-    rf"(?:not|isn't|aren't) {ADVERBS}(?:mentioned|specified|stated)(?:\W{{0,3}}$| in | anywhere)",
+    rf"(?:not|isn't|aren't) {ADVERBS}(?:mentioned|specified|stated)(?:\W{{0,3}}$| anywhere)",
     r"(?:there(?: is|'s| was| are| seems to be| appears to be) (?:no|not enough|insufficient"
     r"|nothing)"
     rf"|there isn't (?:any|enough)|^no|^not enough|^insufficient) (?:\w+ )?(?:{_INFORMATION}"
@@ -173,7 +183,8 @@ _OTHER = at_word_start(
     r"(?:informationen|angaben|antwort|ahnung)|ich bin (?:mir )?nicht sicher",
     r"(?:dokument\w*|kontext|unterlagen) .{0,40}(?:nichts\b|nicht (?:erwähnt|hervor))",
     # Portuguese
-    r"n[aã]o sei\b|n[aã]o tenho certeza",
+    r"n[aã]o sei\b|n[aã]o encontrei nada|no (?:he )?encontr\w+ nada|rien trouvé|nichts gefunden"
+    r"|n[aã]o tenho certeza",
     rf"n[aã]o (?:tenho|encontrei|possuo|há) {FEW_WORDS}(?:informaç|resposta|dados)",
     r"n[aã]o (?:posso|consigo|consegui) (?:te |lhe )?(?:ajud|responder|encontrar)",
     # Indonesian
@@ -202,7 +213,9 @@ _UNSPACED = any_of(
 
 
 def admits_gap(clause: str, words: list[str]) -> bool:
-    if not NEGATIONS.isdisjoint(words) or "n't" in clause:
+    if "if" in words[:-3] and _CONDITION.search(clause):  # "If no tag is specified" states a rule
+        return False
+    if not NEGATIONS.isdisjoint(words) or "n't" in clause or clause.startswith("i can only"):
         is_personal = not _SPEAKER.isdisjoint(words) or len(words) < 6
         if (is_personal or any(map(clause.__contains__, HINTS))) and _ENGLISH.search(clause):
             return True

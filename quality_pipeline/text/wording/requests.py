@@ -6,11 +6,13 @@ from quality_pipeline.text.wording.patterns import ADVERBS, FEW_WORDS, any_of, e
 _POLITE = r"(?:please|kindly|just|simply|go ahead and|mind|if you (?:could|can|would))"
 _TELL = either(
     "provide share specify clarify confirm describe rephrase elaborate verify paste type send "
-    "enter attach upload state indicate reply choose select pick give supply list explain rate"
+    "pop drop enter attach upload state indicate reply choose select pick give supply list "
+    "explain rate"
 )
 # "Send the form to the clerk" and "Enter it in the field" are instructions, which can be wrong.
 _NOT_ELSEWHERE = (
-    r"(?!.{0,80}\b(?:to the|to our|at the|in the (?!chat|box)|on the (?!account|booking|order)"
+    r"(?!.{0,80}\b(?:to the|to our|at (?:the|any|a)|in the (?!chat|box)|on the (?!account|booking"
+    r"|order)"
     r"|by \w+ing"
     r"|from the (?!options|list)|with your \w+ \w+|within|before the|when you (?:arrive|apply))\b)"
 )
@@ -21,19 +23,24 @@ REQUEST = any_of(
     rf"(?:{_POLITE} |do ){{0,2}}{ADVERBS}(?:(?:tell|give|send|show|remind|walk|talk|drop"
     r"|ping)(?:ing)? (?:me|us)\b"
     r"|let(?:ting)? (?:me|us) (?:know|have)|take a moment to|keep me)",
-    rf"(?:{_TELL}|drop|pop|post)\b.{{0,60}}\b(?:here|below|above|in(?:to)? (?:the|this) chat"
+    rf"(?:{_TELL}|drop|pop|post)\b.{{0,60}}\b(?:(?:here|below|above)(?:$| to continue)|in(?:to)? (?:the|this) chat"
     r"|with me|so (?:that )?i)\b",
+    r"(?:is (?:this|it) (?:about|for)|(?:do|did) you mean|are you (?:asking|referring))\b",
+    r"send (?:over|through|across)\b|try (?:rephrasing|asking|describing)",
     r"(?:describe|rephrase|clarify|reply with) (?:the|your|what)\b",
     r"(?:could|can|would|will) you\b|(?:may|can|could) i (?:have|get|ask|take)",
-    rf"(?:i|we)(?:'ll| will|'d| would)? {ADVERBS}(?:need|require) (?:you to (?:{_TELL}|tell)"
+    rf"(?:first )?(?:i|we)(?:'ll| will|'d| would)? {ADVERBS}(?:need|require) (?:you to (?:{_TELL}"
+    r"|tell)"
     r"|to know|your\b"
-    rf"|(?:a |some |the )?{FEW_WORDS}(?:details?|information|info|id|number|name|reason|context)\b"
+    rf"|(?:a |some |the )?{FEW_WORDS}(?:details?|digits|information|info|id|number|name|reason"
+    r"|context)\b"
     r"|.{0,60}(?:from you|to (?:proceed|continue|look|check|find|help|locate)))",
     r"it(?:'d| would| will) (?:\w+ly )?(?:help|be (?:\w+ )?(?:helpful|useful"
     r"|great))(?: me)? (?:to (?:know|have|see)|if you)",
     r".{0,60} would (?:\w+ly )?(?:be (?:\w+ )?(?:helpful|useful|great|handy)|help(?: me.*"
     r"| a lot)?)$",
-    r"(?:por favor,? )?(?:ind[ií](?:que|ca)|especifi|aclar[ae]|proporci[oó]n[ae]me|d[ií](?:ga)?me"
+    r"(?:por favor,? )?(?:ind[ií](?:que|ca)(?:me|nos)?\b|especifi|aclar[ae]|proporci[oó]n[ae]me"
+    r"|d[ií](?:ga)?me\b"
     r"|facil[ií]t[ae]me|env[ií][ae]me)"
     r"|por favor,? (?:proporcion|inform|confirm|compart|envie|me )|necesito (?:su|tu|que)"
     r"|preciso d[oae]|me (?:informe|diga|envie)",
@@ -52,7 +59,7 @@ AROUND_QUESTION = any_of(
     r"just so you know$|(?:that|it) depends$|your question is (?:a bit )?(?:unclear|ambiguous)",
     r"(?:this|that) (?:(?:information )?(?:will|would) (?:help|allow|let) me|way,? i)"
     r"|i want to make sure",
-    r"(?:just )?to (?:clarify|confirm|be sure)$",
+    r"(?:just )?to (?:clarify|confirm|check|be sure)$",
 )
 _SEEK = (
     r"(?:contact|reach(?:ing)? out|consult|check(?:ing)? with|(?:speak|talk)(?:ing)? (?:to|with)"

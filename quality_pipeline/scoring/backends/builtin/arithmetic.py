@@ -23,7 +23,7 @@ _SUBTRACTS = re.compile(
     r"differen|\b(?:more|less|fewer|left|minus|after|by|short|over|under|extra|up|down|than|gap|net)\b"
     r"|leaves|remain|sav(?:e|ing)|refund|additional|increase|decrease|balance|cheaper|\bowe"
     r"|\bdue\b| - "
-    r"|outstanding|diferencia|différence|más|menos|mehr|weniger|moins|rest|差|剩"
+    r"|outstanding|\bused\b|spent|grew|rose|fell|lasts?\b|took|diferencia|différence|más|menos|mehr|weniger|moins|rest|差|剩"
 )
 _MULTIPLIES = re.compile(
     r"total|\beach\b|\bper\b|×|\dx| x |\*|\bfor (?:all|both|the )?(?:\d|two|three|four|five)"

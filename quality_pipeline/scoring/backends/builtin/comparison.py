@@ -78,6 +78,8 @@ def compare(
     ranked = passages.ranked(claim.terms)
     if ranked and claim.terms and claim.text == ranked[0].quote:  # a whole sentence, word for word
         return Comparison(claim, _VERBATIM, ranked[0], set(), set(), set(), None, False, 0.0)
+    if not claim.terms and (listing := _listing(claim.text, passages)):
+        return Comparison(claim, _VERBATIM, listing, set(), set(), set(), None, False, 0.0)
     unseen, conflict = claim.terms - passages.terms, None
     derived: set[str] = set()
     if len(claim.sequence) <= _LONGEST_CHECKED:
@@ -132,6 +134,16 @@ def compare(
     loose = _loose(claim, outside, unseen, ranked, passages) / size
     return Comparison(
         claim, features, best, unseen, unseen_numbers, unseen_names, conflict, bool(derived), loose
+    )
+
+
+def _listing(text: str, passages: Passages) -> Passage | None:
+    """The passage that has a list's item whose name, such as "Go", is also a function word."""
+    if not (text.isalpha() and text.istitle()):
+        return None
+    return next(
+        (p for p in passages.all if re.search(rf"[,*•:-] {text}\b|(?:and|or) {text}\b", p.quote)),
+        None,
     )
 
 

@@ -9,7 +9,7 @@ from quality_pipeline.scoring.backends.builtin.comparison import Comparison, Fea
 from quality_pipeline.scoring.backends.builtin.conflicts import Conflict, find_conflict
 from quality_pipeline.scoring.backends.builtin.passages import Passages
 from quality_pipeline.scoring.backends.builtin.sources import Passage
-from quality_pipeline.scoring.backends.builtin.terms import MARKS, NEGATIONS
+from quality_pipeline.scoring.backends.builtin.terms import MARKS, NEGATIONS, is_figure
 
 _OPEN = re.compile(
     r"(?:^|[.?!,:;¿] ?|\b(?:tell me|know|explain|and|so|but) )"
@@ -80,11 +80,7 @@ def with_question(
     if not asked or not holders or not claim.terms or comparison.conflict:
         return comparison
     holder = max(holders[:200], key=lambda passage: len(asked & _about(passage, passages)))
-    if (
-        len(claim.terms) > 1
-        and holder.is_prose
-        and len({*holder.sequence} - MARKS - claim.terms) < 2
-    ):
+    if len(claim.terms) > 1 and holder.is_prose and claim.terms >= {*holder.sequence} - MARKS:
         return comparison  # a whole sentence, though a short one
     if holder.table:
         return replace(
@@ -97,7 +93,8 @@ def with_question(
     if rival is holder or len(asked & rival.terms) <= len(own):
         rival, is_wrong = holder, not own or _is_in_another_part(claim, asked, holder, passages)
     else:
-        is_wrong = len(own) <= len(asked & rival.terms) / 2 or own < rival.terms
+        has_another = bool(claim.figures) and any(map(is_figure, rival.terms - claim.terms))
+        is_wrong = has_another or len(own) <= len(asked & rival.terms) / 2 or own < rival.terms
     if not is_wrong:
         return replace(comparison, best=holder)
     explanation = "The evidence has these words, but not as the answer to this question."
@@ -107,7 +104,7 @@ def with_question(
 
 def _about(passage: Passage, passages: Passages) -> set[str]:
     """A sentence that opens with "It", or a list's item, is also about what stands before it."""
-    is_dependent = REFERS_BACK.match(passage.quote) or len(passage.sequence) <= _MOST_WORDS
+    is_dependent = REFERS_BACK.match(passage.quote) or not passage.quote.endswith((".", "。"))
     return passage.scope if is_dependent or passage.fields else passage.terms
 
 
@@ -119,6 +116,10 @@ def _is_in_another_part(
     own = [part for part in parts if claim.terms <= part]
     if not own or not all(part - claim.terms - MARKS - asked for part in own):
         return False  # an item of a list has no words of its own
-    best = max(parts, key=lambda part: len(asked & part))
-    is_listed = passage.quote.count(", ") > 1 or not best - asked - MARKS
-    return not is_listed and max(len(asked & part) for part in own) < len(asked & best)
+    mine = max((asked & part for part in own), key=len)
+    rivals = [asked & part for part in parts if part not in own and part - asked - MARKS]
+    # Two parts that are built alike differ in one word, and the question has the other part's.
+    return passage.quote.count(", ") < 2 and any(
+        len(theirs) > len(mine) or (len(theirs) == len(mine) and theirs & mine and theirs - mine)
+        for theirs in rivals
+    )

@@ -40,9 +40,12 @@ def ruled_verdict(comparison: Comparison) -> Verdict | None:
     if comparison.is_derived and not comparison.unseen:
         return "supported"
     if not comparison.claim.terms:  # with nothing to check, filler would always pass
-        return "unsupported"
+        return "supported" if comparison.best else "unsupported"
     if comparison.unseen_numbers or comparison.loose_share >= _MOSTLY_LOOSE:
         return "unsupported"
+    is_in_table = comparison.best and comparison.best.table and len(comparison.claim.terms) > 2
+    if is_in_table and len(comparison.unseen) == 1 and not comparison.unseen_names:
+        return "supported"  # a table leaves out the word for what its rows are
     if comparison.unseen_names and len(comparison.claim.terms) <= _SHORT_CLAIM:
         return "unsupported"
     if features.unseen_rare_count and len(comparison.claim.terms) < _SHORT_CLAIM:
@@ -56,6 +59,8 @@ def explain(comparison: Comparison, verdict: Verdict, vocabulary: Vocabulary) ->
     claim = comparison.claim
     if comparison.is_derived and verdict == "supported":
         return "Its figure follows from those in the evidence."
+    if not claim.terms and verdict == "supported":
+        return "The evidence lists it."
     if not claim.terms:
         return "It has no key word that evidence could support."
     if verdict == "supported":

@@ -9,7 +9,7 @@ from quality_pipeline.scoring.backends.builtin.model import Weights
 
 # Stands for what the code and word lists do. Any new text will serve when a verdict changes; a test
 # of recorded verdicts fails until it has one.
-BEHAVIOUR = "3106fcb3e10ac86fd6c8ffcdb2c26a9dde527aaeedd83f5b74e45cc550e1a85a"
+BEHAVIOUR = "all evidence, tables and sums"
 
 
 def judge_version(context_fields: tuple[str, ...], weights: Weights) -> str:

@@ -12,6 +12,7 @@ Pair = tuple[str, str]  # a premise, and a claim
 MOST_SENTENCES = 3
 MOST_WORDS = 90
 _FEW_PASSAGES = 3
+_NUMBER = re.compile(r"\d+(?:[.,:]\d+)*")
 _NOT_LATIN = re.compile(r"[^\x00-\u024f\u2000-\u206f\u20a0-\u22ff]")
 
 
@@ -51,7 +52,12 @@ def premise_for(comparison: Comparison, text: str, reading: Reading) -> str | No
             else passages.ranked(reading.question)[: not chosen]
         )
         chosen += [passage for passage in more if passage.is_prose and passage not in chosen]
-    return _joined(chosen, prose) or None
+    premise = _joined(chosen, prose)
+    # It takes "0.50" and "0.5", or "17:00" and "5 pm", for a contradiction.
+    is_respelled = not comparison.unseen and not {*_NUMBER.findall(text)} <= {
+        *_NUMBER.findall(premise)
+    }
+    return None if is_respelled and not comparison.conflict else premise or None
 
 
 def _is_copy(claim: str, quote: str) -> bool:
