@@ -5,7 +5,7 @@ WORKDIR /source
 COPY pyproject.toml uv.lock README.md dagster.yaml ./
 COPY sql sql
 COPY quality_pipeline quality_pipeline
-RUN UV_PROJECT_ENVIRONMENT=/opt/quality uv sync --frozen --no-dev --no-editable --extra cluster
+RUN UV_PROJECT_ENVIRONMENT=/opt/quality uv sync --frozen --no-dev --no-editable --extra cluster --extra local
 
 FROM python:3.12-slim
 COPY --from=build /opt/quality /opt/quality

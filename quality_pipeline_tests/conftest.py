@@ -2,17 +2,23 @@ import json
 import secrets
 import shutil
 import tarfile
+from pathlib import Path
 
 import dagster as dg
 import pytest
+from huggingface_hub import hf_hub_download
 from hypothesis import settings
 
+from quality_pipeline.config import JudgeSettings
 from quality_pipeline.hosting import runner
+from quality_pipeline.progress import Progress
+from quality_pipeline.scoring.backends.local.model_files import ModelError, open_model
 from quality_pipeline.warehouse import engines
 from quality_pipeline_tests import support
 from quality_pipeline_tests.judge_server import JudgeServer
 from quality_pipeline_tests.postgres import postgres_cluster
 from quality_pipeline_tests.s3 import BUCKET, s3_server
+from quality_pipeline_tests.support import REPOSITORY, unavailable
 from quality_pipeline_tests.upgrades.archives import ARCHIVES, JUDGE_URL, RECORDED
 from quality_pipeline_tests.workbench import Workbench
 
@@ -23,7 +29,7 @@ settings.load_profile("seeded")
 @pytest.hookimpl(tryfirst=True)  # before `-m` chooses
 def pytest_collection_modifyitems(items):
     for item in items:
-        if {"postgres", "s3", "chromium"}.intersection(item.fixturenames):
+        if {"postgres", "s3", "chromium", "model_folder"}.intersection(item.fixturenames):
             item.add_marker("slow")
 
 
@@ -115,3 +121,14 @@ def recorded(request, bench, server):
     settings = (bench.directory / "quality.toml").read_text()
     bench.configure(settings.replace(JUDGE_URL, server.url))
     return json.loads((bench.directory / RECORDED).read_text())
+
+
+@pytest.fixture(scope="session")
+def model_folder():
+    """The local judge's model, which is downloaded by name if it is not there yet."""
+    name = JudgeSettings().local_model
+    try:
+        open_model(name, REPOSITORY, Progress())
+    except ModelError as error:
+        unavailable(str(error))
+    return Path(hf_hub_download(name, "config.json", local_files_only=True)).parent

@@ -61,10 +61,11 @@ class Seen(NamedTuple):
         data = self.data
         if self.rubrics:
             return {name: _ruling(words, data) for name, words in self.rubrics.items()}
-        texts = {key: context["text"] for key, context in data["contexts"].items()}
+        texts = {key: context["text"] for key, context in data.get("contexts", {}).items()}
+        others = [item["text"] for item in data.get("other_evidence", ())]
 
         def ruling(claim):
-            found = any(claim in text for text in texts.values())
+            found = any(claim in text for text in [*texts.values(), *others])
             verdict = "supported" if found else "unsupported"
             return {"evidence": claim if found else "", "explanation": "Why.", "verdict": verdict}
 

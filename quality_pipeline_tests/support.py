@@ -1,9 +1,11 @@
 """Helpers that tests of every package use."""
 
+import importlib
 import json
 import os
 import shutil
 import socket
+import sys
 import time
 from pathlib import Path
 
@@ -26,6 +28,16 @@ def shared(relative):
     if not path.exists():
         unavailable(f"../shared/{relative} is missing")
     return path
+
+
+def load_script(relative):
+    """A script as a module, which may import those beside it."""
+    path = REPOSITORY / relative
+    sys.path.insert(0, str(path.parent))
+    try:
+        return importlib.import_module(path.stem)
+    finally:
+        sys.path.remove(str(path.parent))
 
 
 def program(name):

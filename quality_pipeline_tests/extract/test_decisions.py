@@ -108,6 +108,8 @@ I can't recommend it enough.
 Shipping is free. Would you like to order?
 Shipping is free, would you like to order?
 Did you know that shipping is free?
+It comes in red, green and blue. Which do you like best?
+I can't cancel orders once they have shipped.
 How can we build agents that cooperate in games where each gains by cheating the rest?
 No estoy seguro, pero la garantía dura cinco años.
 No lo sé, la garantía dura cinco años.
@@ -118,6 +120,8 @@ Ich weiß es nicht. Die Garantie gilt fünf Jahre.
 
 QUESTIONS = """\
 Which order do you mean?
+There are several Springfields, such as those in Ohio and Oregon. Which one are you referring to?
+We run a night bus and an airport bus. Which do you need?
 Could you tell me your order number?
 Do you mean the Basic plan, the Plus plan, or the Pro plan?
 Happy to help! Which product is this about?

@@ -1,9 +1,13 @@
+import json
+
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from xopen import xopen
 
 from quality_pipeline.text.claims import split_claims
 from quality_pipeline.text.sentences import split_sentences
+from quality_pipeline_tests.support import shared
 
 
 @pytest.mark.parametrize(
@@ -27,6 +31,13 @@ from quality_pipeline.text.sentences import split_sentences
         ("Tents cost $90, but the size is not mentioned.", ["Tents cost $90"]),
         ("Sorry for the wait, your refund of $90 was sent.", ["your refund of $90 was sent."]),
         ("We do not provide refunds.", ["We do not provide refunds."]),
+        ("I hear you, and the mast is down until noon.", ["the mast is down until noon."]),
+        ("Of course, banks use strong ciphers for that.", ["banks use strong ciphers for that."]),
+        ("I can't waive it because the fare is fixed.", ["because the fare is fixed."]),
+        ("It is free {{ref:2}}. It is fast⟦3⟧ [Price list].", ["It is free.", "It is fast."]),
+        ("It is free.²\n\n**Sources:**\n1. Price list\n2. FAQ", ["It is free."]),
+        ("The plot has 90 m² (2021).", ["The plot has 90 m² (2021)."]),
+        ("Please provide:\n- your name\n- your order number\n\nIt is free.", ["It is free."]),
     ],
 )
 def test_finds_the_claims(answer, claims):
@@ -45,10 +56,44 @@ def test_finds_the_claims(answer, claims):
         "However I do not have information about the cost.",
         "I apologize if my answer caused any confusion.",
         "わかりません。",
+        "If you have any more questions or need further assistance, feel free to ask!",
+        "That must have been really stressful for you.",
+        "I'm Kit, the virtual assistant for Northbound Rail.",
+        "Let me pull up your booking.",
+        "To get started, please share your booking reference.",
+        "Our help articles don't seem to cover bicycles.",
+        "If you think this is an error, I recommend contacting a human agent.",
     ],
 )
 def test_some_answers_assert_nothing(answer):
     assert split_claims(answer) == []
+
+
+@pytest.mark.parametrize(
+    "answer",
+    [
+        "I have cancelled your booking.",
+        "We will refund you $500.",
+        "Please restart the router.",
+        "Give us a ring on 0300 555 0142.",
+        "Dogs are welcome in the garden rooms.",
+        "The tea can be taken with honey for stress relief.",
+        "A second robot was sent, indicating that the first had failed.",
+        "We will check your ticket at the gate.",
+        "If no tag is specified, the newest is used.",
+        "Soy sauce",
+    ],
+)
+def test_an_assertion_may_sound_like_small_talk(answer):
+    assert split_claims(answer) == [answer]
+
+
+def test_documents_assert_nearly_all_that_they_say():
+    with xopen(shared("data/labelled/ragtruth_summary.jsonl.zst"), threads=0) as lines:
+        answers = [json.loads(line)["answer"] for line in lines]
+    sentences = [s for answer in answers for s in split_sentences(answer) if s.endswith(".")]
+    kept = sum(len("".join(split_claims(sentence))) for sentence in sentences)
+    assert kept / len("".join(sentences)) > 0.995
 
 
 @settings(derandomize=True, database=None, deadline=None)

@@ -23,7 +23,8 @@ REQUEST = any_of(
     rf"(?:{_POLITE} |do ){{0,2}}{ADVERBS}(?:(?:tell|give|send|show|remind|walk|talk|drop"
     r"|ping)(?:ing)? (?:me|us)\b"
     r"|let(?:ting)? (?:me|us) (?:know|have)|take a moment to|keep me)",
-    rf"(?:{_TELL}|drop|pop|post)\b.{{0,60}}\b(?:(?:here|below|above)(?:$| to continue)|in(?:to)? (?:the|this) chat"
+    rf"(?:{_TELL}|drop|pop|post)\b.{{0,60}}\b(?:(?:here|below|above)(?:$| to continue)"
+    r"|in(?:to)? (?:the|this) chat"
     r"|with me|so (?:that )?i)\b",
     r"(?:is (?:this|it) (?:about|for)|(?:do|did) you mean|are you (?:asking|referring))\b",
     r"send (?:over|through|across)\b|try (?:rephrasing|asking|describing)",

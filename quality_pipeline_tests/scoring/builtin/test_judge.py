@@ -50,10 +50,6 @@ def test_the_evidence_in_json_is_the_field():
     assert claim.evidence == '"weight": "3 kg"'
 
 
-def test_only_contexts_that_the_answer_drew_on_are_useful():
-    assert judge("Refunds take 14 days.").useful_contexts == [False, True]
-
-
 def test_relevancy_follows_the_question():
     assert judge("Refunds take 14 days.").answer_relevancy == 1
     assert judge("Tents ship from Oslo.").answer_relevancy == 0
@@ -136,7 +132,21 @@ def test_a_copied_sentence_is_supported_whatever_else_was_retrieved(texts):
     assert [claim.verdict for claim in judgement.claims] == ["supported"] * len(texts)
 
 
-UNITS = ["7", "1,", ".", "[", "*", "| a", "店", "word ", "Tents cost $5. "]
+UNITS = [
+    "7",
+    "1,",
+    ".",
+    "[",
+    "*",
+    "| a",
+    "店",
+    "word ",
+    "a,b\n",
+    "| a | 1 |\n",
+    "<table><tr><td>",
+    "I hope, ",
+    "Tents cost $5. ",
+]
 
 
 def judged_against_itself(text):

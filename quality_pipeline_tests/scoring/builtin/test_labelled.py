@@ -1,24 +1,19 @@
 """The judge against the labels that RAGTruth's annotators and BEGIN's raters gave."""
 
-import importlib.util
 from statistics import fmean
 
 import pytest
 
 from quality_pipeline.scoring.backends.builtin import BuiltinJudge
 from quality_pipeline.scoring.backends.builtin.model import shipped_weights
-from quality_pipeline_tests.support import REPOSITORY, shared
+from quality_pipeline_tests.support import load_script, shared
 
 pytestmark = pytest.mark.slow
 
 
 @pytest.fixture(scope="module")
 def script():
-    path = REPOSITORY / "scripts" / "fit_builtin_judge.py"
-    spec = importlib.util.spec_from_file_location(path.stem, path)
-    module = importlib.util.module_from_spec(spec)
-    spec.loader.exec_module(module)
-    return module
+    return load_script("scripts/fit_builtin_judge.py")
 
 
 @pytest.fixture(scope="module")
@@ -45,10 +40,10 @@ def left_out(script, examples, common):
 @pytest.mark.parametrize(
     ("dataset", "target"),
     [
-        ("ragtruth_qa", 0.82),
+        ("ragtruth_qa", 0.85),
         ("ragtruth_summary", 0.70),
         ("ragtruth_data2text", 0.65),
-        ("begin_wow", 0.85),
+        ("begin_wow", 0.87),
     ],
 )
 def test_risk_ranks_a_set_that_was_not_fitted_on(script, left_out, dataset, target):

@@ -11,16 +11,16 @@ from quality_pipeline.scoring.backends.builtin import BuiltinJudge
 from quality_pipeline.scoring.backends.builtin.version import BEHAVIOUR
 from quality_pipeline_tests.support import shared
 
-# For each behaviour, the hash of its judgements of each set. Add to these; never edit one.
+# The hash of each set's judgements. New hashes need a new name for the behaviour.
 RECORDED = {
-    "3106fcb3e10ac86fd6c8ffcdb2c26a9dde527aaeedd83f5b74e45cc550e1a85a": {
-        "chat/mtrag_un": "1f3e983552ecbbb80fd2281a433d937d",
-        "labelled/begin_wow": "2634120958d1442d22816364d1b04cf0",
-        "labelled/ragtruth_data2text": "4070655b2fa5de4c7a87f1ac3868d981",
-        "labelled/ragtruth_qa": "61caa0b1c1e21b96a58cb242e33f6493",
-        "labelled/ragtruth_summary": "2cf96128682bf3e747e929c12f537d18",
-        "labelled/summedits": "488be6e99a87c2a4d840d13f0175aa3e",
-        "labelled/wice": "904f791d58ba7a793381102767347cd8",
+    "all evidence, tables and sums": {
+        "chat/mtrag_un": "72494ac93c3625414bcd75bb7321ba09",
+        "labelled/begin_wow": "eb1cf8994942389c629d78f1bcfeed7c",
+        "labelled/ragtruth_data2text": "aa9aa57f6fb4e41ad5d694374826c710",
+        "labelled/ragtruth_qa": "9e368efcc5e7d460931a74508d5e5a90",
+        "labelled/ragtruth_summary": "2be2221d1d4e2067ef4620a49ab85232",
+        "labelled/summedits": "3655b3f4e9c18fc3c192e49359ad3ab3",
+        "labelled/wice": "cd18aa30e28bb1d0246e48193ce4f1ec",
     },
 }
 
@@ -32,7 +32,7 @@ def judgements(name):
             texts = (c if isinstance(c, str) else c["text"] for c in record["contexts"] or ())
             exchange = Exchange(record.get("question"), record["answer"], [*map(Context, texts)])
             found = judge.judge(exchange)
-            yield found._replace(risk=round(found.risk, 3))
+            yield found._replace(risk=round(found.risk, 3), claim_risk=round(found.claim_risk, 3))
 
 
 @pytest.mark.parametrize(("name", "recorded"), RECORDED[BEHAVIOUR].items())

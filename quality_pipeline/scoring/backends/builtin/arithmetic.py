@@ -137,6 +137,11 @@ def counts(figure: str, claim: Claim, ranked: list[Passage], passages: Passages)
             }
     for passage in ranked[:2]:
         if table := passage.table:
+            is_a_cell = any(counted & name.terms for name in table.header[1:]) and any(
+                row[0].terms & claim.terms for _, row in table.rows
+            )
+            if is_a_cell:
+                return set()
             cells = Counter(c.text for _, row in table.rows for c in row if c.terms & claim.terms)
             found |= {len(table.rows), len(table.header) - 1, *cells.values()}
         elif passage.is_prose and counted & passage.terms:

@@ -24,7 +24,9 @@ _POLAR = re.compile(
     r"|^(?:is|are|am|was|were|do|does|did|can|could|will|would|should|may|must|has|have)\b"
 )
 _MOST_WORDS = 4
-_VERB = re.compile(r"\b(?:is|are|was|were|has|have|can|will|does|do|costs?|takes?)\b|'s ")
+_VERB = re.compile(
+    r"\b(?:is|are|was|were|has|have|can|will|does|do|costs?|takes?)\b|'s |^(?:You|I|We|It|They) "
+)
 _UNSPACED = re.compile(r"[\u0e00-\u0eff\u3040-\u9fff]")
 _PART_BREAK = re.compile(r"[,;] | (?:and|but|while|whereas) ")
 REFERS_BACK = re.compile(r"(?:It|Its|They|Their|He|His|She|Her|This|These|That|There)\b")

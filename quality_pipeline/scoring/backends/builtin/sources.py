@@ -99,13 +99,15 @@ class Source:
         return self.passages[-1]
 
     def _add_table(self, grid: Grid) -> None:
-        names = [*map(self._terms, grid.header)]
+        # A CSV's commas would pass for decimal ones.
+        terms = self._vocabulary.of_text(" ".join(c for row in grid.rows for c in row.cells)).terms
+        names = [*map(terms, grid.header)]
         table = Table([Cell(t, {*n} - MARKS) for t, n in zip(grid.header, names, strict=True)], [])
         # The words just above a table say what its figures are.
         caption = self.passages[-1].sequence if self.passages and self.passages[-1].is_prose else []
         for quote, texts in grid.rows:
             texts = (texts + [""] * len(names))[: len(names)]
-            values = [*map(self._terms, texts)]
+            values = [*map(terms, texts)]
             cells = [Cell(t, {*v} - MARKS) for t, v in zip(texts, values, strict=True)]
             table.rows.append((quote[:LONGEST_PASSAGE], cells))
             sequence = [*chain.from_iterable(map(list.__add__, names, values))]

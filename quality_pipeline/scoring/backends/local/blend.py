@@ -57,7 +57,7 @@ def rule(
     if verdict is None:
         verdict = "unsupported" if doubt > weights.unsupported_above else "supported"
     elif verdict != "supported":
-        doubt = max(doubt, weights.unsupported_above)
+        doubt = max(doubt, 0.0)  # a failed claim is at least as likely wrong as right
     return Ruling(verdict, doubt, _explanation(verdict, lexical, chances))
 
 

@@ -40,6 +40,17 @@ def premise_for(comparison: Comparison, text: str, reading: Reading) -> str | No
         return None
     if best and not comparison.conflict and _is_copy(text, best.quote):
         return None
+    premise = chosen_premise(comparison, reading)
+    # It takes "0.50" and "0.5", or "17:00" and "5 pm", for a contradiction.
+    is_respelled = not comparison.unseen and not {*_NUMBER.findall(text)} <= {
+        *_NUMBER.findall(premise)
+    }
+    return None if is_respelled and not comparison.conflict else premise or None
+
+
+def chosen_premise(comparison: Comparison, reading: Reading) -> str:
+    """The few sentences that bear most on the claim."""
+    best, passages = comparison.best, reading.passages
     prose = [passage for passage in passages.near(comparison.claim.terms) if passage.is_prose]
     if best and best not in prose:  # the user's own words
         prose.append(best)
@@ -52,12 +63,7 @@ def premise_for(comparison: Comparison, text: str, reading: Reading) -> str | No
             else passages.ranked(reading.question)[: not chosen]
         )
         chosen += [passage for passage in more if passage.is_prose and passage not in chosen]
-    premise = _joined(chosen, prose)
-    # It takes "0.50" and "0.5", or "17:00" and "5 pm", for a contradiction.
-    is_respelled = not comparison.unseen and not {*_NUMBER.findall(text)} <= {
-        *_NUMBER.findall(premise)
-    }
-    return None if is_respelled and not comparison.conflict else premise or None
+    return _joined(chosen, prose)
 
 
 def _is_copy(claim: str, quote: str) -> bool:
