@@ -1,3 +1,4 @@
+import hashlib
 import json
 import os
 import subprocess
@@ -31,7 +32,7 @@ def hub(model_folder):
             is_there = server.is_up and path.is_file()
             self.send_response(200 if is_there else 403)
             self.send_header("Content-Length", str(path.stat().st_size if is_there else 0))
-            self.send_header("ETag", f'"{path.name}"')
+            self.send_header("ETag", hashlib.sha1(path.name.encode()).hexdigest())
             self.send_header("X-Repo-Commit", "a" * 40)
             self.end_headers()
             return is_there and path

@@ -13,6 +13,10 @@ MOST_SENTENCES = 3
 MOST_WORDS = 90
 _FEW_PASSAGES = 3
 _NUMBER = re.compile(r"\d+(?:[.,:]\d+)*")
+_WORD = re.compile(r"\w+")
+_QUALIFIES = re.compile(
+    r"\b(?:not?|never|nor|t|cannot|if|unless|only|except|until|when|without|whether|myth|false|that)\b"
+)
 _NOT_LATIN = re.compile(r"[^\x00-\u024f\u2000-\u206f\u20a0-\u22ff]")
 
 
@@ -67,10 +71,13 @@ def chosen_premise(comparison: Comparison, reading: Reading) -> str:
 
 
 def _is_copy(claim: str, quote: str) -> bool:
-    """The whole sentence. A part of one may have been cut from its "not" or its "if"."""
-    return "".join(filter(str.isalnum, claim.lower())) == "".join(
-        filter(str.isalnum, quote.lower())
-    )
+    """A run of the sentence's words, unless it was cut from a "not" or an "if"."""
+    before, found, after = _as_words(quote).partition(_as_words(claim))
+    return bool(found) and not _QUALIFIES.search(f"{before} {after}")
+
+
+def _as_words(text: str) -> str:
+    return " ".join(["", *_WORD.findall(text.lower()), ""])
 
 
 def _covering(terms: set[str], passages: list[Passage]) -> list[Passage]:
