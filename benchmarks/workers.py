@@ -12,11 +12,12 @@ import shlex
 import subprocess
 import sys
 import tempfile
+import time
 from itertools import islice
 from pathlib import Path
 
 import psutil
-from common import cost_of_quality, distinct_turns, write_lines
+from common import distinct_turns, write_lines
 
 from quality_pipeline.hosting.instance import open_instance
 from quality_pipeline.warehouse.project import Project
@@ -38,6 +39,14 @@ def hold_to_cores(data: Path) -> None:
                 os.sched_setaffinity(thread.id, {core})
 
 
+def seconds_to_run(log: Path, project: str) -> float:
+    """Nothing watches it meanwhile, since that would take CPU from the workers."""
+    started = time.perf_counter()
+    command = [sys.executable, "-m", "quality_pipeline", "run", log, "--project", project]
+    subprocess.run(command, check=True)
+    return time.perf_counter() - started
+
+
 def measure(workers: int, warm_up: Path, timed: Path, provider: str) -> tuple[float, float]:
     """The seconds of each of SPANS."""
     with tempfile.TemporaryDirectory() as project, tempfile.TemporaryDirectory() as data:
@@ -50,8 +59,8 @@ def measure(workers: int, warm_up: Path, timed: Path, provider: str) -> tuple[fl
             ).splitlines():
                 os.environ.update([shlex.split(line)[1].split("=", 1)])
             hold_to_cores(Path(data))
-            cost_of_quality("run", warm_up, "--project", project)
-            whole = cost_of_quality("run", timed, "--project", project).wall_seconds
+            seconds_to_run(warm_up, project)
+            whole = seconds_to_run(timed, project)
             with open_instance(Project(Path(project))) as instance:
                 (run,) = instance.get_runs(limit=1)
                 steps = instance.get_run_step_stats(run.run_id)

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from quality_pipeline.warehouse.catalogue import Table
 
 _LISTED_ERRORS = 3
-_CONTEXTS_HELP = """Without contexts a turn cannot be judged. In quality.toml:
+_CONTEXTS_HELP = """Without contexts, most turns cannot be graded. In quality.toml:
   if a column or field holds them:  [columns] contexts = "its name"
   if they are pasted in the prompt: [markers] context_start = "..." and context_end = "..."
 For traces, turn on the capture of message content and retrieved documents. If the answer

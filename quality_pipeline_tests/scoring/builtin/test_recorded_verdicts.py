@@ -14,13 +14,13 @@ from quality_pipeline_tests.support import shared
 # The hash of each set's judgements. New hashes need a new name for the behaviour.
 RECORDED = {
     "all evidence, tables and sums": {
-        "chat/mtrag_un": "72494ac93c3625414bcd75bb7321ba09",
-        "labelled/begin_wow": "eb1cf8994942389c629d78f1bcfeed7c",
-        "labelled/ragtruth_data2text": "aa9aa57f6fb4e41ad5d694374826c710",
-        "labelled/ragtruth_qa": "9e368efcc5e7d460931a74508d5e5a90",
-        "labelled/ragtruth_summary": "2be2221d1d4e2067ef4620a49ab85232",
-        "labelled/summedits": "3655b3f4e9c18fc3c192e49359ad3ab3",
-        "labelled/wice": "cd18aa30e28bb1d0246e48193ce4f1ec",
+        "chat/mtrag_un": "4cfdc545530c4c2580d57cef39785e89",
+        "labelled/begin_wow": "16289c0f3f39b32a1112a8ce0503d93e",
+        "labelled/ragtruth_data2text": "d3c58f80557668105a64cbd27ad500a7",
+        "labelled/ragtruth_qa": "91d31fe0119caa7df91fb8943556bfb3",
+        "labelled/ragtruth_summary": "a37c280f89f729eba15d1e5e81fb072b",
+        "labelled/summedits": "994e38624322ac9e130e5b9182ae8616",
+        "labelled/wice": "b29f3c923a89cce12cff3e36b3d75498",
     },
 }
 

@@ -76,7 +76,9 @@ def _pools(
     groups: list[Sequence[str]] = [own, [*said[-_MOST_OPERANDS + 2 :], *own]]
     groups.append([term for passage in prose for term in _of_unit(passage.sequence, units)])
     groups.append([*groups[-1], *said[-2:]])
-    for passage in ranked[:2]:
+    words = sorted(claim.terms - claim.figures - numbers.UNIT_TERMS) if passages.has_records else []
+    named = [passage for word in words[:6] for passage in passages.holding(word) if passage.fields]
+    for passage in dict.fromkeys([*ranked[:2], *named[:4]]):
         groups += _alike(passage, claim, passages)
         amounts = [t for quote, terms in passage.fields for t in terms if quote[-1:].isdigit()]
         groups.append([*amounts, *said[-3:]] if amounts else [])
