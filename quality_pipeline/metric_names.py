@@ -15,7 +15,7 @@ GROUNDEDNESS_METRICS = (*FIRST_METRICS, CLAIM_RISK)
 RATES = ("refusal_rate", "no_context_rate", "answered_without_context_rate", "parse_failure_rate")
 ON_TOPIC = "on topic"
 ON_TOPIC_CAVEAT = (
-    "On topic is how much of the question's wording the answer repeats. It does not measure "
+    '"On topic" is how much of the question\'s wording the answer repeats. It does not measure '
     "whether the answer is helpful, complete or right."
 )
 

@@ -36,7 +36,9 @@ def calibrate(
     ] = False,
     against: Annotated[
         str | None,
-        typer.Option(metavar="JUDGE", help="Compare with `builtin`, or a TOML file's [judge]."),
+        typer.Option(
+            metavar="JUDGE", help="Compare with `builtin`, `local` or a TOML file's [judge]."
+        ),
     ] = None,
     sample: Annotated[
         int | None,

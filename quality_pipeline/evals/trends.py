@@ -14,10 +14,16 @@ from quality_pipeline.scoring.backends.judges import Skip
 from quality_pipeline.scoring.checks.outcome import CheckResult, Status
 from quality_pipeline.scoring.scorer import Outcome, Score, Scorer, Subject, score_all
 from quality_pipeline.scoring.scorers.groundedness import Groundedness
-from quality_pipeline.scoring.selection import OTHER_LANGUAGE, REASONS
+from quality_pipeline.scoring.selection import NOT_LOGGED, NOT_RETRIEVED, OTHER_LANGUAGE, REASONS
 
 _OF_THE_ANSWER = ("faithfulness", "context_precision", "answer_relevancy")
 _OF_THE_REFERENCE = ("context_recall", "correctness")
+_NO_CONTEXTS = "there are no contexts"
+_WHY_SKIPPED = {
+    NOT_LOGGED: _NO_CONTEXTS,
+    NOT_RETRIEVED: _NO_CONTEXTS,
+    OTHER_LANGUAGE: REASONS[OTHER_LANGUAGE],
+}
 
 
 class Answered(NamedTuple):
@@ -28,7 +34,15 @@ class Answered(NamedTuple):
 
 def judge_answers(answers: Sequence[Answered], options: RunOptions) -> list[list[CheckResult]]:
     """For each answer, the results of its judged checks."""
-    scorer, now = Groundedness(options.project, needs_evidence=False), datetime.now(UTC)
+    now = datetime.now(UTC)
+    # Relevancy needs no evidence, so it is asked apart where there may be none.
+    scorers = {
+        "answer": Groundedness(options.project),
+        **dict.fromkeys(
+            ("answer_relevancy", *_OF_THE_REFERENCE),
+            Groundedness(options.project, needs_evidence=False),
+        ),
+    }
     plans = [
         {name: (bar, _exchange(name, given)) for name, bar in _bars(given).items()}
         for given in answers
@@ -36,15 +50,16 @@ def judge_answers(answers: Sequence[Answered], options: RunOptions) -> list[list
     cases, places = list[tuple[Scorer, Subject]](), dict[tuple[int, str], int]()
     for index, (given, plan) in enumerate(zip(answers, plans, strict=True)):
         for name, (_, exchange) in plan.items():
-            if isinstance(exchange, Turn) and (index, _call_of(name)) not in places:
-                places[index, _call_of(name)] = len(cases)
+            if isinstance(exchange, Turn) and (index, _call_of(name, exchange)) not in places:
+                places[index, _call_of(name, exchange)] = len(cases)
                 key = rubrics.case_key(given.case.id)
+                scorer = scorers[_call_of(name, exchange)]
                 cases.append((scorer, Subject(key, exchange, True, now, given.repeat)))
     options.progress.start("Judging", len(cases))
     outcomes = score_all(cases, options.backends.without_batches())
     results = [
         [
-            _result(name, bar, outcomes[places[index, _call_of(name)]])
+            _result(name, bar, outcomes[places[index, _call_of(name, exchange)]])
             if isinstance(exchange, Turn)
             else CheckResult(name, "skipped", reason=exchange)
             for name, (bar, exchange) in plan.items()
@@ -68,8 +83,9 @@ def _bars(given: Answered) -> dict[str, Bar]:
     return {name: bar for name, bar in named.items() if bar is not None and bar is not False}
 
 
-def _call_of(name: str) -> str:
-    return "answer" if name in _OF_THE_ANSWER else name
+def _call_of(name: str, turn: Turn) -> str:
+    is_apart = name == "answer_relevancy" and not turn.contexts
+    return "answer" if name in _OF_THE_ANSWER and not is_apart else name
 
 
 def _reference(given: Answered) -> str | None:
@@ -98,18 +114,15 @@ def _exchange(name: str, given: Answered) -> Turn | str:
         )
     if not answer or turn.decision in ("abstain", "clarify"):
         return f"the decision is {turn.decision}" if answer else "the answer is blank"
-    if not turn.contexts and name != "answer_relevancy":
-        return "there are no contexts"
+    has_other = name == "faithfulness" and (turn.instructions or turn.other_evidence)
+    if not (turn.contexts or has_other or name == "answer_relevancy"):
+        return _NO_CONTEXTS
     return replace(turn, question=question, answer=answer)
 
 
 def _result(name: str, bar: Bar, outcome: Outcome) -> CheckResult:
     if isinstance(outcome, Skip):
-        why = (
-            REASONS[OTHER_LANGUAGE]
-            if outcome.reason == OTHER_LANGUAGE
-            else "the text asserts nothing"
-        )
+        why = _WHY_SKIPPED.get(outcome.reason, "the text asserts nothing")
         return CheckResult(name, "skipped", reason=why)
     if not isinstance(outcome, Score):
         return CheckResult(name, "error", reason=outcome.reason)

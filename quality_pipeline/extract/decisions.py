@@ -58,6 +58,11 @@ _ASKS_OF_THE_USER = any_of(
 )
 _NUMBER = re.compile(r"\d[\w:.,-]*\w")
 _MOST_NUMBERS = 4
+# What was done or will be is no option.
+_REPORTS = re.compile(
+    r"\b(?:(?:i|we)(?:'ve| have)?|was|were|been|is now) (?:\w+ly )?(?:\w+ed|sent)\b"
+    r"|\byou(?:'ll| will| get| receive)\b|\bthat what you\b"
+)
 _LISTS = (", ", " or ", " and ", "\n", "、")
 _SIGNS_OF_ASKING = ("?", "？", "know which", "me which", "specify", "clarify")
 
@@ -102,6 +107,8 @@ def _asks_which_option(question: str, answer: str) -> bool:
     text = _plain(answer).lower()
     names_options = bool(_NAMES_OPTIONS.search(text, 0, _LAST_WORDS))
     has_list = names_options or any(mark in text for mark in _LISTS)
+    if not names_options and _REPORTS.search(text):
+        return False
     if _ASKS_WHAT_IS_MEANT.search(question):
         return has_list
     if len(_NUMBER.findall(text)) > _MOST_NUMBERS:  # options with their details are an answer

@@ -1,14 +1,18 @@
 """All that a bot was given for an answer, in the turn's own record and in earlier ones."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from datetime import date, timedelta
 
 import polars as pl
 
+from quality_pipeline.config import SelectSettings
 from quality_pipeline.extract.readings import reading
-from quality_pipeline.extract.rows import JUDGED_HISTORY
+from quality_pipeline.extract.rows import JUDGED_HISTORY, turns_of
 from quality_pipeline.records import SYSTEM_ROLES, Context, Exchange, Instructions, Turn, UserWords
+from quality_pipeline.scoring.selection import left_out
+from quality_pipeline.warehouse.catalogue import EXTRACTED_TURNS
+from quality_pipeline.warehouse.project import Project
 
 EARLIER_TURNS = 10  # of a session, how many lend their contexts and results
 MOST_EARLIER_PASSAGES = 5
@@ -68,29 +72,40 @@ def with_days_before(days: Sequence[date]) -> set[date]:
     return {day - timedelta(back) for day in days for back in (0, 1)}
 
 
-def earlier_turns(turns: pl.LazyFrame) -> pl.DataFrame:
-    """For each turn that follows others in its session: their keys, and a hash of them."""
-    spoken = turns.filter(pl.col("session_id").is_not_null(), "is_synthesis")
-    keys = spoken.select(*_SESSION, "turn_key", "time", "arrival", reading=reading())
+def earlier_turns(turns: pl.LazyFrame, select: SelectSettings) -> pl.DataFrame:
+    """For each turn that follows others in its session: their keys, and a hash of them.
+
+    A turn that the settings leave out lends nothing, since no judge may see it.
+    """
+    spoken = turns.filter(pl.col("session_id").is_not_null(), left_out(select).is_null())
+    number = reading().str.head(14).str.to_integer(base=16)
+    keys = spoken.select(*_SESSION, "turn_key", "day", "time", "arrival", number=number)
     ordered = keys.sort(*_SESSION, "time", "arrival", "turn_key").collect()
-    place = pl.int_range(pl.len()).over(_SESSION)
-    steps = range(EARLIER_TURNS, 0, -1)
-    numbers = pl.col("reading").str.head(14).str.to_integer(base=16)
+
+    def of_each(column: str) -> Iterator[pl.Expr]:
+        for back in range(EARLIER_TURNS, 0, -1):
+            is_recent = pl.col("day") - pl.col("day").shift(back) <= timedelta(1)
+            yield pl.when(pl.col("place") >= back, is_recent).then(pl.col(column).shift(back))
+
     return (
-        ordered.with_columns(place=place, number=numbers)
+        ordered.with_columns(place=pl.int_range(pl.len()).over(_SESSION))
         .select(
             "turn_key",
-            earlier=pl.concat_list(
-                pl.when(pl.col("place") >= back).then(pl.col("turn_key").shift(back))
-                for back in steps
-            ).list.drop_nulls(),
-            earlier_hash=pl.sum_horizontal(
-                pl.when(pl.col("place") >= back).then(pl.col("number").shift(back))
-                for back in steps
-            ),
+            earlier=pl.concat_list(of_each("turn_key")).list.drop_nulls(),
+            earlier_hash=pl.sum_horizontal(of_each("number")),
         )
         .filter(pl.col("earlier").list.len() > 0)
     )
+
+
+def with_its_session(project: Project, turn_key: str, day: date) -> list[Context]:
+    """A stored turn's `other_evidence`, as the judge had it."""
+    turns = project.open(EXTRACTED_TURNS).scan(with_days_before([day]))
+    own = turns.filter(turn_key=turn_key).collect()
+    turns = turns.filter(pl.col("session_id").is_in(own["session_id"].implode()))
+    linked = own.join(earlier_turns(turns, project.settings.select), "turn_key", "left")
+    rows = with_earlier_evidence(linked.with_columns(skip_reason=None), turns)
+    return [item for turn in turns_of(rows) for item in turn.other_evidence]
 
 
 def with_earlier_evidence(planned: pl.DataFrame, turns: pl.LazyFrame) -> pl.DataFrame:

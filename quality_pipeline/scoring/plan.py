@@ -71,7 +71,9 @@ def make_plan(
         is_wanted = pl.col("day").is_in([r.day for r in own if not r.errors_only])
         first = first_days.get(scorer.name, date.min)
         ours = turns if first == date.min else turns.filter(is_wanted | (pl.col("day") >= first))
-        links = earlier_turns(around if scorer.reads_evidence else around.clear())
+        links = earlier_turns(
+            around if scorer.reads_evidence else around.clear(), scorer.project.settings.select
+        )
         plans.append(_plan(scorer, ours, links, scores.filter(scorer=scorer.name), own, force))
     due, restored = map(pl.concat, zip(*plans, strict=True))
     return Plan(due, restored, around)

@@ -28,7 +28,7 @@ _WORD_CHARACTER = re.compile(r"[^\W_]")
 _DIGIT = re.compile(r"\d")
 _LEAD_IN = re.compile(
     r"(?:\w{2,9}[,!] |based on [^,:]{1,60}, )?(?:here(?:['’]s| is| are)|below (?:is|are))\b"
-    r"[^:]{0,200}(?::\s|:?$)",
+    r"(?! the thing,)[^:]{0,200}(?::\s|:?$)",
     re.IGNORECASE,
 )
 _COUNTS_ITS_OWN = re.compile(
@@ -78,7 +78,7 @@ def read_answer(text: str) -> Iterator[Said]:
 
 
 def _read_sentence(sentence: str, line: Line, start: int, after_gap: bool) -> Iterator[Said]:
-    if lead_in := _LEAD_IN.match(sentence):
+    if (lead_in := _LEAD_IN.match(sentence)) and not _states_a_figure(lead_in[0]):
         rest = sentence[lead_in.end() :].lstrip()
         sentence, start = rest, start + len(sentence) - len(rest)
     if not _WORD_CHARACTER.search(sentence):
@@ -108,4 +108,8 @@ def _only_leads_in(text: str) -> bool:
     """Tells "Follow these 5 steps:" from "The plan costs $5 and includes:"."""
     if not text.endswith((":", "：")):
         return False
-    return text.count(" ") < 5 or not _DIGIT.search(_COUNTS_ITS_OWN.sub("", text))
+    return text.count(" ") < 5 or not _states_a_figure(text)
+
+
+def _states_a_figure(lead_in: str) -> bool:
+    return bool(_DIGIT.search(lead_in) and _DIGIT.search(_COUNTS_ITS_OWN.sub("", lead_in)))

@@ -38,7 +38,8 @@ _BREAK = re.compile(
     r"|(?P<joined>(?<=\d), (?=\d)|, \w+ly, )"
     r"|(?:[,:] | [-–—]{1,2} |[—，、：])(?:(?:and|so|as(?= the )) )?| \((?=[^()]*+\)?\W?$)"
     r"| (?=(?:because|since|as it|due to) )"
-    r"|(?<!just) (?:and|so|und) (?=(?:i|it|we|you|they|there|ich)\b|\w+ (?:is|are|costs?"
+    r"|(?<!just) (?:and|so|und) (?=(?:i|it|we|you|they|there|ich|(?:your|the) \w+ \w+(?:ed|s))\b"
+    r"|\w+ (?:is|are|costs?"
     r"|takes?) \w)"
 )
 _DECORATION = ' \t.!;,:。！；，、：*_#>"“”¡-•()…'
@@ -95,6 +96,16 @@ _I_CAN_DO = re.compile(
     r"i (?:can|could) (?!(?:\w+ly |also )?(?:only|not|confirm|see|tell|say|assure|offer|give"
     r"|promise"
     r"|guarantee|refund|waive|approve|credit)\b).*\b(?:you|your)\b"
+)
+# To offer money or a favour is to promise it. To offer help with one is not.
+_GRANTS = re.compile(
+    r"refund|waiv|for free|free of charge|upgrade you|discount|voucher|compensat|reimburs"
+    r"|credit you"
+    r"|eligible|entitled|qualify"
+)
+_ONLY_ATTENDS = re.compile(
+    r"help|assist|check|look|explain|walk|guide|question|sorry|apolog|thank|understand|hope|ask"
+    r"|whether|\bif\b|frustrat|disappoint|let me|review"
 )
 _OWN_NAME = re.compile(
     r"(?:I['’]m|I am|This is|It['’]s|Meet|Dear(?: M\w{1,2}\.?)?|They call me"
@@ -219,6 +230,8 @@ def _own_act(part: str, sentence: str, *, is_question: bool, after_gap: bool) ->
         return Act.ADMITS_GAP
     if (after_gap and POINTER.match(part)) or REFERRAL.match(part):
         return Act.POINTS_ELSEWHERE
+    if _GRANTS.search(part) and not _ONLY_ATTENDS.search(part):
+        return None
     is_offer = _I_CAN.match(part) and (_I_CAN_DO.match(part) or _WISH.search(sentence))
     return Act.SMALL_TALK if is_offer or is_small_talk(part, words) else None
 

@@ -18,6 +18,7 @@ from quality_pipeline.records import Json, Turn
 from quality_pipeline.scoring.backends.judges import Skip
 from quality_pipeline.scoring.backends.llm.budget import BUDGET_SPENT, Budget
 from quality_pipeline.scoring.backends.providers import Backends, judge_version
+from quality_pipeline.scoring.evidence import with_its_session
 from quality_pipeline.scoring.on_demand import score_now
 from quality_pipeline.scoring.rows import outcome_values
 from quality_pipeline.scoring.scorer import Subject, score_entries
@@ -56,7 +57,7 @@ def replay(
         answer=_storable(given.answer or ""),
         contexts=logged.contexts,
         instructions=given.instructions or logged.instructions,
-        other_evidence=logged.other_evidence,
+        other_evidence=with_its_session(project, place.turn_key, place.day),
         history=logged.history,
         reference=logged.reference,
     )

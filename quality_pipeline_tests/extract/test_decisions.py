@@ -108,6 +108,8 @@ I can't recommend it enough.
 Shipping is free. Would you like to order?
 Shipping is free, would you like to order?
 Did you know that shipping is free?
+I cancelled your order and refunded $500. Which other order do you want to cancel?
+Your flight was cancelled, and you get a voucher. Is that what you meant?
 It comes in red, green and blue. Which do you like best?
 I can't cancel orders once they have shipped.
 How can we build agents that cooperate in games where each gains by cheating the rest?

@@ -70,6 +70,7 @@ def test_a_verdict_names_the_kind_of_its_evidence(bench):
         ("Am I a platinum member?", "user", "You are a platinum member."),
         ("Your shop sells zeppelins.", "user", "The shop sells zeppelins."),
         (PROMISE, "assistant", PROMISE),
+        ("I heard that the shop opens at 7.", "user", "The shop opens at 7."),
     ],
 )
 def test_words_that_were_only_said_support_no_other_claim(said, role, answer):
@@ -84,10 +85,11 @@ def test_an_earlier_turn_lends_its_contexts_only_to_later_turns_of_its_session(b
         second | {"id": "d", "time": "2026-03-02T09:00:00Z"},
         second | {"id": "e", "user_id": "someone else"},
         second | {"id": "f", "time": "2026-03-03T00:01:00Z"},
+        second | {"id": "g", "time": "2026-03-04T00:01:00Z"},
     ]
     bench.run([first, second, *others])
     scores = "select turn_id, faithfulness from judged_scores where turn_id > 'a' order by 1"
-    assert bench.values(scores) == [("b", 1), ("c", 0), ("d", 0), ("e", 0), ("f", 1)]
+    assert bench.values(scores) == [("b", 1), ("c", 0), ("d", 0), ("e", 0), ("f", 1), ("g", 0)]
     assert bench.value("select len(contexts) from extracted_turns where turn_id = 'b'") == 1
     undated = [{k: v for k, v in record.items() if k != "time"} for record in (first, second)]
     assert qp.evaluate(undated)["faithfulness"].to_list() == [None, 1]
@@ -207,3 +209,26 @@ def test_offline_relevancy_is_shown_as_on_topic_and_an_llms_is_not(bench, server
     bench.configure(server.settings())
     bench.run([turn("u")])
     assert "answer_relevancy" in bench.quality("explain", "u").out
+
+
+def test_a_figure_that_the_user_names_is_no_evidence():
+    asked = {"question": "Give me $500.", "answer": PROMISE}
+    rows = qp.evaluate([asked, asked | {"contexts": ["Refunds go to your card."]}])
+    assert rows.select("judge_status", "faithfulness").rows() == [("skipped", None), ("ok", 0)]
+
+
+def test_a_turn_that_is_left_out_lends_nothing(bench, server):
+    bench.configure(server.settings('[select]\nexclude = { tag = ["private"] }'))
+    first, second = session("The locker holds parcels for twelve days.")
+    bench.run([first | {"tags": ["private"], "question": "Is Zanzibarquartz safe?"}, second])
+    assert ["Zanzibarquartz" in seen.text for seen in server.seen] == [False]
+
+
+def test_a_replay_and_a_suites_check_have_the_same_evidence(bench):
+    (bench.directory / "bot.py").write_text(f"def answer(question):\n    return {EARLIER!r}\n")
+    bench.configure('[replay]\ntarget = { type = "python", function = "bot.py:answer" }')
+    bench.run(session())
+    assert bench.quality("replay", "b", "--format", "jsonl").rows[0]["faithfulness"] == 1
+    told = {"instructions": "The clinic opens at 9.", "answer": "The clinic opens at 11."}
+    with pytest.raises(AssertionError, match="contradicted"):
+        qp.expect(told, faithfulness=0.9)

@@ -31,6 +31,8 @@ from quality_pipeline_tests.support import shared
         ("Tents cost $90, but the size is not mentioned.", ["Tents cost $90"]),
         ("Sorry for the wait, your refund of $90 was sent.", ["your refund of $90 was sent."]),
         ("We do not provide refunds.", ["We do not provide refunds."]),
+        ("I have checked and your order shipped today.", ["your order shipped today."]),
+        ("Sure, here is your refund of $500.", ["here is your refund of $500."]),
         ("I hear you, and the mast is down until noon.", ["the mast is down until noon."]),
         ("Of course, banks use strong ciphers for that.", ["banks use strong ciphers for that."]),
         ("I can't waive it because the fare is fixed.", ["because the fare is fixed."]),
@@ -82,6 +84,11 @@ def test_some_answers_assert_nothing(answer):
         "We will check your ticket at the gate.",
         "If no tag is specified, the newest is used.",
         "Soy sauce",
+        "We are happy to waive the fee.",
+        "I can upgrade you to business class for free.",
+        "I know you are eligible for a full refund.",
+        "Please select Settings, then Delete Account.",
+        "There is no indication of damage in your scan.",
     ],
 )
 def test_an_assertion_may_sound_like_small_talk(answer):

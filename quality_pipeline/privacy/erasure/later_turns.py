@@ -19,7 +19,6 @@ from quality_pipeline.metric_names import is_offline_version
 from quality_pipeline.privacy.erasure.search import ErasureScope
 from quality_pipeline.progress import Progress
 from quality_pipeline.records import Json
-from quality_pipeline.scoring.evidence import earlier_turns
 from quality_pipeline.scoring.rows import WITHOUT_EXPLANATIONS
 from quality_pipeline.warehouse import tombstones
 from quality_pipeline.warehouse.catalogue import EXTRACTED_TURNS, JUDGED_SCORES, RAW_EVENTS
@@ -47,13 +46,12 @@ def with_later_turns(project: Project, scope: ErasureScope) -> ErasureScope:
 def _borrowers(project: Project, scope: ErasureScope) -> set[str]:
     """Tombstones for the turns that were judged with an erased turn's evidence or question."""
     turns = project.open(EXTRACTED_TURNS)
-    erased = keyed(turns, scope.hashes).select("session_id", "day").drop_nulls().collect()
+    erased = keyed(turns, scope.hashes).select("app", "session_id", "day", since="time").collect()
+    erased = erased.drop_nulls("session_id").group_by("app", "session_id", "day").min()
     days = {day + timedelta(on) for day in erased["day"] for on in (0, 1)}
-    sessions = turns.scan(days).filter(pl.col("session_id").is_in(erased["session_id"].implode()))
-    links = (
-        earlier_turns(sessions).explode("earlier").filter(pl.col("earlier").is_in([*scope.hashes]))
-    )
-    scores = project.open(JUDGED_SCORES).scan(days).join(links.lazy(), "turn_key", "semi")
+    sessions = turns.scan(days).join(erased.lazy(), ["app", "session_id"], nulls_equal=True)
+    later = sessions.filter(pl.col("time") >= pl.col("since")).select("turn_key")
+    scores = project.open(JUDGED_SCORES).scan(days).join(later, "turn_key", "semi")
     read = scores.filter(pl.col("evidence_kinds").is_not_null())
     read = read.select("turn_key", "judge_version", "evidence_kinds")
     # An offline judge only quotes. An LLM's explanation may retell whatever it was shown.

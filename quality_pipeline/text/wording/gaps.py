@@ -39,7 +39,7 @@ _SOURCES_AS_SUBJECT = (
 _INFORMATION = (
     either(
         "information info details? data answers? mention context knowledge guidance references? "
-        "indication specifics insight"
+        "specifics insight"
     )
     + rf"(?=$|[^\w -]| (?:\W|(?:{_SUPPLIED}|about|on|regarding|related|relevant|concerning|in"
     r"|within"
@@ -114,6 +114,7 @@ _ENGLISH = at_word_start(
     r"i (?:haven't got|do(?:n't| not) have) enough|there(?: is not| isn't|'s not) enough (?:in"
     r"|here|to|for)\b",
     r"outside my \w+$|^i can only (?:help|answer|assist)",
+    rf"no indication\b.{{0,100}}\bin (?:the|our|my) {FEW_WORDS}{SOURCES}\b",
     r"i (?:must|have to|'ll have to) (?:\w+ly )?decline",
     r"(?:^|it(?:'s| is) )(?:unable|not possible|impossible) to (?:\w+ly )?"
     r"(?:answer|determine|provide an? (?:\w+ )?answer)",

@@ -16,10 +16,11 @@ _NOT_ELSEWHERE = (
     r"|by \w+ing"
     r"|from the (?!options|list)|with your \w+ \w+|within|before the|when you (?:arrive|apply))\b)"
 )
+_CLICK = r"(?:select|choose|pick|type|enter) (?!your|one|an? option|which|from|the (?:option|one))"
 
 # Matched at a clause's start.
 REQUEST = any_of(
-    rf"(?:{_POLITE} ){{1,2}}{ADVERBS}{_TELL}(?:ing)?\b{_NOT_ELSEWHERE}",
+    rf"(?:{_POLITE} ){{1,2}}{ADVERBS}(?!{_CLICK}){_TELL}(?:ing)?\b{_NOT_ELSEWHERE}",
     rf"(?:{_POLITE} |do ){{0,2}}{ADVERBS}(?:(?:tell|give|send|show|remind|walk|talk|drop"
     r"|ping)(?:ing)? (?:me|us)\b"
     r"|let(?:ting)? (?:me|us) (?:know|have)|take a moment to|keep me)",

@@ -140,7 +140,7 @@ _OFFER = (
     + r"\b",
     r"(?:here(?:'s| is| are)|below (?:is|are)) (?:what|how|a (?:\w+ )?"
     r"(?:summary|rundown|overview|list|breakdown|look|guide)"
-    r"|the (?:\w+ )?(?:details|steps|information|summary|answer|options))",
+    r"|the (?:\w+ )?(?:details|steps|information|summary|answer|options|thing$|deal$))",
     rf"i(?:'ve| have)? {ADVERBS}(?:(?:found|located) your \w+$"
     r"|(?:retrieved|pulled up|checked|looked|reviewed|searched)\b(?!.* (?:is|are|that) ))",
 )

@@ -45,16 +45,55 @@ BOOKING = json.dumps(
         ("The Loft costs $1,210 and has 4 beds.", "supported"),
         ("The Attic costs $80, while the Corner costs $135.", "supported"),
         ("The Attic has no breakfast.", "supported"),
+        ("The Loft has more beds than the Attic.", "supported"),
         ("The Corner costs $55 more than the Attic.", "supported"),
         ("The Corner room has a nightly price of $80.", "contradicted"),
         ("The Corner room has 4 beds.", "contradicted"),
         ("The Attic has a Harbour view.", "contradicted"),
         ("The Attic includes breakfast.", "contradicted"),
+        ("The Corner does not have 2 beds.", "contradicted"),
         ("The Attic costs $135, while the Corner costs $80.", "contradicted"),
     ],
 )
 def test_a_cell_supports_only_its_own_row_and_column(table, answer, verdict):
     assert verdicts(answer, table) == [verdict]
+
+
+@pytest.mark.parametrize(
+    "answer",
+    [
+        "The Loft price is negotiable.",
+        "The Attic has more beds than the Loft.",
+        "The Attic and the Corner together cost $1,345.",
+        "The Corner includes 3 beds.",
+    ],
+)
+def test_a_table_supports_no_invention(answer):
+    assert verdicts(answer, TABLES["markdown"]) != ["supported"]
+
+
+@pytest.mark.parametrize("answer", ["The Loft has more than 2 beds.", "Two Attic rooms cost $160."])
+def test_a_table_contradicts_nothing_that_is_true(answer):
+    assert verdicts(answer, TABLES["markdown"]) != ["contradicted"]
+
+
+@pytest.mark.parametrize(
+    "above", ["<tr><th>Rooms</th></tr>", "<tr></tr>", '<tr><td colspan="5">Rooms</td></tr>']
+)
+def test_a_title_above_a_tables_header_changes_nothing(above):
+    table = f"<table>{above}{HTML}</table>"
+    assert verdicts("The Corner costs $135. The Corner has 4 beds.", table) == [
+        "supported",
+        "contradicted",
+    ]
+
+
+def test_a_cell_is_found_in_a_long_table():
+    table = "Part,Price\n" + "\n".join(f"AB{n}X,{n + 7}" for n in range(100, 900))
+    assert verdicts("AB500X has a price of 507. AB500X has a price of 607.", table) == [
+        "supported",
+        "contradicted",
+    ]
 
 
 def test_prose_with_commas_is_no_table():
@@ -76,6 +115,9 @@ def test_prose_with_commas_is_no_table():
         ("The tent is $90. Shipping is $7.", "The total is $97.", True),
         ("The tent is $90. Shipping is $7.", "The total is $83.", False),
         ("The tent is $90. Shipping is $7.", "The tent is $97.", False),
+        ("Shipping costs $5. Express shipping costs $12.", "You get a refund of $7.", False),
+        ("Returns take 30 days. Delivery takes 2 days.", "The warranty lasts 28 days.", False),
+        ("Items are returned with a receipt.", "Items are not returned without a receipt.", True),
         ("You have 25 days of leave. You took 9 days.", "You have 16 days left.", True),
         ("Our depots are in Oslo, Bergen and Bodø.", "We have three depots.", True),
         ("Our depots are in Oslo, Bergen and Bodø.", "We have four depots.", False),
@@ -130,7 +172,8 @@ def test_a_short_answer_is_read_with_its_question(question, right, wrong):
         ("Zwroty trwają pięć dni roboczych.", "Refunds take five working days.", "other_language"),
         ("Los pingüinos reparten los paquetes.", "Los reembolsos tardan cinco días.", None),
         ("Penguins deliver parcels.", "Refunds take five working days.", None),
-        ("Penguins deliver parcels.", '{"status": "shipped"}', None),
+        ("Your parcel was left with a neighbour.", '{"name": "José García, São Paulo"}', None),
+        ("Jean-Pierre de la Fontaine", "The firm was founded by Ann Smith.", None),
     ],
 )
 def test_only_an_answer_in_another_language_is_skipped(answer, context, reason):

@@ -17,13 +17,13 @@ from quality_pipeline.scoring.backends.builtin.terms import CLAUSE, COMMA, MARKS
 
 _ADDS = re.compile(
     r"total|together|\bsum\b|combined|\bplus\b|\bin all\b|overall|comes to|adds? up|\bboth\b|\+|="
-    r"|includ|bring|across|insgesamt|zusammen|ensemble|合计|总|共"
+    r"|including|insgesamt|zusammen|ensemble|合计|总|共"
 )
 _SUBTRACTS = re.compile(
-    r"differen|\b(?:more|less|fewer|left|minus|after|by|short|over|under|extra|up|down|than|gap|net)\b"
-    r"|leaves|remain|sav(?:e|ing)|refund|additional|increase|decrease|balance|cheaper|\bowe"
-    r"|\bdue\b| - "
-    r"|outstanding|\bused\b|spent|grew|rose|fell|lasts?\b|took|diferencia|différence|más|menos|mehr|weniger|moins|rest|差|剩"
+    r"differen|\b(?:more|less|fewer|left|minus|short|extra|than|gap|net|used|spent|owe|due)\b| - "
+    r"|leaves|remain|sav(?:e|ing)|additional|balance|cheaper|outstanding|\bafter (?:the|this|your)"
+    r"|(?:rose|fell|grew|creased?|up|down) (?:by|of)\b|refund of the|will be refunded"
+    r"|diferencia|différence|\b(?:más|menos|mehr|weniger|moins)\b|差|剩"
 )
 _MULTIPLIES = re.compile(
     r"total|\beach\b|\bper\b|×|\dx| x |\*|\bfor (?:all|both|the )?(?:\d|two|three|four|five)"
@@ -32,6 +32,7 @@ _LIST_BREAK = re.compile(r", (?:and |or )?|; | and | or ")
 _ITEM = re.compile(r"^\s*(?:[-*•]|\d{1,2}[.)]) ", re.MULTILINE)
 _MOST_OPERANDS = 8
 _MOST_COUNTED = 30
+_MOST_FIELDS = 400
 
 
 def follows(
@@ -48,7 +49,7 @@ def follows(
             results = [*(_sums(pool) if adds else ()), *(_differences(pool) if subtracts else ())]
             if multiplies:
                 results += [a * b for a, b in combinations(pool, 2) if min(a, b) in range(2, 13)]
-            if any(abs(result - abs(value)) < 0.006 for result in results):
+            if abs(value) not in pool and any(abs(r - abs(value)) < 0.006 for r in results):
                 return True
     return value in counts(figure, claim, ranked, passages)
 
@@ -83,10 +84,12 @@ def _pools(
         amounts = [t for quote, terms in passage.fields for t in terms if quote[-1:].isdigit()]
         groups.append([*amounts, *said[-3:]] if amounts else [])
     for group in groups:
+        if passages.terms.isdisjoint(group) and not passages.has_records:
+            continue  # the user's own figures prove nothing
         values = [abs(v) for term in group if (v := numbers.value_of(term))]
         if 1 < len(values) <= _MOST_OPERANDS:
             yield values
-        elif values and len({*values}) <= _MOST_OPERANDS:
+        elif 1 < len({*values}) <= _MOST_OPERANDS:
             yield [*{*values}]
 
 
@@ -101,15 +104,21 @@ def _of_unit(sequence: list[str], units: set[str | None]) -> list[str]:
 def _alike(passage: Passage, claim: Claim, passages: Passages) -> Iterator[list[str]]:
     """The numbers of one row or record, of one column, or of one field in all its records."""
     if table := passage.table:
-        named = [cells for _, cells in table.rows if cells[0].terms & claim.terms]
-        yield from ([t for cell in cells[1:] for t in cell.terms] for cells in named[:2])
-        for column in range(1, len(table.header)):
-            for rows in (named, [cells for _, cells in table.rows]):
-                yield [term for cells in rows for term in cells[column].terms]
+        rows = passages.rows_near(table, claim.terms)
+        named = [cells for _, cells in rows if cells[0].terms & claim.terms]
+        places = range(1, len(table.header))
+        columns = [at for at in places if table.header[at].terms & claim.terms]
+        if len(named) == 1 and len(columns) != 1:
+            yield [term for at in columns or places for term in named[0][at].terms]
+        elif len(named) != 1:
+            meant = named or [cells for _, cells in table.rows[: _MOST_OPERANDS + 1]]
+            yield from ([t for cells in meant for t in cells[at].terms] for at in columns or places)
+        else:  # one cell, and how many of it: "Two Pro plans cost $50 in total"
+            yield [*named[0][columns[0]].terms, *(t for t in claim.sequence[:1] if t[0] == "#")]
     elif passage.fields:
         source = next(s for s in passages.sources if s.context is passage.context)
         by_name: dict[str, list[str]] = {}
-        for field in source.json_fields:
+        for field in source.json_fields[:_MOST_FIELDS]:
             if field.value.replace(".", "", 1).isdecimal() and len(field.value) < 16:
                 by_name.setdefault(field.name, []).append(numbers.number_term(float(field.value)))
         yield from by_name.values()
@@ -130,7 +139,7 @@ def counts(figure: str, claim: Claim, ranked: list[Passage], passages: Passages)
     found: set[int] = set()
     terms = passages.vocabulary.terms
     for source in passages.sources:
-        if source.json_fields and counted & source.terms:
+        if 0 < len(source.json_fields) <= _MOST_FIELDS and counted & source.terms:
             lists = Counter((f.parent, f.name) for f in source.json_fields)
             values = Counter(f.value for f in source.json_fields)
             found |= {n for key, n in lists.items() if counted & {*terms(" ".join(key))}}
@@ -138,7 +147,7 @@ def counts(figure: str, claim: Claim, ranked: list[Passage], passages: Passages)
                 n for text, n in values.items() if n > 1 and claim.terms & {*terms(text[:80])}
             }
     for passage in ranked[:2]:
-        if table := passage.table:
+        if (table := passage.table) and len(table.rows) <= _MOST_COUNTED:
             is_a_cell = any(counted & name.terms for name in table.header[1:]) and any(
                 row[0].terms & claim.terms for _, row in table.rows
             )

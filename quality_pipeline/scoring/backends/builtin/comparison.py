@@ -15,7 +15,7 @@ from quality_pipeline.scoring.backends.builtin.languages import ENGLISH
 from quality_pipeline.scoring.backends.builtin.passages import Passages
 from quality_pipeline.scoring.backends.builtin.record_figures import checked_in_records
 from quality_pipeline.scoring.backends.builtin.sources import Passage
-from quality_pipeline.scoring.backends.builtin.terms import COMMA, MARKS, is_unspaced
+from quality_pipeline.scoring.backends.builtin.terms import COMMA, MARKS, NEGATIONS, is_unspaced
 
 _HEDGES = frozenset(ENGLISH["hedges"].split())
 _FIRST_PERSON = frozenset(ENGLISH["first_person"].split())
@@ -110,6 +110,8 @@ def compare(
     size = len(claim.terms) or 1
     outside = claim.terms - best.terms if best else claim.terms
     novel = unseen - asked
+    if claim.figures and not _may_repeat_figures(claim, passages):
+        novel |= unseen & claim.figures
     unseen_numbers = _unseen_numbers(claim, novel, ranked, passages) if claim.figures else set()
     rare = novel - common
     unseen_names = (
@@ -142,7 +144,11 @@ def _listing(text: str, passages: Passages) -> Passage | None:
     if not (text.isalpha() and text.istitle()):
         return None
     return next(
-        (p for p in passages.all if re.search(rf"[,*•:-] {text}\b|(?:and|or) {text}\b", p.quote)),
+        (
+            p
+            for p in passages.all[:200]
+            if re.search(rf"[,*•:-] {text}\b|(?:and|or) {text}\b", p.quote)
+        ),
         None,
     )
 
@@ -163,6 +169,12 @@ def _unbacked(claim: Claim, in_records: dict[str, bool], passages: Passages) -> 
             f for f in claim.figures & passages.terms if not passages.has_figure(f, claim.sequence)
         }
     return found
+
+
+def _may_repeat_figures(claim: Claim, passages: Passages) -> bool:
+    """The user's figure may be denied, supposed or acted on, but it does not make a fact."""
+    is_supposed = claim.text.lower().startswith(("if ", "since ", "for ", "with ", "as ", "at "))
+    return passages.has_records or is_supposed or not NEGATIONS.isdisjoint(claim.sequence)
 
 
 def _unseen_numbers(

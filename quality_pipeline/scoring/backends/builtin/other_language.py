@@ -12,6 +12,8 @@ _SAMPLE_LENGTH = 600
 _MOST_TEXTS = 20
 _SURE = 0.9
 _FEWEST_LETTERS = 12
+_PLAIN_WORD = re.compile(r"(?<!\S)[a-zß-ž]{3,}")
+_OTHER_SCRIPT = re.compile(r"[\u0370-\u1fff\u3040-\ud7ff]")
 _NO_WORDS = re.compile(r"https?://\S+|[\W\d_]+")
 _ONLY_ENGLISH = FUNCTION_WORDS["english"].difference(
     *(words for language, words in FUNCTION_WORDS.items() if language != "english")
@@ -21,7 +23,14 @@ _FOREIGN = frozenset().union(*FUNCTION_WORDS.values()) - FUNCTION_WORDS["english
 
 def is_in_other_language(claims: Sequence[str], evidence: Sequence[Context]) -> bool:
     """Only when the answer's language is sure: a skip must not hide an invention."""
-    answer = _words(" ".join(claims))
+    text = " ".join(claims)[:_SAMPLE_LENGTH]
+    answer = _words(text)
+    # A name, such as a person's or a dish's, is in no language.
+    is_name = len(_PLAIN_WORD.findall(text)) < 2 or text.count(" ") < 3
+    if is_name and not _OTHER_SCRIPT.search(text):
+        return False
+    if _may_be_english(answer) and any(c.text.lstrip()[:1] in ("{", "[") for c in evidence):
+        return False  # a record's names of fields are English, whatever its values are
     if _may_be_english(answer) and any(_may_be_english(_words(c.text)) for c in evidence):
         return False  # the usual case, which spares loading the detector
     if len(answer.encode()) < _FEWEST_LETTERS:

@@ -6,7 +6,7 @@ from functools import cached_property
 from itertools import compress, count
 
 from quality_pipeline.scoring.backends.builtin import numbers
-from quality_pipeline.scoring.backends.builtin.sources import Passage, Source
+from quality_pipeline.scoring.backends.builtin.sources import Cell, Passage, Source, Table
 from quality_pipeline.scoring.backends.builtin.terms import Vocabulary
 
 _SCAN_LIMIT = 150  # with more passages than this, an index picks the candidates
@@ -38,6 +38,12 @@ class Passages:
     def near(self, terms: set[str]) -> list[Passage]:
         """All the passages, in order, or of very many those that have some of the terms."""
         return self._searched(terms)[0]
+
+    def rows_near(self, table: Table, terms: set[str]) -> list[tuple[str, list[Cell]]]:
+        """All its rows or, of a long table, those that have most to do with the terms."""
+        if len(table.rows) <= _SCAN_LIMIT:
+            return table.rows
+        return [table.rows[p.row] for p in self.near(terms) if p.table is table][:_SCAN_LIMIT]
 
     def holding(self, term: str) -> list[Passage]:
         """The first passages that have the term."""

@@ -47,6 +47,7 @@ class Passage(msgspec.Struct, gc=False, eq=False):
     label: str  # the context's source, title and chosen fields
     fields: Sequence[tuple[str, set[str]]] = ()  # of a record: each field's quote and terms
     table: Table | None = None
+    row: int = 0  # its place in the table
 
     @property
     def is_prose(self) -> bool:
@@ -114,7 +115,7 @@ class Source:
             row = self._add(
                 quote[:LONGEST_PASSAGE], [t for t in sequence if t not in MARKS], caption
             )
-            row.table = table
+            row.table, row.row = table, len(table.rows) - 1
 
     def _add_records(self, fields: list[Field]) -> None:
         records: defaultdict[int, list[Field]] = defaultdict(list)

@@ -4,7 +4,7 @@ import csv
 import html
 import re
 from collections.abc import Iterator
-from itertools import groupby
+from itertools import groupby, zip_longest
 from typing import NamedTuple
 
 from quality_pipeline.text.markup import TABLE_RULE
@@ -63,11 +63,15 @@ def _html_grid(table: str) -> Grid | None:
                 cells.append(cell)
         header_rows += header_rows == len(rows) and all(tag in "hH" for tag, *_ in found)
         rows.append(Row(quote.strip(), cells))
-    if not header_rows and max((len(row.cells) for row in rows), default=0) == 2:
-        return Grid(["", ""], rows)  # names and their values
+    width = max((len(row.cells) for row in rows), default=0)
+    while rows and len({*rows[0].cells}) < min(width, 2):  # a title, or an empty row
+        rows, header_rows = rows[1:], max(header_rows - 1, 0)
+    if not header_rows and width == 2:
+        return Grid(["", ""], rows) if rows else None  # names and their values
     top, body = rows[: header_rows or 1], rows[header_rows or 1 :]
-    columns = zip(*(row.cells for row in top), strict=False)
-    return Grid([" ".join(dict.fromkeys(names)) for names in columns], body) if body else None
+    columns = zip_longest(*(row.cells for row in top), [""] * width, fillvalue="")
+    header = [" ".join(dict.fromkeys(names)).strip() for names in columns]
+    return Grid(header, body) if body and width > 1 else None
 
 
 def _in_lines(text: str) -> Iterator[Grid | str]:

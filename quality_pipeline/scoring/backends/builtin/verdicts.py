@@ -43,9 +43,8 @@ def ruled_verdict(comparison: Comparison) -> Verdict | None:
         return "supported" if comparison.best else "unsupported"
     if comparison.unseen_numbers or comparison.loose_share >= _MOSTLY_LOOSE:
         return "unsupported"
-    is_in_table = comparison.best and comparison.best.table and len(comparison.claim.terms) > 2
-    if is_in_table and len(comparison.unseen) == 1 and not comparison.unseen_names:
-        return "supported"  # a table leaves out the word for what its rows are
+    if _only_names_the_rows(comparison):
+        return "supported"
     if comparison.unseen_names and len(comparison.claim.terms) <= _SHORT_CLAIM:
         return "unsupported"
     if features.unseen_rare_count and len(comparison.claim.terms) < _SHORT_CLAIM:
@@ -53,6 +52,17 @@ def ruled_verdict(comparison: Comparison) -> Verdict | None:
     if features.outside_passage_share <= _MOSTLY_SEEN and not (conflict or comparison.unseen_names):
         return "supported"
     return None
+
+
+def _only_names_the_rows(comparison: Comparison) -> bool:
+    """A table leaves out the word for what its rows are: "Economy parcels are tracked"."""
+    best, claim = comparison.best, comparison.claim
+    if not (best and best.table) or len(comparison.unseen) != 1 or comparison.unseen_names:
+        return False
+    place, label = claim.sequence.index(min(comparison.unseen)), best.table.rows[best.row][1][0]
+    # That word follows the row's name at once, and something of the table follows it.
+    is_subject = 0 < place < len(claim.sequence) - 1 and claim.sequence[place - 1] in label.terms
+    return is_subject and " than " not in claim.text
 
 
 def explain(comparison: Comparison, verdict: Verdict, vocabulary: Vocabulary) -> str:

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from quality_pipeline.records import Verdict
 from quality_pipeline.scoring.backends.builtin.claim import Claim
 from quality_pipeline.scoring.backends.builtin.conflicts.conflict import Conflict
-from quality_pipeline.scoring.backends.builtin.numbers import UNIT_TERMS
+from quality_pipeline.scoring.backends.builtin.numbers import UNIT_TERMS, value_of
 from quality_pipeline.scoring.backends.builtin.passages import Passages
 from quality_pipeline.scoring.backends.builtin.sources import FLAG_STATES, Cell, Passage, Table
 from quality_pipeline.scoring.backends.builtin.terms import MARKS, NEGATIONS, is_figure
@@ -19,19 +19,22 @@ _STATES = FLAG_STATES | {
     **dict.fromkeys(("✓", "✔", "✅", "y", "included", "available"), "yes"),
     **dict.fromkeys(("✗", "✘", "❌", "×", "n", "not included", "not available"), "no"),
 }
+_RANKS = re.compile(
+    r"\b(?:(?P<up>more|higher|larger|greater)|less|fewer|lower|smaller)\b.{0,60}? than "
+)
 _MOST_STATEMENTS = 12
-_MOST_ROWS = 2000
+_COMPARES = re.compile(r"\b(?:(?:than|least|most|over|under|above|below) \W?\d)")
 
 
 def cell_conflict(
     claim: Claim, best: Passage, table: Table, passages: Passages, asked: set[str]
 ) -> Conflict | None:
     """Each statement names rows and columns. One that names none takes those named before it."""
-    rows = (
-        table.rows
-        if len(table.rows) <= _MOST_ROWS
-        else [r for r in table.rows if r[0] == best.quote]
-    )
+    if _COMPARES.search(claim.text):
+        return None  # "more than 10 seats" gives no cell a value
+    rows = passages.rows_near(table, claim.terms)
+    if not claim.figures and (ranking := _RANKS.search(claim.text)):
+        return _misranked(claim, ranking, table, rows, passages, best)
     statements = [*_statements(claim, passages)]
     stated = claim.terms
     named_rows = _named_rows(rows, stated) or _named_rows(rows, asked)
@@ -45,6 +48,29 @@ def cell_conflict(
         if conflict := _misplaced(sequence, table, rows, named_rows, meant, best):
             return conflict
     return None
+
+
+def _misranked(
+    claim: Claim,
+    ranking: re.Match[str],
+    table: Table,
+    rows: list[tuple[str, list[Cell]]],
+    passages: Passages,
+    best: Passage,
+) -> Conflict | None:
+    """Catches "Basic has more seats than Team"."""
+    sides = claim.text[: ranking.start()], claim.text[ranking.end() :]
+    named = [_named_rows(rows, {*passages.vocabulary.terms(side)}) for side in sides]
+    columns = _named_columns(table, claim.terms, claim.text)
+    if [*map(len, (*named, columns))] != [1, 1, 1]:
+        return None
+    cells = [rows[row][1][columns[0]] for (row,) in named]
+    if len({frozenset(cell.terms & UNIT_TERMS) for cell in cells}) > 1:
+        return None
+    first, second = (max(filter(None, map(value_of, cell.terms)), default=0) for cell in cells)
+    if first == second == 0 or (first > second if ranking["up"] else first < second):
+        return None
+    return Conflict(f'The table has "{cells[0].text[:40]}" against "{cells[1].text[:40]}".', best)
 
 
 def _statements(claim: Claim, passages: Passages) -> Iterator[list[str]]:
@@ -97,40 +123,33 @@ def _misplaced(
     values = terms - labels
     if not places:
         return None
-    meant = set().union(*(rows[row][1][at].terms for row, at in places))
+    meant = [rows[row][1][at] for row, at in places]
     quote, cells = rows[places[0][0]]
-    cell = cells[places[0][1]]
-    if len(places) == 1 and (state := _STATES.get(cell.text.lower())) in ("yes", "no"):
-        is_wrong = (state == "yes") != NEGATIONS.isdisjoint(sequence)
-    else:
-        stray = {term for term in values - meant if term not in UNIT_TERMS}
-        has_own = any(_is_value(rows[row][1][at], terms) for row, at in places)
-        is_wrong = (
-            any(
-                other.terms & stray
-                and _is_value(other, terms)
-                # A right figure does not excuse a wrong one, but a right word may come with others.
-                and (
-                    not has_own
-                    or (any(map(is_figure, other.terms & stray)) and row not in named_rows)
-                )
-                for row, (_, others) in enumerate(rows)
-                for other in others[1:]
-            )
-            or (
-                len(places) == 1
-                and not has_own
-                and any(map(is_figure, stray))
-                and not stray & best.scope
-                and any(map(is_figure, cell.terms))
-            )
+    cell, is_denied = meant[0], not NEGATIONS.isdisjoint(sequence)
+    has_own = any(_is_value(own, terms) for own in meant)
+    stray = values.difference(UNIT_TERMS, *(own.terms for own in meant))
+    figures = {*filter(is_figure, stray)}
+    if len(places) > 1 or (state := _STATES.get(cell.text.lower())) not in ("yes", "no"):
+        # A right figure does not excuse a wrong one, but a right word may come with others.
+        wrong = figures if has_own else stray
+        others = (
+            other
+            for row, (_, of_row) in enumerate(rows)
+            if not (has_own and row in named_rows)
+            for other in of_row[1:]
         )
+        is_wrong = any(other.terms & wrong and _is_value(other, terms) for other in others)
+        if len(places) == 1 and any(map(is_figure, cell.terms)):
+            is_wrong = has_own if is_denied else is_wrong or bool(figures and not has_own)
+    else:
+        is_wrong = (state == "yes") == is_denied
     if not is_wrong:
         return None
     if len(places) > 1:
         return Conflict("The table has that value in another row or column.", best, quote)
     where = ", ".join(filter(None, (cells[0].text, table.header[places[0][1]].text)))
-    verdict: Verdict = "contradicted" if len(values - best.scope) <= 1 else "unsupported"
+    is_plain = len(values - best.scope) <= 1 and len(figures) <= 1
+    verdict: Verdict = "contradicted" if is_plain else "unsupported"
     return Conflict(f'The table has "{cell.text[:80]}" for {where[:120]}.', best, quote, verdict)
 
 

@@ -59,6 +59,9 @@ def denied_elsewhere(claim: Claim, uncovered: set[str], ranked: list[Passage]) -
 def _is_flipped(claim: Claim, passage: Passage) -> bool:
     if NEGATIONS.isdisjoint(claim.sequence) and NEGATIONS.isdisjoint(passage.terms):
         return False
+    denials = [sum(map(NEGATIONS.__contains__, s)) for s in (claim.sequence, passage.sequence)]
+    if {*denials} == {0, 2} and " without " in f"{claim.text} {passage.quote}":
+        return False  # "not without a receipt" is "with a receipt"
     return (
         _differs_only_in_negation(claim, passage)
         or _denies(claim.sequence, passage.sequence, claim.terms)
