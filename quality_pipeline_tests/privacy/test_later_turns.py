@@ -27,7 +27,9 @@ NEXT = "When does the shop open?"
 ERASED = [says("user", ASKED), says("assistant", ANSWERED)]
 KEPT = [says("user", "Do you sell lamps?"), says("assistant", "We sell brass lamps.")]
 SCORES = """
-    select turn_id, judge_status, faithfulness, judged_at, [c.claim for c in claims] as claims
+    select
+        turn_id, judge_status, faithfulness, if(judge_status = 'ok', judged_at, null) as judged_at,
+        [c.claim for c in claims] as claims
     from judged_scores where turn_id != 'h1' order by turn_id
 """
 
@@ -111,6 +113,7 @@ def test_it_goes_from_every_shape_and_stays_gone_with_no_paid_call(bench, server
     assert bench.quality("erase", "--turn", "h1", "--yes").status == 0
 
     assert places_with(bench, MARKER) == []
+    bench.run()  # the answers with no contexts get their claim risk again
     assert (bench.rows(SCORES), bench.rows(own), days_behind(bench.project)) == (scores, said, [])
     for name, history in histories(bench).items():
         left = [message for message in history if message["content"] != "[erased]"]

@@ -43,7 +43,7 @@ def test_an_archived_project_keeps_its_scores_through_two_releases(
     bench, server, recorded, release
 ):
     scores, replies = bench.rows(SCORES), bench.rows("from judge_replies")
-    means = "select day, graded, faithfulness_mean from daily_aggregates order by all"
+    means = "select day, graded, faithfulness_mean from daily_aggregates where graded order by all"
     before = bench.rows(means)
     release(history=[Message("user", "Hello")], contexts=[Context("One."), Context("Two.")])
     assert bench.quality("run", "--dry-run", "--format", "jsonl").rows[0]["calls"] == 0

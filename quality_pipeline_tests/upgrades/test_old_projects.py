@@ -24,13 +24,13 @@ def test_every_view_has_its_rows_and_a_run_pays_only_for_what_is_new(bench, serv
     assert server.seen == []
     lasting = ("raw_events", "claim_verdicts", "judge_replies", "ratings")
     assert_rows_kept(bench, {view: recorded[view] for view in lasting})
-    # A skip or an error is stored again under a new version of the judge. A score is not.
+    # Only a skip is stored again under a new version of the judge.
     scores = {
         row["turn_key"]: row
         for row in view_rows(bench.directory, ["judged_scores"])["judged_scores"]
     }
     for old in recorded["judged_scores"]:
-        kept = old.keys() if old["judge_status"] == "ok" else ("judge_status", "reason")
+        kept = old.keys() if old["judge_status"] != "skipped" else ("judge_status", "reason")
         assert [scores[old["turn_key"]][name] for name in kept] == [old[name] for name in kept]
     bench.run([turn("new", question="Is this new?")])
     assert len(server.seen) == 1 + ("scores" in recorded)  # the later archives have a rubric
