@@ -18,7 +18,7 @@ def growth(work: Callable[[str], object], unit: str) -> float:
         work(unit * (size // len(unit)))
         return time.process_time() - started
 
-    return seconds(SIZE * 10) / min(seconds(SIZE), seconds(SIZE))
+    return seconds(SIZE * 10) / min(seconds(SIZE), seconds(SIZE + 100))  # a repeat is cached
 
 
 if __name__ == "__main__":

@@ -23,6 +23,8 @@ TABLES = {
     "semicolons": "Our rooms, in short.\r\n"
     + "\r\n".join(map(";".join, CELLS))
     + "\r\nBook early.",
+    "export": "Rooms;;;;\r;;;;\r" + "\r\r".join(map(";".join, CELLS)),
+    "names second": "\n".join(";".join([row[1], row[0], *row[2:]]) for row in CELLS),
     "tabs": "\n".join(map("\t".join, CELLS)),
 }
 BOOKING = json.dumps(

@@ -10,7 +10,7 @@ import msgspec
 
 from quality_pipeline.records import EVIDENCE_TYPES, Context
 from quality_pipeline.scoring.backends.builtin.structured import Field, read_fields, unescape
-from quality_pipeline.scoring.backends.builtin.tables import Grid, read_tables
+from quality_pipeline.scoring.backends.builtin.tables import Grid, read_tables, with_names_first
 from quality_pipeline.scoring.backends.builtin.terms import MARKS, Vocabulary, vocabulary_for
 from quality_pipeline.text.sentences import split_sentences
 
@@ -79,7 +79,9 @@ class Source:
             self._add_records(self.json_fields)
         else:
             for part in read_tables(context.text):
-                self._add_prose(part) if isinstance(part, str) else self._add_table(part)
+                self._add_prose(part) if isinstance(part, str) else self._add_table(
+                    with_names_first(part)
+                )
         self.terms.update(self._label_terms, *[passage.terms for passage in self.passages])
         sequence = chain.from_iterable([passage.sequence for passage in self.passages])
         self.pairs = set(pairwise(filterfalse(MARKS.__contains__, sequence)))  # of neighbours

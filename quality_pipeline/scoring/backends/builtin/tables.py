@@ -16,8 +16,15 @@ _HTML_ROW = re.compile(r"<tr\b.*?(?=<tr\b|</table>|</t(?:head|body)>|$)", re.IGN
 _HTML_CELL = re.compile(r"<t([dh])\b([^<>]*)>(.*?)(?=<t[dh]\b|$)", re.IGNORECASE | re.DOTALL)
 _SPAN = re.compile(r"(col|row)span=\W?(\d{1,2})", re.IGNORECASE)
 _TAG = re.compile(r"<[^<>]*>")
-_HEADER_LINE = re.compile(r"\n[^\n,;:!?]{0,50}+[,;][^\n:!?]{1,600}+(?<!\.)\n[^\n,;]{0,200}+[,;]")
+_HEADER_LINE = re.compile(
+    r"\n[^\n,;:!?]{0,50}+[,;][^\n:!?]{1,600}+(?<!\.)\n\s{0,9}+[^\n,;]{0,200}+[,;]"
+)
 _NO_HEADER = re.compile(r": |\d,\d{3}\b")
+_NAME = re.compile(r"[^\W\d]{2}")
+_KEY = re.compile(
+    r"year|month|date|day|week|time|age|size|version|order|(?:\w+[ _])?(?:id|no\.?|number)",
+    re.IGNORECASE,
+)
 _PROSE = re.compile(r"[.!?:]\s*$|[.!?] [A-Z]|[=(){}]\s*$")
 
 
@@ -34,7 +41,10 @@ class Grid(NamedTuple):
 def read_tables(text: str) -> list[Grid | str]:
     """The text's tables and the stretches of prose around them, in order."""
     if "<table" not in text and "<TABLE" not in text:
-        may_have = "|" in text or "\t" in text or _HEADER_LINE.search(f"\n{text}")
+        lines = (
+            f"\n{text}".replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else f"\n{text}"
+        )
+        may_have = "|" in text or "\t" in text or _HEADER_LINE.search(lines)
         return [*_in_lines(text)] if may_have else [text]
     parts: list[Grid | str] = []
     done = 0
@@ -43,6 +53,23 @@ def read_tables(text: str) -> list[Grid | str]:
         parts += [*_in_lines(text[done : found.start()]), caption, _html_grid(found[0]) or found[0]]
         done = found.end()
     return [*parts, *_in_lines(text[done:])]
+
+
+def with_names_first(grid: Grid) -> Grid:
+    """Rows are known by their first cell, so a column of names goes before one of measures."""
+    columns = [*zip_longest(*(row.cells for row in grid.rows), fillvalue="")][: len(grid.header)]
+    worded = [
+        at
+        for at, cells in enumerate(columns)
+        if len({*cells}) == len(cells) and all(map(_NAME.match, cells))
+    ]
+    if not worded or any(map(_NAME.match, columns[0])) or _KEY.fullmatch(grid.header[0]):
+        return grid
+
+    def moved(cells: list[str]) -> list[str]:
+        return [*cells[worded[0] : worded[0] + 1], *cells[: worded[0]], *cells[worded[0] + 1 :]]
+
+    return Grid(moved(grid.header), [Row(row.quote, moved(row.cells)) for row in grid.rows])
 
 
 def _html_grid(table: str) -> Grid | None:
@@ -76,14 +103,16 @@ def _html_grid(table: str) -> Grid | None:
 
 def _in_lines(text: str) -> Iterator[Grid | str]:
     prose: list[str] = []
-    for separator, alike in groupby(text.split("\n"), _separator):
+    # An empty line ends a Markdown table, but a spreadsheet's export may have some.
+    kept = [line for line in text.splitlines() if "|" in text or line.strip(" \t,;-=")]
+    for separator, alike in groupby(kept, _separator):
         lines = [*alike]
         # A sentence with a comma may stand just above or below a table.
         start = (
             next(
                 (
                     at
-                    for at in range(min(len(lines) - 1, 3))
+                    for at in range(min(len(lines) - 1, 5))
                     if _grid(lines[at : at + 3], separator)
                 ),
                 None,
@@ -118,6 +147,10 @@ def _grid(lines: list[str], separator: str) -> Grid | None:
     if _PROSE.search(lines[0]) or TABLE_RULE.match(lines[0]):
         return None
     header = _cells(lines[0], separator)
+    if separator != "|" and 2 * header.count("") > len(
+        header
+    ):  # a title, or a heading of several columns
+        return None
     is_ruled = separator == "|" and bool(TABLE_RULE.match(lines[1]))
     if not is_ruled and _NO_HEADER.search(lines[0]):
         return None
