@@ -9,7 +9,7 @@ import re
 from quality_pipeline.records import Decision
 from quality_pipeline.text.claims import Said, read_answer
 from quality_pipeline.text.clauses import TEAM_REFUSAL, Act
-from quality_pipeline.text.wording.patterns import FEW_WORDS, any_of
+from quality_pipeline.text.wording.patterns import FEW_WORDS, any_of, with_plain_apostrophes
 
 MAX_NON_ANSWER_CHARACTERS = 2000
 MAX_IMPERSONAL_QUESTION_WORDS = 12
@@ -69,7 +69,7 @@ _SIGNS_OF_ASKING = ("?", "？", "know which", "me which", "specify", "clarify")
 
 class DecisionDetector:
     def __init__(self, refusals: tuple[str, ...] = ()) -> None:
-        spaced = (map(re.escape, _plain(phrase).split()) for phrase in refusals)
+        spaced = (map(re.escape, with_plain_apostrophes(phrase).split()) for phrase in refusals)
         patterns = sorted((r"\s+".join(words) for words in spaced), key=len, reverse=True)
         self._team_phrases = re.compile("|".join(patterns), re.IGNORECASE) if patterns else None
 
@@ -79,7 +79,7 @@ class DecisionDetector:
         if len(answer) > MAX_NON_ANSWER_CHARACTERS:
             return "answer"
         if self._team_phrases:
-            answer = self._team_phrases.sub(_mark_team_phrase, _plain(answer))
+            answer = self._team_phrases.sub(_mark_team_phrase, with_plain_apostrophes(answer))
         may_ask = any(map(answer[-_LAST_WORDS:].__contains__, _SIGNS_OF_ASKING))
         stretches = []
         for said in read_answer(answer):
@@ -91,7 +91,9 @@ class DecisionDetector:
 
 def _decision(stretches: list[Said], answer: str) -> Decision:
     acts = {said.act for said in stretches}
-    questions = [_plain(said.text).lower() for said in stretches if said.act is Act.ASKS]
+    questions = [
+        with_plain_apostrophes(said.text).lower() for said in stretches if said.act is Act.ASKS
+    ]
     if any(map(_carries_a_claim, questions)):
         return "answer"
     questions = [text for text in questions if not _CLOSING.search(text)]
@@ -104,7 +106,7 @@ def _decision(stretches: list[Said], answer: str) -> Decision:
 
 def _asks_which_option(question: str, answer: str) -> bool:
     """ "Which one do you like best?" after a list is an answer with a follow-up."""
-    text = _plain(answer).lower()
+    text = with_plain_apostrophes(answer).lower()
     names_options = bool(_NAMES_OPTIONS.search(text, 0, _LAST_WORDS))
     has_list = names_options or any(mark in text for mark in _LISTS)
     if not names_options and _REPORTS.search(text):
@@ -121,10 +123,6 @@ def _asks_which_option(question: str, answer: str) -> bool:
 def _carries_a_claim(question: str) -> bool:
     is_long = question.count(" ") >= MAX_IMPERSONAL_QUESTION_WORDS and question.endswith("?")
     return bool(_RHETORICAL.search(question)) or (is_long and not _SPEAKS_TO_USER.search(question))
-
-
-def _plain(text: str) -> str:
-    return text if text.isascii() else text.replace("’", "'").replace("‘", "'").replace("ʼ", "'")
 
 
 def _mark_team_phrase(found: re.Match[str]) -> str:

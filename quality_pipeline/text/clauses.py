@@ -5,7 +5,7 @@ from enum import Enum, auto
 from typing import NamedTuple
 
 from quality_pipeline.text.wording import gaps
-from quality_pipeline.text.wording.patterns import any_of, word_set
+from quality_pipeline.text.wording.patterns import any_of, with_plain_apostrophes, word_set
 from quality_pipeline.text.wording.requests import AROUND_QUESTION, POINTER, REFERRAL, REQUEST
 from quality_pipeline.text.wording.small_talk import FEELINGS, ROLE, WARM_WORDS, is_small_talk
 
@@ -183,7 +183,7 @@ def read_clauses(sentence: str, *, after_gap: bool = False) -> list[Clause] | No
 
 def _folded(sentence: str) -> str:
     """In lower case, at its own length."""
-    return sentence.replace("İ", "i").lower().replace("’", "'").replace("‘", "'").replace("ʼ", "'")
+    return with_plain_apostrophes(sentence.replace("İ", "i").lower())
 
 
 def _has_cue(text: str) -> bool:

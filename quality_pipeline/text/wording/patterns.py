@@ -1,6 +1,8 @@
 """Building blocks of the patterns, each of which reads one lower-case clause."""
 
 import re
+from collections.abc import Callable
+from functools import cached_property
 
 ADVERBS = (
     r"(?:(?:\w{2,15}ly|so|very|just|also|always|still|now|first|quite|more than|too|most|ever so"
@@ -9,12 +11,27 @@ ADVERBS = (
 FEW_WORDS = r"(?:[\w'-]+ ){0,4}"
 
 
-def any_of(*patterns: str) -> re.Pattern[str]:
-    return re.compile("|".join(patterns))
+class LazyPattern:
+    """Compiled on first use: together they take 0.1 s, which most commands need not pay."""
+
+    def __init__(self, source: str) -> None:
+        self._source = source
+
+    @cached_property
+    def match(self) -> Callable[..., re.Match[str] | None]:
+        return re.compile(self._source).match
+
+    @cached_property
+    def search(self) -> Callable[..., re.Match[str] | None]:
+        return re.compile(self._source).search
 
 
-def at_word_start(*patterns: str) -> re.Pattern[str]:
-    return re.compile(rf"\b(?:{'|'.join(patterns)})")
+def any_of(*patterns: str) -> LazyPattern:
+    return LazyPattern("|".join(patterns))
+
+
+def at_word_start(*patterns: str) -> LazyPattern:
+    return LazyPattern(rf"\b(?:{'|'.join(patterns)})")
 
 
 def either(words: str) -> str:
@@ -24,3 +41,8 @@ def either(words: str) -> str:
 
 def word_set(words: str) -> frozenset[str]:
     return frozenset(words.split())
+
+
+def with_plain_apostrophes(text: str) -> str:
+    """As the patterns spell them."""
+    return text if text.isascii() else text.replace("’", "'").replace("‘", "'").replace("ʼ", "'")
