@@ -12,6 +12,8 @@ DOUBTFUL_FROM = 0.5  # an answer with no evidence and such a claim risk is liste
 FIRST_METRICS = ("faithfulness", "context_precision", "answer_relevancy", "risk")
 # In the order in which a stored score lists them.
 GROUNDEDNESS_METRICS = (*FIRST_METRICS, CLAIM_RISK)
+# These are calibrated against whether an answer is made up.
+HALLUCINATION_METRICS = ("risk", "faithfulness", CLAIM_RISK)
 RATES = ("refusal_rate", "no_context_rate", "answered_without_context_rate", "parse_failure_rate")
 ON_TOPIC = "on topic"
 ON_TOPIC_CAVEAT = (
@@ -46,8 +48,12 @@ def is_higher_better(name: str) -> bool:
 
 def shown_name(metric: str, judge_version: str | None) -> str:
     """What people are told that one of our metrics is."""
-    is_on_topic = metric == "answer_relevancy" and is_offline_version(judge_version)
-    return ON_TOPIC if is_on_topic else metric.replace("_", " ")
+    return ON_TOPIC if is_on_topic(metric, judge_version) else metric.replace("_", " ")
+
+
+def is_on_topic(metric: str | None, judge_version: str | None) -> bool:
+    """Whether the metric is an offline judge's relevancy."""
+    return metric == "answer_relevancy" and is_offline_version(judge_version)
 
 
 def is_offline_version(judge_version: str | None) -> bool:

@@ -9,6 +9,7 @@ import typer
 from quality_pipeline.cli.console import counted
 from quality_pipeline.cli.options import HERE, Format, FormatOption, ProjectOption
 from quality_pipeline.errors import QualityError, UsageError
+from quality_pipeline.metric_names import HALLUCINATION_METRICS
 
 if TYPE_CHECKING:
     from quality_pipeline.cli.tables import Field
@@ -63,7 +64,7 @@ def calibrate(
 
     opened = Project(project)
     field = label_field(metric, label, inverted, opened)
-    if (corrections or not paths) and metric not in ("risk", "faithfulness", "claim_risk"):
+    if (corrections or not paths) and metric not in HALLUCINATION_METRICS:
         raise UsageError(f"corrections say nothing about {metric}. Name a labelled file.")
     with shown_progress() as progress:
         sections = build_calibration(

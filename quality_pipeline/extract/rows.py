@@ -216,13 +216,15 @@ def _content_hash(turn: Turn) -> str:
 
 
 def _background_hash(turn: Turn) -> int:
-    background = turn.history[:-JUDGED_HISTORY], turn.reference, turn.tool_calls
-    return int(digest(*background)[:15], 16) if any(background) else 0
+    return _number_hash(turn.history[:-JUDGED_HISTORY], turn.reference, turn.tool_calls)
 
 
 def _evidence_hash(turn: Turn) -> int:
-    evidence = turn.instructions, turn.other_evidence, turn.history[:-JUDGED_HISTORY]
-    return int(digest(*evidence)[:15], 16) if any(evidence) else 0
+    return _number_hash(turn.instructions, turn.other_evidence, turn.history[:-JUDGED_HISTORY])
+
+
+def _number_hash(*parts: object) -> int:
+    return int(digest(*parts)[:15], 16) if any(parts) else 0
 
 
 def _json(fields: Json | None) -> str | None:

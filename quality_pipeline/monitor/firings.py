@@ -9,7 +9,7 @@ import msgspec
 from msgspec.structs import replace
 
 from quality_pipeline.languages import language
-from quality_pipeline.metric_names import is_offline_version
+from quality_pipeline.metric_names import is_on_topic
 from quality_pipeline.records import Json
 
 Severity = Literal["warning", "critical"]
@@ -95,7 +95,7 @@ class Firing(msgspec.Struct, frozen=True, kw_only=True):
         say = language(code).say
         values = msgspec.structs.asdict(self) | self.scope | self.facts | {"subject": self.subject}
         values["slice"] = subject_of(self.slice)
-        if self.metric == "answer_relevancy" and is_offline_version(self.judge_version):
+        if is_on_topic(self.metric, self.judge_version):
             values["metric"] = "on_topic"
         keys = [self.message or self.rule]
         keys += ["within_noise"] if self.within_noise else []

@@ -189,14 +189,11 @@ def _holds(scorer: Scorer, force: bool) -> pl.Expr:
     status, rejudged_at = pl.col("judge_status"), pl.col("rejudged_at")
     is_retried = (status == "error") & (pl.col("judged_at") < pl.col("retry_failed_before"))
     # A score holds whichever judge gave it. Any other outcome holds only for its own judge.
-    is_own = (pl.col("judge_version") == version) & ~is_retried.fill_null(False)
+    is_final = ~is_retried.fill_null(False)
+    is_own = (pl.col("judge_version") == version) & is_final
     # An upgrade does not pay again for an error, either.
     is_former = pl.col("judge_version").eq_missing(scorer.former_version) & (status == "error")
-    holds = (
-        is_own
-        | (is_former & ~is_retried.fill_null(False))
-        | ((status == "ok") & rejudged_at.is_null())
-    )
+    holds = is_own | (is_former & is_final) | ((status == "ok") & rejudged_at.is_null())
     # That of an earlier reading goes if it is free to replace, or someone has asked for it since.
     is_free = pl.lit(False)
     if free is not None and version.startswith(free):

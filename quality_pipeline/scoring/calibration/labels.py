@@ -8,7 +8,7 @@ import polars as pl
 
 from quality_pipeline.digests import digest
 from quality_pipeline.errors import UsageError
-from quality_pipeline.metric_names import is_higher_better
+from quality_pipeline.metric_names import HALLUCINATION_METRICS, is_higher_better
 from quality_pipeline.progress import Progress
 from quality_pipeline.warehouse.project import Project
 
@@ -34,7 +34,7 @@ class Labelled(NamedTuple):
 
 def label_field(metric: str, label: str | None, inverted: bool, project: Project) -> LabelField:
     """A label is true for a bad answer. One with the metric's name gives the right value."""
-    if metric in ("risk", "faithfulness", "claim_risk"):
+    if metric in HALLUCINATION_METRICS:
         return LabelField(label or "hallucinated", inverted)
     if label in (None, metric):
         options = project.settings.scorers.get(metric)

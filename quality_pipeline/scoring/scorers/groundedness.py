@@ -62,7 +62,8 @@ class Groundedness(Scorer):
 
     @property
     def metrics(self) -> Sequence[Metric]:
-        caveats = {"answer_relevancy": ON_TOPIC_CAVEAT} if self.free_versions else {}
+        is_offline = self.project.settings.judge.is_offline
+        caveats = {"answer_relevancy": ON_TOPIC_CAVEAT} if is_offline else {}
         return [metric._replace(caveat=caveats.get(metric.name)) for metric in METRICS]
 
     @cached_property

@@ -9,9 +9,9 @@ from fastapi import Request, Response
 
 from quality_pipeline.metric_names import (
     GROUNDEDNESS,
-    ON_TOPIC,
     ON_TOPIC_CAVEAT,
     RESERVED,
+    is_on_topic,
     shown_name,
 )
 from quality_pipeline.monitor.firings import subject_name
@@ -137,7 +137,7 @@ def _title(metric: Json) -> str:
 
 
 def _is_on_topic(metric: Json) -> bool:
-    return _title(metric) == ON_TOPIC.capitalize() and metric["name"] in RESERVED
+    return is_on_topic(metric["name"], metric.get("version"))
 
 
 def _note(metric: Json) -> str:

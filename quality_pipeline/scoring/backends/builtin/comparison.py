@@ -48,7 +48,7 @@ class Features(NamedTuple):
     first_person: float
 
 
-_VERBATIM = Features(*[0.0] * len(Features._fields))
+NO_DIFFERENCE = Features(*[0.0] * len(Features._fields))
 
 
 class Comparison(msgspec.Struct, gc=False):
@@ -77,9 +77,9 @@ def compare(
     """
     ranked = passages.ranked(claim.terms)
     if ranked and claim.terms and claim.text == ranked[0].quote:  # a whole sentence, word for word
-        return Comparison(claim, _VERBATIM, ranked[0], set(), set(), set(), None, False, 0.0)
+        return Comparison(claim, NO_DIFFERENCE, ranked[0], set(), set(), set(), None, False, 0.0)
     if not claim.terms and (listing := _listing(claim.text, passages)):
-        return Comparison(claim, _VERBATIM, listing, set(), set(), set(), None, False, 0.0)
+        return Comparison(claim, NO_DIFFERENCE, listing, set(), set(), set(), None, False, 0.0)
     unseen, conflict = claim.terms - passages.terms, None
     derived: set[str] = set()
     if len(claim.sequence) <= _LONGEST_CHECKED:

@@ -29,10 +29,11 @@ class BuiltinJudge:
         return self.ruled(self.read(exchange))
 
     def ruled(self, reading: Reading) -> Judgement:
-        rulings = [
-            verdicts.rule(c, self.weights, reading.passages.vocabulary) for c in reading.comparisons
-        ]
-        return judgement(reading, rulings, self.weights)
+        return judgement(reading, self.rulings(reading), self.weights)
+
+    def rulings(self, reading: Reading) -> list[verdicts.Ruling]:
+        vocabulary = reading.passages.vocabulary
+        return [verdicts.rule(c, self.weights, vocabulary) for c in reading.comparisons]
 
 
 def judgement(reading: Reading, rulings: Sequence[verdicts.Ruling], weights: Weights) -> Judgement:

@@ -35,7 +35,7 @@ def turn_doubt(doubts: Sequence[float]) -> float:
 
 
 def claim_risk(doubts: Sequence[float]) -> float:
-    return sum([1 / (1 + exp(-doubt)) for doubt in doubts]) / len(doubts)
+    return sum(map(_sigmoid, doubts)) / len(doubts)
 
 
 def _sigmoid(log_odds: float) -> float:
@@ -43,7 +43,6 @@ def _sigmoid(log_odds: float) -> float:
 
 
 @cache
-def shipped_weights() -> Weights:
-    return msgspec.json.decode(
-        files(__package__).joinpath("weights.json").read_bytes(), type=Weights
-    )
+def shipped_weights(package: str = __package__) -> Weights:
+    """Those in a judge's package; by default the built-in judge's."""
+    return msgspec.json.decode(files(package).joinpath("weights.json").read_bytes(), type=Weights)

@@ -13,7 +13,7 @@ FIGURE = (
 SCALES = {"×hundred": 1e2, "×thousand": 1e3, "×million": 1e6, "×billion": 1e9, "×trillion": 1e12}
 SPELLED = "×spelled"  # follows a number word that may be the start of "twenty five"
 
-_CURRENCIES = ("dollar", "euro", "pound")
+CURRENCIES = frozenset({"dollar", "euro", "pound"})
 _UNIT_QUALIFIERS = frozenset({"busi", "work", "calendar", "full", "more", "extra", "consecut"})
 _DATE_SEPARATOR = re.compile(r"[-/.]")
 _DATE = re.compile(r"\d{4}[-/]|\d\d?[/.]\d\d?[/.]\d{4}$")
@@ -112,7 +112,7 @@ def join_numbers(terms: Sequence[str]) -> list[str]:
         last = value_of(joined[-1]) if joined else None
         if (
             term in SCALES
-            and previous in _CURRENCIES
+            and previous in CURRENCIES
             and len(joined) > 1
             and (amount := value_of(joined[-2]))
         ):

@@ -3,6 +3,7 @@
 import re
 
 from quality_pipeline.scoring.backends.builtin.claim import Claim
+from quality_pipeline.scoring.backends.builtin.numbers import CURRENCIES
 from quality_pipeline.scoring.backends.builtin.passages import Passages
 from quality_pipeline.scoring.backends.builtin.sources import Passage
 from quality_pipeline.scoring.backends.builtin.terms import MARKS, is_figure
@@ -10,7 +11,6 @@ from quality_pipeline.scoring.backends.builtin.terms import MARKS, is_figure
 _MONEY = re.compile(
     r"price|cost|amount|balance|total|fee|pay|fare|charge|refund|value", re.IGNORECASE
 )
-_CURRENCIES = frozenset({"dollar", "euro", "pound"})
 _CLOCK = re.compile(r"\d:\d\d|\d ?[ap]\.?m\b", re.IGNORECASE)
 _LONGEST_SMALL = 4  # characters of a term; a longer figure is seldom there by chance
 
@@ -75,9 +75,7 @@ def _is_meant(figure: str, claim: Claim, record: Passage) -> bool:
                 return True
         elif (
             (terms - {figure}) & claim.terms
-            or (
-                (_MONEY.search(quote) or record.sequence[0] == "cost") and _CURRENCIES & claim.terms
-            )
+            or ((_MONEY.search(quote) or record.sequence[0] == "cost") and CURRENCIES & claim.terms)
             or len(record.terms & claim.terms) > min(2, len(claim.terms) - 1)
             or ":" not in quote
         ):

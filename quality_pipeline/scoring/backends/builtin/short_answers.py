@@ -5,7 +5,7 @@ import re
 from msgspec.structs import replace
 
 from quality_pipeline.scoring.backends.builtin.claim import Claim, read_claim
-from quality_pipeline.scoring.backends.builtin.comparison import Comparison, Features, compare
+from quality_pipeline.scoring.backends.builtin.comparison import NO_DIFFERENCE, Comparison, compare
 from quality_pipeline.scoring.backends.builtin.conflicts import Conflict, find_conflict
 from quality_pipeline.scoring.backends.builtin.passages import Passages
 from quality_pipeline.scoring.backends.builtin.sources import Passage
@@ -61,7 +61,7 @@ def compare_reply(
             "The context states what the answer denies.", best, verdict="contradicted"
         )
     if comparison.conflict:  # the context denies it too
-        features = Features(*[0.0] * len(features))
+        features = NO_DIFFERENCE
         comparison = replace(comparison, loose_share=0.0)
     features = features._replace(conflict=conflict is not None, unseen_number=0)
     return replace(comparison, features=features, conflict=conflict, unseen_numbers=set())

@@ -79,9 +79,10 @@ class Source:
             self._add_records(self.json_fields)
         else:
             for part in read_tables(context.text):
-                self._add_prose(part) if isinstance(part, str) else self._add_table(
-                    with_names_first(part)
-                )
+                if isinstance(part, str):
+                    self._add_prose(part)
+                else:
+                    self._add_table(with_names_first(part))
         self.terms.update(self._label_terms, *[passage.terms for passage in self.passages])
         sequence = chain.from_iterable([passage.sequence for passage in self.passages])
         self.pairs = set(pairwise(filterfalse(MARKS.__contains__, sequence)))  # of neighbours

@@ -1,13 +1,10 @@
 """A verdict from the model's reading and the lexical one. scripts/fit_local_judge.py fits it."""
 
-from functools import cache
-from importlib.resources import files
 from math import exp, log
 from typing import NamedTuple
 
-import msgspec
-
 from quality_pipeline.records import Verdict
+from quality_pipeline.scoring.backends.builtin import model
 from quality_pipeline.scoring.backends.builtin.comparison import Comparison
 from quality_pipeline.scoring.backends.builtin.model import Weights
 from quality_pipeline.scoring.backends.builtin.verdicts import Ruling
@@ -89,8 +86,5 @@ def _explanation(verdict: Verdict, lexical: Ruling, chances: Chances) -> str:
     return "The evidence has its words, but does not imply it."
 
 
-@cache
 def shipped_weights() -> Weights:
-    return msgspec.json.decode(
-        files(__package__).joinpath("weights.json").read_bytes(), type=Weights
-    )
+    return model.shipped_weights(__package__)

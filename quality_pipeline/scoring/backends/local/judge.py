@@ -13,10 +13,17 @@ from quality_pipeline.config import JudgeSettings
 from quality_pipeline.process_pool import usable_cores
 from quality_pipeline.progress import Progress
 from quality_pipeline.records import Exchange, Judgement
-from quality_pipeline.scoring.backends.builtin import BuiltinJudge, verdicts
+from quality_pipeline.scoring.backends.builtin import BuiltinJudge
 from quality_pipeline.scoring.backends.builtin.judge import judgement
 from quality_pipeline.scoring.backends.builtin.reading import Reading
-from quality_pipeline.scoring.backends.judges import Case, CostEstimate, Outcome, Pending, Skip
+from quality_pipeline.scoring.backends.judges import (
+    Case,
+    CostEstimate,
+    Failure,
+    Outcome,
+    Pending,
+    Skip,
+)
 from quality_pipeline.scoring.backends.local import blend
 from quality_pipeline.scoring.backends.local.model_files import ModelError, open_model
 from quality_pipeline.scoring.backends.local.premises import Pair, pairs_of
@@ -58,7 +65,7 @@ class LocalJudge:
         if isinstance(model := self._opened(), Pending):
             self._progress.advance(len(cases))
             return [model] * len(cases)
-        turns = [or_failure(partial(self._read, case.exchange)) for case in cases]
+        turns = self._read_all(cases)
         pairs = _distinct_pairs(turns)
         logits = model.logits(pairs, self._as_turns(len(cases), len(pairs)))
         chances = {
@@ -71,7 +78,7 @@ class LocalJudge:
 
     def estimate(self, cases: Sequence[Case]) -> CostEstimate:
         """Times a few of the pairs if the model is at hand. It downloads nothing."""
-        pairs = _distinct_pairs([or_failure(partial(self._read, case.exchange)) for case in cases])
+        pairs = _distinct_pairs(self._read_all(cases))
         seconds_a_word = _USUAL_SECONDS_A_WORD / usable_cores()
         if pairs:
             with suppress(ModelError):
@@ -92,6 +99,9 @@ class LocalJudge:
                 self._model = Pending(str(error), int(time.time()) + _RETRY_SECONDS)
         return self._model
 
+    def _read_all(self, cases: Sequence[Case]) -> list[_Read | Skip | Failure]:
+        return [or_failure(partial(self._read, case.exchange)) for case in cases]
+
     def _read(self, exchange: Exchange) -> _Read | Skip:
         reading = self._lexical.read(exchange)
         return (
@@ -102,14 +112,10 @@ class LocalJudge:
 
     def _judgement(self, turn: _Read, chances: dict[Pair, blend.Chances]) -> Judgement:
         reading, weights = turn.reading, blend.shipped_weights()
+        claims = zip(reading.comparisons, self._lexical.rulings(reading), turn.pairs, strict=True)
         rulings = [
-            blend.rule(
-                comparison,
-                verdicts.rule(comparison, self._lexical.weights, reading.passages.vocabulary),
-                chances[pair] if pair else None,
-                weights,
-            )
-            for comparison, pair in zip(reading.comparisons, turn.pairs, strict=True)
+            blend.rule(comparison, lexical, chances[pair] if pair else None, weights)
+            for comparison, lexical, pair in claims
         ]
         return judgement(reading, rulings, weights)
 
