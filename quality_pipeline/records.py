@@ -37,6 +37,8 @@ InboxReason = Literal[
     "handed_off",
     "rated_up",
 ]
+Problem = Literal["failed", "refused", "ungrounded", "rated_down"]  # what makes a turn bad
+Cause = Literal["retrieval", "generation", "tool", "provider", "unclear"]
 GenerationFailure = Literal["provider_error", "incomplete_answer", "no_final_answer"]
 
 # Opens the system prompt of our own calls, so that they are not judged when a gateway logs them.

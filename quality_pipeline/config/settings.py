@@ -25,6 +25,7 @@ from quality_pipeline.config.retention import RetentionSettings
 from quality_pipeline.config.rules import RuleSettings
 from quality_pipeline.config.scorers import ScorerSettings, read_scorers
 from quality_pipeline.config.serve import ServeSettings
+from quality_pipeline.config.topics import TopicSettings
 from quality_pipeline.errors import UsageError
 
 SETTINGS_FILE = "quality.toml"
@@ -43,6 +44,8 @@ class Settings(Section, frozen=True):
     """How [records](input.md) are read."""
     conversations: ConversationSettings = ConversationSettings()
     """When [conversations](conversations.md) close, and whether the LLM gives their outcomes."""
+    topics: TopicSettings = TopicSettings()
+    """How questions are grouped into [topics](topics.md), and how those are named."""
     storage: StorageSettings = StorageSettings()
     """Where the data is kept, if not under `.quality/`."""
     workers: WorkerSettings = WorkerSettings()
@@ -76,7 +79,7 @@ class Settings(Section, frozen=True):
     def uses_llm(self) -> bool:
         """Whether the judge of groundedness or a scorer may call the LLM."""
         may_ask = any(scorer.type in ("rubric", None) for scorer in self.scorers.values())
-        may_ask = may_ask or self.conversations.outcomes
+        may_ask = may_ask or self.conversations.outcomes or self.topics.llm_names
         return self.judge.provider == "openai" or (may_ask and bool(self.judge.model))
 
     def __post_init__(self) -> None:
@@ -84,6 +87,8 @@ class Settings(Section, frozen=True):
             raise ValueError(
                 "[conversations] outcomes are asked of an LLM, so [judge] needs `model`"
             )
+        if self.topics.llm_names and not self.judge.model:
+            raise ValueError("[topics] llm_names are asked of an LLM, so [judge] needs `model`")
         if self.uses_llm:
             self.judge.check_llm()
         if self.workers.executor == "celery" and not self.storage.database_url_env:

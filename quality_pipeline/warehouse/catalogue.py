@@ -349,6 +349,49 @@ JUDGED_SCORES = Table(
     ),
 )
 
+# Stored, it has a row for each reply, with or without a topic.
+TURN_TOPICS = Table(
+    "turn_topics",
+    "turn that has a topic",
+    (
+        _TURN_ID,
+        _TURN_KEY,
+        Column("topic_id", COUNT, "Its topic, or the one that a person merged that into."),
+        _APP,
+        _DAY,
+        Column("similarity", NUMBER, "How like the topic its question is, up to 1."),
+        Column("is_follow_up", FLAG, "It was read with an earlier question of its conversation."),
+        _internal("time", TIME, "That of the turn."),
+        _internal("is_small_talk", FLAG, "It asks for nothing."),
+        _internal("is_loose", FLAG, "It fits no topic well, and may found a new one."),
+        _internal("embedding", pa.binary(), "Of its own question, if a model made one."),
+        # A row holds while these three do.
+        _CONTENT_HASH,
+        _internal("position", COUNT, "Its place among its conversation's replies."),
+        _internal("fit", COUNT, "The number of the app's fit that placed it."),
+        _BATCH,
+    ),
+)
+
+# Stored, it has a row for each reply, good or bad. No column holds logged text.
+CAUSES = Table(
+    "causes",
+    "bad turn",
+    (
+        _TURN_ID,
+        _TURN_KEY,
+        Column("cause", TEXT, "retrieval, generation, tool, provider or unclear."),
+        Column("problem", TEXT, "Why it is bad: failed, refused, ungrounded or rated_down."),
+        Column("reason", TEXT, "A code for what shows the cause."),
+        _APP,
+        _DAY,
+        _internal("is_graded", FLAG, "The judge gave it a score."),
+        _internal("useful_sources", pa.list_(TEXT), "Null unless the judge ranked its contexts."),
+        _internal("contradicted_sources", pa.list_(TEXT), "Those that a claim contradicts."),
+        _BATCH,
+    ),
+)
+
 DAILY_AGGREGATES = Table(
     "daily_aggregates",
     "day, app, surface, model, prompt version and judge version",
@@ -443,7 +486,9 @@ TABLES = (
     EXTRACTED_TURNS,
     CONTEXT_QUALITY,
     CONVERSATIONS,
+    TURN_TOPICS,
     JUDGED_SCORES,
+    CAUSES,
     DAILY_AGGREGATES,
     WARNINGS,
 )

@@ -1,6 +1,6 @@
 """Changes to a Delta table from outside its stage, such as deleting rows."""
 
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Mapping
 from datetime import date
 
 import polars as pl
@@ -40,6 +40,28 @@ def erase_rows(project: Project, table: Table, turn_keys: Collection[str] = ()) 
         stored.commit(table.empty(), marks, replace=rows, exclusive=True)
 
     change(project, table, commit)
+
+
+def replace_rows(
+    stored: StoredTable,
+    old: pl.DataFrame,
+    new: pl.DataFrame,
+    marks: Mapping[date, DayMark],
+    *,
+    exclusive: bool = False,
+) -> None:
+    """One commit that takes away the rows of `old` (turn_key, day), and adds `new`."""
+    # Whole days are written again, since a list of keys can be too long for a predicate.
+    days = {*old["day"].unique()}
+    if days:
+        kept = stored.scan(days).join(old.lazy(), "turn_key", "anti").collect()
+        new = pl.concat(map(stored.table.conform, (kept, new)))
+    stored.commit(
+        new,
+        {day: stored.marks[day] for day in days} | dict(marks),
+        replace=among("day", days) if days else None,
+        exclusive=exclusive,
+    )
 
 
 def keyed(stored: StoredTable, turn_keys: Collection[str]) -> pl.LazyFrame:

@@ -39,9 +39,11 @@ _DELTA_VIEWS = (
     "conversation_turns",
     "conversation_signals",
     "tool_calls",
+    "turn_topics",
     "judged_scores",
     "claim_verdicts",
     "scores",
+    "causes",
     "daily_aggregates",
     "daily_scores",
     "changes",
@@ -66,6 +68,7 @@ _STATE_VIEWS = {
     "outbox": state_tables.OUTBOX,
     "replays": state_tables.REPLAYS,
     "promotions": state_tables.PROMOTIONS,
+    "topics": state_tables.TOPICS,
 }
 VIEWS = (*_DELTA_VIEWS, *_STATE_VIEWS)
 # Steps that several of our queries share. They are made in the schema `stored`.

@@ -67,7 +67,7 @@ class Stage:
     update: Callable[[Work], None]
     lookback_days: int = 0  # a day's output also reads this many days before it
     sharding: Sharding | None = None
-    also_reads: tuple[Table, ...] = ()  # tables that are made from its input, on the same days
+    also_reads: tuple[Table, ...] = ()  # tables that have the same days as its input
 
     @property
     def inputs(self) -> tuple[Table, ...]:
@@ -75,9 +75,10 @@ class Stage:
 
     def reached(self, marks: Marks, day: date) -> int:
         """What the day's mark holds once it reflects these inputs. It only ever grows."""
-        read = (day - timedelta(back) for back in range(self.lookback_days + 1))
-        newest = max(marks[self.input].get(other, DayMark()).batch for other in read)
-        return newest + sum(marks[table].get(day, DayMark()).batch for table in self.also_reads)
+        read = [day - timedelta(back) for back in range(self.lookback_days + 1)]
+        return sum(
+            max(marks[table].get(other, DayMark()).batch for other in read) for table in self.inputs
+        )
 
     def behind(self, project: Project, marks: Marks, now: float) -> dict[date, DayMark]:
         """The days that differ or have pending work, each with the mark it should reach."""

@@ -433,3 +433,27 @@ REMOVED_FIXTURES = sa.Table(
     sa.Column("actor", sa.Text, nullable=False),
     sa.Column("time", UtcTime, nullable=False),
 )
+
+# No row is ever deleted, so that an id is never given twice.
+TOPICS = sa.Table(
+    "topics",
+    METADATA,
+    sa.Column("topic_id", sa.Integer, primary_key=True),
+    sa.Column("app", sa.Text, nullable=False),  # "" for none
+    sa.Column("since", UtcTime, nullable=False),
+    sa.Column("merged_into", sa.Integer),  # always a topic that is not merged itself
+    sa.Column("given_name", sa.Text),
+    sa.Column("llm_name", sa.Text),
+    sa.Column("words_name", sa.Text),
+    sa.Column("words", sa.Text),  # telling and shared, with commas between; null until read
+)
+
+TOPIC_MODELS = sa.Table(
+    "topic_models",
+    METADATA,
+    sa.Column("app", sa.Text, primary_key=True),
+    sa.Column("fit", sa.Integer, nullable=False),  # a higher one has every turn placed again
+    sa.Column("space", sa.Text),  # what made its vectors; null when a refit is due
+    sa.Column("centres", sa.LargeBinary),  # null when they must be made again from the turns
+    sa.Column("counts", sa.JSON, nullable=False),
+)

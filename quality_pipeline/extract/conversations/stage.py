@@ -12,8 +12,8 @@ from quality_pipeline.extract.conversations.relinking import LINKS, call_columns
 from quality_pipeline.extract.conversations.rows import FACTS, conversation_rows
 from quality_pipeline.extract.signals import SIGNALS_REVISION
 from quality_pipeline.warehouse.catalogue import CONVERSATIONS, EXTRACTED_TURNS
-from quality_pipeline.warehouse.changing import change
-from quality_pipeline.warehouse.delta import DayMark, StoredTable, among
+from quality_pipeline.warehouse.changing import change, replace_rows
+from quality_pipeline.warehouse.delta import DayMark, StoredTable
 from quality_pipeline.warehouse.project import Project
 from quality_pipeline.warehouse.stages import Stage, Work
 
@@ -78,15 +78,8 @@ class _Rework:
             if name != "turn_key"
         )
         old, new = (part.join(same, "turn_key", "anti") for part in (before, rows))
-        # Whole days are written again, since a list of keys can be too long for a predicate.
-        days = {*old["day"]}
-        kept = stored.scan(days).join(old.lazy(), "turn_key", "anti").collect()
-        stored.commit(
-            pl.concat([CONVERSATIONS.conform(kept), new]),
-            {day: stored.marks[day] for day in days} | dict(marks),
-            replace=among("day", days) if days else None,
-            exclusive=True,  # a run on other days may be adding to the same conversations
-        )
+        # Exclusive, since a run on other days may be adding to the same conversations.
+        replace_rows(stored, old, new, marks, exclusive=True)
         return rows["content_hash"].count()
 
     def _linked_on(self, days: Collection[date]) -> pl.LazyFrame:

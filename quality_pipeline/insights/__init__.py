@@ -1,0 +1,1 @@
+"""What to fix: topics, the causes of bad turns, gaps and sources."""

@@ -1,0 +1,1 @@
+"""Groups each app's questions by what they are about."""
