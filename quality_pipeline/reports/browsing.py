@@ -6,6 +6,7 @@ from typing import Literal, NamedTuple
 import polars as pl
 
 from quality_pipeline.errors import FieldError
+from quality_pipeline.insights.topics.records import stored_topics
 from quality_pipeline.metric_names import GROUNDEDNESS_METRICS
 from quality_pipeline.records import Json, without_nulls
 from quality_pipeline.reports.metrics import metrics_at
@@ -39,6 +40,8 @@ class Filters(NamedTuple):
     metric: str | None = None  # the turns that have a value for it, within these bounds
     at_least: float | None = None
     at_most: float | None = None
+    topic: int | None = None  # a merged one stands for the one that took it in
+    cause: str | None = None  # of a bad turn, or "any"
 
     @property
     def labels(self) -> Json:
@@ -100,6 +103,14 @@ def is_of_conversations(project: Project, metric: str | None) -> bool:
     return metric in metrics_at(project, "conversation").keys() - metrics_at(project, "turn")
 
 
+def _kept_topic(project: Project, topic_id: int | None) -> int | None:
+    if topic_id is None:
+        return None
+    if topic := stored_topics(project).get(topic_id):
+        return topic.topic_id
+    raise FieldError(f"no topic has the id {topic_id}.", "topic")
+
+
 def list_turns(
     project: Project,
     filters: Filters,
@@ -130,6 +141,7 @@ def list_turns(
         raise FieldError(
             f"metric must be one of {', '.join(metrics)}.", "metric", "at_least", "at_most"
         )
+    topic = _kept_topic(project, filters.topic)
     with Queries(project, days) as queries:
         rows = queries.rows(
             "dashboard/turns",
@@ -137,6 +149,8 @@ def list_turns(
             source=filters.source,
             tool=filters.tool,
             tag=filters.tag,
+            topic=topic,
+            cause=filters.cause,
             since=filters.since,
             until=filters.until,
             search=search and phrase_pattern(search),

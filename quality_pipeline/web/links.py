@@ -13,6 +13,7 @@ from quality_pipeline.reports.browsing import LABELS, Filters
 _OWN_PATH = re.compile(r"/(?![/\\])[!-~]*")
 _PARAMETERS = {"first": "from", "last": "to"}
 _ALL = tuple(_PARAMETERS.get(name, name) for name in Filters._fields)
+_OF_TURNS = ("topic", "cause")
 _OF_A_METRIC = ("metric", "at_least", "at_most")
 
 
@@ -25,7 +26,7 @@ class Section(NamedTuple):
 
 SECTIONS = {
     "/": Section("Overview", ("from", "to", *LABELS)),
-    "/conversations": Section("Conversations", _ALL),
+    "/conversations": Section("Conversations", tuple(n for n in _ALL if n not in _OF_TURNS)),
     "/turns": Section("Turns", _ALL),
     "/tools": Section("Tools", ("from", "to", *LABELS, "tool", "tag")),
     "/inbox": Section("Inbox", ("app",)),

@@ -1,12 +1,13 @@
 """What a route takes from its request."""
 
 from datetime import UTC, date, datetime
-from typing import Annotated
+from typing import Annotated, Literal
 
 from fastapi import Depends, Form, Query, Request
 from pydantic import BeforeValidator, Field
 
 from quality_pipeline.errors import FieldError, QualityError, UsageError
+from quality_pipeline.records import Cause
 from quality_pipeline.reports.browsing import Filters
 from quality_pipeline.reports.conversations import Choice, ScoreStatus, State
 from quality_pipeline.warehouse.project import Project, current_user
@@ -18,6 +19,7 @@ Label = Annotated[str | None, BLANK_IS_NONE]
 # A browser sends each line break of a form's field as CRLF.
 FormText = Annotated[str, BeforeValidator(lambda text: str(text).replace("\r\n", "\n")), Form()]
 Share = Annotated[float, Field(ge=0, le=1)]
+TopicId = Annotated[int, Field(ge=0, lt=2**31)]
 PageNumber = Annotated[int, Query(ge=1, le=1_000_000)]
 Limit = Annotated[int, Query(ge=1, le=1000)]
 Offset = Annotated[int, Query(ge=0, le=100_000_000)]
@@ -53,7 +55,7 @@ def _filters(
     return Filters(first, last, app, surface, model, prompt_version)
 
 
-def _turn_filters(
+def _list_filters(
     filters: Annotated[Filters, Depends(_filters)],
     source: Label = None,
     tool: Label = None,
@@ -81,6 +83,14 @@ def _turn_filters(
     )
 
 
+def _turn_filters(
+    filters: Annotated[Filters, Depends(_list_filters)],
+    topic: Annotated[TopicId | None, BLANK_IS_NONE] = None,
+    cause: Annotated[Literal[Cause, "any"] | None, BLANK_IS_NONE] = None,
+) -> Filters:
+    return filters._replace(topic=topic, cause=cause)
+
+
 def _choice(
     q: Label = None,
     signal: Label = None,
@@ -103,7 +113,8 @@ def _tool_filters(
 CurrentProject = Annotated[Project, Depends(_project)]
 Actor = Annotated[str, Depends(_actor)]
 CurrentFilters = Annotated[Filters, Depends(_filters)]
-# With those that only a list of turns can obey, since the daily figures do not hold them.
+# With those that only a list can obey, since the daily figures do not hold them.
+ListFilters = Annotated[Filters, Depends(_list_filters)]
 TurnFilters = Annotated[Filters, Depends(_turn_filters)]
 ToolFilters = Annotated[Filters, Depends(_tool_filters)]
 ConversationChoice = Annotated[Choice, Depends(_choice)]

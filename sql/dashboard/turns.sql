@@ -60,6 +60,8 @@ matching as (
         shown.status as metric_status,
         shown.value,
         shown.explanation,
+        causes.cause,
+        turn_topics.topic_id,
         sorting.badness,
         coalesce(judged.judge_status, 'pending') as judge_status,
         if(length(turns.question) > 200, left(turns.question, 199) || '…', turns.question)
@@ -72,6 +74,8 @@ matching as (
     from stored.extracted_turns as turns
     left join judged_scores as judged on turns.turn_key = judged.turn_key
     left join stored.conversations as members on turns.turn_key = members.turn_key
+    left join causes on turns.turn_key = causes.turn_key
+    left join turn_topics on turns.turn_key = turn_topics.turn_key
     left join calling on turns.turn_key = calling.turn_key
     left join rated on turns.turn_key = rated.turn_key
     left join shown on turns.turn_key = shown.turn_key
@@ -83,6 +87,8 @@ matching as (
         and fits(turns.app, $app) and fits(turns.surface, $surface)
         and fits(turns.model, $model) and fits(turns.prompt_version, $prompt_version)
         and ($tag is null or list_contains(turns.tags, $tag))
+        and ($topic is null or turn_topics.topic_id = $topic)
+        and if($cause = 'any', causes.cause is not null, fits(causes.cause, $cause))
         and ($source is null or list_contains(turns.sources, $source))
         and (
             $tool is null or calling.turn_key is not null

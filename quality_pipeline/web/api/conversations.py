@@ -18,9 +18,9 @@ from quality_pipeline.web.requests import (
     ConversationChoice,
     CurrentProject,
     Limit,
+    ListFilters,
     Offset,
     ToolFilters,
-    TurnFilters,
 )
 
 router = APIRouter(prefix="/api", tags=["reading"])
@@ -29,7 +29,7 @@ router = APIRouter(prefix="/api", tags=["reading"])
 @router.get("/conversations", response_model=Page[ListedConversation])
 def conversations(
     project: CurrentProject,
-    filters: TurnFilters,
+    filters: ListFilters,
     choice: ConversationChoice,
     actor: Actor,
     limit: Limit = 50,

@@ -6,7 +6,7 @@ from typing import Generic, Literal, TypeVar
 from pydantic import BaseModel, Field
 
 from quality_pipeline.monitor.firings import Severity
-from quality_pipeline.records import InboxReason, Json, Level
+from quality_pipeline.records import Cause, InboxReason, Json, Level
 from quality_pipeline.reports.browsing import Status
 
 Item = TypeVar("Item")
@@ -116,6 +116,8 @@ class ListedTurn(BaseModel):
     risk: float | None
     claim_risk: float | None
     has_dispute: bool | None
+    topic_id: int | None
+    cause: Cause | None = Field(description="Null unless it is a bad turn.")
     metric: str | None = Field(description="The one that the list is filtered or sorted by.")
     value: float | None
     explanation: str | None

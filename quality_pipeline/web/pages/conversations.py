@@ -23,8 +23,8 @@ from quality_pipeline.web.requests import (
     ConversationChoice,
     CurrentProject,
     Label,
+    ListFilters,
     PageNumber,
-    TurnFilters,
 )
 from quality_pipeline.web.routing import page_router
 
@@ -39,7 +39,7 @@ router = page_router()
 def show_list(
     request: Request,
     project: CurrentProject,
-    filters: TurnFilters,
+    filters: ListFilters,
     choice: ConversationChoice,
     actor: Actor,
     page: PageNumber = 1,

@@ -5,6 +5,7 @@ from typing import Annotated
 
 from fastapi import Request, Response
 
+from quality_pipeline.insights.topics.records import find_topic, stored_topics
 from quality_pipeline.records import Json
 from quality_pipeline.reports.browsing import (
     Status,
@@ -87,6 +88,7 @@ def show(
         metrics=metrics_at(project, "turn"),
         every_day=days is None,
         exported=EXPORTED_TURNS,
+        chips={} if filters.topic is None else {"topic": find_topic(project, filters.topic).name},
     )
 
 
@@ -112,7 +114,10 @@ def export(
         with_text=True,
     )
     chosen = ("metric", "value", "explanation") if shown_metric(filters, order) else ()
-    write_csv(file := io.StringIO(newline=""), rows, (*_EXPORTED, *chosen))
+    names = {topic_id: topic.name for topic_id, topic in stored_topics(project).items()}
+    rows = [row | {"topic": names.get(row["topic_id"])} for row in rows]
+    columns = (*_EXPORTED, *chosen, "topic_id", "topic", "cause")
+    write_csv(file := io.StringIO(newline=""), rows, columns)
     attachment = {"Content-Disposition": 'attachment; filename="turns.csv"'}
     return Response(file.getvalue().encode("utf-8-sig"), 200, attachment, "text/csv")
 
