@@ -388,6 +388,14 @@ CAUSES = Table(
         _internal("is_graded", FLAG, "The judge gave it a score."),
         _internal("useful_sources", pa.list_(TEXT), "Null unless the judge ranked its contexts."),
         _internal("contradicted_sources", pa.list_(TEXT), "Those that a claim contradicts."),
+        _internal("source", TEXT, "The name of the source or tool that shows the cause."),
+        _internal("place", COUNT, "That of the context or call, from 0."),
+        _internal("quote_start", COUNT, "Where the telling passage starts in the context."),
+        _internal("quote_end", COUNT, "Where it ends."),
+        # A row holds while these three and its problem do.
+        _internal("turn_batch", COUNT, "The commit that wrote its row of extracted_turns."),
+        _internal("score_batch", COUNT, "The one that wrote its score."),
+        _internal("earlier_hash", COUNT, "Of the turns before a bad one in its session."),
         _BATCH,
     ),
 )

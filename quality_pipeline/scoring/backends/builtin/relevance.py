@@ -36,22 +36,37 @@ def useful_contexts(reading: Reading) -> list[bool]:
     claims stand in for the question.
     """
     sources = reading.passages.sources[: len(reading.exchange.contexts)]
-    question, asked = reading.exchange.question or "", reading.question - _ASKING
-    earlier = set().union(*reading.earlier[-_EARLIER_QUESTIONS:]) - _ASKING - asked
-    if not (asked or earlier) or _TASK.match(question):
+    asked, earlier = key_words(reading)
+    if not (asked or earlier) or is_task(reading.exchange.question or ""):
         claims = [c.claim.terms for c in reading.comparisons[:_CLAIMS_TRIED] if c.claim.terms]
         return [
             any(len(claim & source.terms) >= _SHARE_OF_A_CLAIM * len(claim) for claim in claims)
             for source in sources
         ]
-    found = [
-        _share(asked, source.terms) + _EARLIER_WEIGHT * _share(earlier, source.terms)
-        for source in sources
-    ]
+    found = question_shares(reading)
     least = max(
         _USEFUL_FROM if asked else _USEFUL_FROM / 2, _SHARE_OF_THE_BEST * max(found, default=0)
     )
     return [share >= least for share in found]
+
+
+def is_task(question: str) -> bool:
+    return bool(_TASK.match(question))
+
+
+def key_words(reading: Reading) -> tuple[set[str], set[str]]:
+    """Those of the question, and those that only the user's last messages have."""
+    asked = reading.question - _ASKING
+    return asked, set().union(*reading.earlier[-_EARLIER_QUESTIONS:]) - _ASKING - asked
+
+
+def question_shares(reading: Reading) -> list[float]:
+    """For each context, how much of those words it has."""
+    asked, earlier = key_words(reading)
+    return [
+        _share(asked, source.terms) + _EARLIER_WEIGHT * _share(earlier, source.terms)
+        for source in reading.passages.sources[: len(reading.exchange.contexts)]
+    ]
 
 
 def _share(wanted: set[str], terms: set[str]) -> float:
