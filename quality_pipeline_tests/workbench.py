@@ -51,6 +51,7 @@ def derived_tables(bench):
         "conversations": "select * from conversations order by app, conversation_id",
         "judged_scores": "select * exclude (judged_at) from judged_scores order by turn_key",
         "claim_verdicts": "select * from claim_verdicts order by all",
+        "causes": "select * from causes order by turn_key",
         "daily_aggregates": "select * from daily_aggregates order by all",
         "warnings": "select * from warnings order by day, rule, subject",
     }

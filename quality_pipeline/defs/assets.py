@@ -17,6 +17,7 @@ from quality_pipeline.errors import QualityError
 from quality_pipeline.extract.conversations.stage import JOINING
 from quality_pipeline.extract.stage import EXTRACTION
 from quality_pipeline.ingest.stage import ingest
+from quality_pipeline.insights.causes.stage import DIAGNOSIS
 from quality_pipeline.monitor.aggregates import AGGREGATION
 from quality_pipeline.monitor.warnings import RULE_EVALUATION
 from quality_pipeline.monitor.watch import watch
@@ -97,6 +98,11 @@ def judged_scores(
     yield result
 
 
+def causes(context: dg.AssetExecutionContext, config: DaysConfig, quality: Quality) -> Results:
+    """Whether retrieval, generation, a tool or the provider is why a turn is bad."""
+    yield _advance(DIAGNOSIS, context, config, quality)
+
+
 def daily_aggregates(
     context: dg.AssetExecutionContext, config: DaysConfig, quality: Quality
 ) -> Results:
@@ -130,6 +136,7 @@ _DAILY = (
     _Daily(context_quality, CONTEXT_SCORING, (extracted_turns,)),
     _Daily(conversations, JOINING, (extracted_turns,)),
     _Daily(judged_scores, SCORING, (extracted_turns, conversations)),
+    _Daily(causes, DIAGNOSIS, (extracted_turns, judged_scores)),
     _Daily(daily_aggregates, AGGREGATION, (extracted_turns, judged_scores)),
     # The rules read turns and scores. Incidents read the aggregates, for the latest turns' times.
     _Daily(warning_rules, RULE_EVALUATION, (extracted_turns, judged_scores, daily_aggregates)),

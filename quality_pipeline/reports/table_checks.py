@@ -17,6 +17,7 @@ _TURN_TABLES = (
     catalogue.EXTRACTED_TURNS,
     catalogue.CONVERSATIONS,
     catalogue.JUDGED_SCORES,
+    catalogue.CAUSES,
     catalogue.DAILY_AGGREGATES,
 )
 

@@ -35,7 +35,11 @@ _READ = (
 
 def _diagnose(work: Work) -> None:
     for days in work.input.day_groups(work.targets, _TURNS_AT_ONCE):
-        marks = {day: replace(work.targets[day], not_before=None) for day in days}
+        # Once a day's scores are sealed its text goes, so this is the last look at it.
+        marks = {
+            day: replace(work.targets[day], not_before=None, sealed=work.input.marks[day].sealed)
+            for day in days
+        }
         current = [
             day
             for day, mark in work.output.marks.items()
@@ -92,7 +96,7 @@ def _findings(work: Work, bad: pl.DataFrame, turns: StoredTable) -> pl.DataFrame
         for part in spread(find, cases, settings.workers.processes):
             found += part
             work.progress.advance(len(part))
-        keys += rows["turn_key"]
+        keys += rows["turn_key"].to_list()
     columns = {name: [f[place] for f in found] for place, name in enumerate(Finding._fields)}
     causes = [CAUSE_BY_REASON[finding.reason] for finding in found]
     return CAUSES.frame(columns | {"turn_key": keys, "cause": causes})

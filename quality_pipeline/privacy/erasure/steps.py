@@ -34,7 +34,12 @@ from quality_pipeline.warehouse.state_tables import PROMOTIONS
 WAIT_SECONDS = 600
 
 # Inputs first: a stage that starts over then finds the turns gone.
-TURN_TABLES = catalogue.RAW_EVENTS, catalogue.EXTRACTED_TURNS, catalogue.JUDGED_SCORES
+TURN_TABLES = (
+    catalogue.RAW_EVENTS,
+    catalogue.EXTRACTED_TURNS,
+    catalogue.JUDGED_SCORES,
+    catalogue.CAUSES,
+)
 
 
 class Erasure(NamedTuple):

@@ -9,6 +9,7 @@ import polars as pl
 from quality_pipeline.context.stage import CONTEXT_SCORING
 from quality_pipeline.extract.conversations.stage import JOINING, drop_removed_turns
 from quality_pipeline.extract.stage import EXTRACTION
+from quality_pipeline.insights.causes.stage import DIAGNOSIS
 from quality_pipeline.metric_names import GROUNDEDNESS
 from quality_pipeline.monitor.aggregates import AGGREGATION
 from quality_pipeline.monitor.warnings import RULE_EVALUATION
@@ -25,6 +26,7 @@ from quality_pipeline.scoring.scorers.groundedness import Groundedness
 from quality_pipeline.scoring.selection import TEXT_EXPIRED
 from quality_pipeline.scoring.stage import SCORING
 from quality_pipeline.warehouse.catalogue import (
+    CAUSES,
     CONTEXT_QUALITY,
     CONVERSATIONS,
     DAILY_AGGREGATES,
@@ -33,7 +35,7 @@ from quality_pipeline.warehouse.catalogue import (
     RAW_EVENTS,
     WARNINGS,
 )
-from quality_pipeline.warehouse.changing import seal, touch
+from quality_pipeline.warehouse.changing import make_due, seal, touch
 from quality_pipeline.warehouse.delta import StoredTable
 from quality_pipeline.warehouse.project import Project
 from quality_pipeline.warehouse.query import Queries
@@ -90,6 +92,8 @@ def _expire_text(project: Project, days: list[date], progress: Progress) -> None
     seal(project, CONTEXT_QUALITY, days)
     seal(project, CONVERSATIONS, days)
     seal(project, JUDGED_SCORES, days)
+    make_due(project, CAUSES, days)
+    DIAGNOSIS.advance(project, days, progress)  # which seals them too
     seal(project, EXTRACTED_TURNS, days, partial(_without_text, days=days))
     seal(project, JUDGED_SCORES, days, lambda _: _final_scores(project, days))
     marks, scores = {t: project.open(t).marks for t in SCORING.inputs}, project.open(JUDGED_SCORES)
@@ -111,7 +115,7 @@ def _expire_scores(project: Project, days: list[date], progress: Progress) -> No
     remove_examples(project, lambda *_: True, days)
     drop_scores_of(project, _turns(project, days))
     drop_conversation_scores(project, _conversations(project, days))
-    for table in (JUDGED_SCORES, EXTRACTED_TURNS):
+    for table in (CAUSES, JUDGED_SCORES, EXTRACTED_TURNS):
         seal(project, table, days, lambda stored: stored.table.empty())
     drop_removed_turns(project, pl.col("day").is_in(days), have_expired=True)
     seal(project, RAW_EVENTS, days, lambda stored: stored.table.empty())
