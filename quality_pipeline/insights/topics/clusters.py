@@ -1,0 +1,75 @@
+"""Finds groups of like vectors, with SciPy's Ward linkage."""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from quality_pipeline.insights.topics.words import Vectors, unit
+
+Labels = NDArray[np.int64]
+
+_GROUPS_A_ROOT = 2.5  # times the square root of the number of questions
+_ROUNDS = 4
+
+
+class Limits(NamedTuple):
+    """Cosines, which mean something else for each kind of vector."""
+
+    apart: float  # two groups whose questions are less alike than this, on average, stay two
+    alike: float  # from this on they are one, however many questions they have
+    placed: float  # a question that is less like every topic gets none
+    firm: float  # one that is less like its topic may still found a new one
+    gain: float  # a new topic must fit its questions this much better than the known ones
+
+
+def cluster(vectors: Vectors, limits: Limits) -> Labels:
+    """A group for each vector. What is like nothing else is a group of one."""
+    if len(vectors) < 2:
+        return np.zeros(len(vectors), np.int64)
+    labels = _cut(_tree(vectors), vectors, limits)
+    for _ in range(_ROUNDS):  # Ward never takes a join back, so k-means mends its early ones
+        labels = (vectors @ centres_of(vectors, labels).T).argmax(axis=1)
+    return np.unique(labels, return_inverse=True)[1]
+
+
+def sums_of(vectors: Vectors, labels: Labels) -> Vectors:
+    """A row for each label from 0 to the highest."""
+    order = labels.argsort(kind="stable")
+    present, starts = np.unique(labels[order], return_index=True)
+    sums = np.zeros((labels.max(initial=-1) + 1, vectors.shape[1]), np.float32)
+    for label, members in zip(present, np.split(order, starts[1:]), strict=False):
+        sums[label] = vectors[members].sum(axis=0)
+    return sums
+
+
+def centres_of(vectors: Vectors, labels: Labels) -> Vectors:
+    return unit(sums_of(vectors, labels))
+
+
+def _tree(vectors: Vectors) -> Labels:
+    """The pairs that are joined, in order. The pair in row n makes the node len(vectors) + n."""
+    from scipy.cluster.hierarchy import ward  # slow to import, and most runs only place turns
+    from scipy.spatial.distance import squareform
+
+    cosines = squareform(vectors @ vectors.T, checks=False)
+    pairs: Labels = ward(np.sqrt((2 - 2 * cosines).clip(0)))[:, :2].astype(np.int64)
+    return pairs
+
+
+def _cut(pairs: Labels, vectors: Vectors, limits: Limits) -> Labels:
+    """Makes the tree's joins, but for its last ones, as far as the limits agree."""
+    count = len(vectors)
+    early = count - round(_GROUPS_A_ROOT * count**0.5)
+    groups = {node: ([node], vectors[node]) for node in range(count)}
+    for step, (one, other) in enumerate(pairs.tolist()):
+        if one in groups and other in groups:
+            (first, first_sum), (second, second_sum) = groups[one], groups[other]
+            likeness = first_sum @ second_sum / len(first) / len(second)
+            if likeness >= (limits.apart if step < early else limits.alike):
+                groups[count + step] = first + second, first_sum + second_sum
+                del groups[one], groups[other]
+    labels = np.zeros(count, np.int64)
+    for label, (members, _) in enumerate(groups.values()):
+        labels[members] = label
+    return labels
