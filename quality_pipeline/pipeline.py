@@ -8,6 +8,7 @@ from quality_pipeline.context.stage import CONTEXT_SCORING
 from quality_pipeline.extract.conversations.stage import JOINING
 from quality_pipeline.extract.stage import EXTRACTION
 from quality_pipeline.insights.causes.stage import DIAGNOSIS
+from quality_pipeline.insights.topics.stage import GROUPING
 from quality_pipeline.monitor.aggregates import AGGREGATION
 from quality_pipeline.monitor.warnings import RULE_EVALUATION
 from quality_pipeline.scoring.stage import SCORING
@@ -15,7 +16,16 @@ from quality_pipeline.warehouse.catalogue import TABLES, Table
 from quality_pipeline.warehouse.delta import StoredTable
 from quality_pipeline.warehouse.project import Project
 
-STAGES = (EXTRACTION, CONTEXT_SCORING, JOINING, SCORING, DIAGNOSIS, AGGREGATION, RULE_EVALUATION)
+STAGES = (
+    EXTRACTION,
+    CONTEXT_SCORING,
+    JOINING,
+    GROUPING,
+    SCORING,
+    DIAGNOSIS,
+    AGGREGATION,
+    RULE_EVALUATION,
+)
 # Dagster spends about as long on starting a run as on a week of empty days inside one.
 LONGEST_GAP_DAYS = 7
 # So that the conversations which close in these minutes share one unattended run.

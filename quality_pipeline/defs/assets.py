@@ -18,6 +18,7 @@ from quality_pipeline.extract.conversations.stage import JOINING
 from quality_pipeline.extract.stage import EXTRACTION
 from quality_pipeline.ingest.stage import ingest
 from quality_pipeline.insights.causes.stage import DIAGNOSIS
+from quality_pipeline.insights.topics.stage import GROUPING
 from quality_pipeline.monitor.aggregates import AGGREGATION
 from quality_pipeline.monitor.warnings import RULE_EVALUATION
 from quality_pipeline.monitor.watch import watch
@@ -85,6 +86,11 @@ def conversations(
     yield _advance(JOINING, context, config, quality)
 
 
+def topics(context: dg.AssetExecutionContext, config: DaysConfig, quality: Quality) -> Results:
+    """Each app's questions, grouped by what they are about. The view `topics` has the names."""
+    yield _advance(GROUPING, context, config, quality)
+
+
 def judged_scores(
     context: dg.AssetExecutionContext, config: DaysConfig, quality: Quality
 ) -> Results:
@@ -135,6 +141,7 @@ _DAILY = (
     _Daily(extracted_turns, EXTRACTION, (raw_events,)),
     _Daily(context_quality, CONTEXT_SCORING, (extracted_turns,)),
     _Daily(conversations, JOINING, (extracted_turns,)),
+    _Daily(topics, GROUPING, (extracted_turns, conversations)),
     _Daily(judged_scores, SCORING, (extracted_turns, conversations)),
     _Daily(causes, DIAGNOSIS, (extracted_turns, judged_scores)),
     _Daily(daily_aggregates, AGGREGATION, (extracted_turns, judged_scores)),

@@ -16,6 +16,7 @@ ACCOUNTED_FOR = "every_turn_accounted_for"
 _TURN_TABLES = (
     catalogue.EXTRACTED_TURNS,
     catalogue.CONVERSATIONS,
+    catalogue.TURN_TOPICS,
     catalogue.JUDGED_SCORES,
     catalogue.CAUSES,
     catalogue.DAILY_AGGREGATES,

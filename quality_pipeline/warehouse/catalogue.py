@@ -362,6 +362,7 @@ TURN_TOPICS = Table(
         Column("similarity", NUMBER, "How like the topic its question is, up to 1."),
         Column("is_follow_up", FLAG, "It was read with an earlier question of its conversation."),
         _internal("time", TIME, "That of the turn."),
+        _internal("person", TEXT, "Its user's id, or else its conversation's key."),
         _internal("is_small_talk", FLAG, "It asks for nothing."),
         _internal("is_loose", FLAG, "It fits no topic well, and may found a new one."),
         _internal("embedding", pa.binary(), "Of its own question, if a model made one."),

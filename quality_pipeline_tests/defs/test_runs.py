@@ -24,7 +24,7 @@ from quality_pipeline_tests.workbench import INVENTED, turn, turns
 
 ASSETS = {
     *("raw_events", "extracted_turns", "context_quality", "conversations"),
-    *("judged_scores", "causes", "daily_aggregates", "warning_rules"),
+    *("topics", "judged_scores", "causes", "daily_aggregates", "warning_rules"),
 }
 TURN_TABLES = (catalogue.EXTRACTED_TURNS, catalogue.JUDGED_SCORES, catalogue.DAILY_AGGREGATES)
 

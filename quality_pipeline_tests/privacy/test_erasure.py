@@ -123,6 +123,7 @@ def test_a_marker_is_in_no_stored_byte_and_stays_out(bench, server, storage):
 
 def test_every_table_is_classified(bench):
     handled = [*state_rows.rules(bench.project, ErasureScope([])), *state_rows.IMPERSONAL]
+    handled += state_rows.OF_TOPICS
     assert sorted(table.name for table in handled) == sorted(METADATA.tables)
     keyed = [table for table in catalogue.TABLES if "turn_key" in table.schema.names]
     assert {*keyed} == {*steps.TURN_TABLES, catalogue.CONVERSATIONS}  # which is worked out again

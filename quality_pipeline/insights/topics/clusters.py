@@ -9,13 +9,14 @@ from quality_pipeline.insights.topics.words import Vectors, unit
 
 Labels = NDArray[np.int64]
 
-_GROUPS_A_ROOT = 2.5  # times the square root of the number of questions
-_ROUNDS = 4
+_NEIGHBOURS = 8
+_NEIGHBOURS_PULL = 2.5
 
 
 class Limits(NamedTuple):
-    """Cosines, which mean something else for each kind of vector."""
+    """Those of one kind of vector. All but the first are cosines."""
 
+    groups: float  # about this many times the square root of the number of questions
     apart: float  # two groups whose questions are less alike than this, on average, stay two
     alike: float  # from this on they are one, however many questions they have
     placed: float  # a question that is less like every topic gets none
@@ -27,9 +28,9 @@ def cluster(vectors: Vectors, limits: Limits) -> Labels:
     """A group for each vector. What is like nothing else is a group of one."""
     if len(vectors) < 2:
         return np.zeros(len(vectors), np.int64)
-    labels = _cut(_tree(vectors), vectors, limits)
-    for _ in range(_ROUNDS):  # Ward never takes a join back, so k-means mends its early ones
-        labels = (vectors @ centres_of(vectors, labels).T).argmax(axis=1)
+    labels = _cut(_tree(_drawn_together(vectors, limits)), vectors, limits)
+    # As later questions are placed, so that the same question has the same topic.
+    labels = (vectors @ centres_of(vectors, labels).T).argmax(axis=1)
     return np.unique(labels, return_inverse=True)[1]
 
 
@@ -47,6 +48,17 @@ def centres_of(vectors: Vectors, labels: Labels) -> Vectors:
     return unit(sums_of(vectors, labels))
 
 
+def _drawn_together(vectors: Vectors, limits: Limits) -> Vectors:
+    """Each one moved towards its nearest, which evens out the accidents of its wording."""
+    cosines, count = vectors @ vectors.T, min(_NEIGHBOURS, len(vectors) - 1)
+    moved = vectors.copy()
+    for row, of_row in zip(moved, cosines, strict=True):
+        nearest = np.argpartition(-of_row, count)[: count + 1]
+        near = nearest[of_row[nearest] >= limits.placed]
+        row += vectors[near].sum(axis=0) * (_NEIGHBOURS_PULL / (_NEIGHBOURS + 1))
+    return unit(moved)
+
+
 def _tree(vectors: Vectors) -> Labels:
     """The pairs that are joined, in order. The pair in row n makes the node len(vectors) + n."""
     from scipy.cluster.hierarchy import ward  # slow to import, and most runs only place turns
@@ -60,7 +72,7 @@ def _tree(vectors: Vectors) -> Labels:
 def _cut(pairs: Labels, vectors: Vectors, limits: Limits) -> Labels:
     """Makes the tree's joins, but for its last ones, as far as the limits agree."""
     count = len(vectors)
-    early = count - round(_GROUPS_A_ROOT * count**0.5)
+    early = count - round(limits.groups * count**0.5)
     groups = {node: ([node], vectors[node]) for node in range(count)}
     for step, (one, other) in enumerate(pairs.tolist()):
         if one in groups and other in groups:

@@ -1,5 +1,6 @@
 """The stored topics, and what people do to them."""
 
+from collections.abc import Collection
 from datetime import datetime
 from typing import NamedTuple
 
@@ -32,6 +33,17 @@ def stored_topics(project: Project) -> dict[int, Topic]:
         topic = Topic(kept.topic_id, kept.app or None, name, bool(kept.given_name), row.since)
         found[row.topic_id] = found.setdefault(kept.topic_id, topic)
     return found
+
+
+def unread_topics(project: Project, growing: Collection[int] = ()) -> set[int]:
+    """Those whose words are yet to be found, and those of `growing` for which none were."""
+    rows = project.state.read(TOPICS.select().where(sa.func.coalesce(TOPICS.c.words, "") == ""))
+    return {row.topic_id for row in rows if row.words is None or row.topic_id in growing}
+
+
+def reply_key(topic_id: int) -> str:
+    """Stands for a turn's key, among the LLM's saved replies."""
+    return f"topic-{topic_id}"
 
 
 def find_topic(project: Project, topic_id: int) -> Topic:

@@ -1,6 +1,5 @@
 """Questions as vectors of their words' three-letter pieces, which forgive endings and typos."""
 
-from quality_pipeline.text.wording.patterns import word_set
 import re
 import unicodedata
 from collections.abc import Sequence
@@ -11,6 +10,7 @@ from zlib import crc32
 import numpy as np
 from numpy.typing import NDArray
 
+from quality_pipeline.text.wording.patterns import word_set
 from quality_pipeline.text.wording.questions import FILLERS
 
 Vectors = NDArray[np.float32]
@@ -37,7 +37,9 @@ def plain(text: str) -> str:
     """In lower case, with no apostrophes, and no accents on Latin, Greek or Cyrillic letters."""
     if text.isascii():
         return text.lower().replace("'", "")
-    return unicodedata.normalize("NFC", _DROPPED.sub("", unicodedata.normalize("NFKD", text))).lower()
+    return unicodedata.normalize(
+        "NFC", _DROPPED.sub("", unicodedata.normalize("NFKD", text))
+    ).lower()
 
 
 def words_of(text: str) -> list[str]:
@@ -54,6 +56,11 @@ def pairs_in(word: str) -> list[str]:
 
 def is_code(word: str) -> bool:
     return any(map(str.isdigit, word))
+
+
+def is_number(word: str) -> bool:
+    """Whether it tells one order or account from another, and no subject."""
+    return len(word) > _LONGEST_CODE and is_code(word)
 
 
 def piece_vectors(texts: Sequence[str]) -> Vectors:
@@ -88,7 +95,7 @@ def unit(vectors: Vectors) -> Vectors:
 
 @lru_cache(maxsize=50_000)
 def _pieces(word: str) -> dict[int, float]:
-    if is_code(word) and len(word) > _LONGEST_CODE:
+    if is_number(word):
         return {}
     padded = f" {word[:_LONGEST_WORD]} "
     is_whole = word in EMPTY_WORDS or is_code(word)

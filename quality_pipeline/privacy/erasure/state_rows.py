@@ -25,6 +25,8 @@ IMPERSONAL = (
     *(tables.JUDGE_SPEND, tables.REJUDGE_REQUESTS, tables.EVAL_RUNS, tables.CASE_TURNS),
     *(tables.SILENCES, tables.SCORER_STARTS, tables.RUBRIC_SETS, tables.SCORE_NAMES),
 )
+# Made of many turns, and so made again without the erased ones.
+OF_TOPICS = (tables.TOPICS, tables.TOPIC_MODELS)
 
 
 class _Rule(NamedTuple):

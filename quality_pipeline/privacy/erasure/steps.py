@@ -10,6 +10,7 @@ import polars as pl
 from quality_pipeline.errors import AmbiguousIdError, QualityError, UsageError
 from quality_pipeline.ingest import spool
 from quality_pipeline.ingest.posted import POSTED_FOLDER
+from quality_pipeline.insights.topics.forgetting import erase_from_topics
 from quality_pipeline.privacy.erasure import later_turns, state_rows
 from quality_pipeline.privacy.erasure.conversations import (
     first_turns_of,
@@ -122,6 +123,7 @@ def _finish(project: Project, progress: Progress) -> Erasure:
     for table in catalogue.TABLES:
         erase_rows(project, table, scope.hashes if table in TURN_TABLES else ())
     rework_conversations(project, scope)
+    erase_from_topics(project, scope.hashes | scope.edited)
     later_turns.edit_scores(project, scope)
     recompute(project, progress)
     remove_examples(project, scope.has_turn)
@@ -140,7 +142,7 @@ def _finish(project: Project, progress: Progress) -> Erasure:
     cleaning.empty_folder(project, SHARD_FOLDER)
     for table in catalogue.TABLES:
         cleaning.vacuum(project, table)
-    scrub(project.state, rules)
+    scrub(project.state, [*rules, *state_rows.OF_TOPICS])
     tombstones.finish(project.state, scope.hashes)
     return found
 

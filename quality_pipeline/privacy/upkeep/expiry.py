@@ -10,6 +10,8 @@ from quality_pipeline.context.stage import CONTEXT_SCORING
 from quality_pipeline.extract.conversations.stage import JOINING, drop_removed_turns
 from quality_pipeline.extract.stage import EXTRACTION
 from quality_pipeline.insights.causes.stage import DIAGNOSIS
+from quality_pipeline.insights.topics.forgetting import expire_from_topics
+from quality_pipeline.insights.topics.stage import GROUPING
 from quality_pipeline.metric_names import GROUNDEDNESS
 from quality_pipeline.monitor.aggregates import AGGREGATION
 from quality_pipeline.monitor.warnings import RULE_EVALUATION
@@ -33,6 +35,7 @@ from quality_pipeline.warehouse.catalogue import (
     EXTRACTED_TURNS,
     JUDGED_SCORES,
     RAW_EVENTS,
+    TURN_TOPICS,
     WARNINGS,
 )
 from quality_pipeline.warehouse.changing import make_due, seal, touch
@@ -87,10 +90,11 @@ def _due(project: Project, today: date, age: int | None, *, has_text: bool) -> I
 
 def _expire_text(project: Project, days: list[date], progress: Progress) -> None:
     seal(project, RAW_EVENTS, days)
-    for stage in (EXTRACTION, CONTEXT_SCORING, JOINING):
+    for stage in (EXTRACTION, CONTEXT_SCORING, JOINING, GROUPING):
         stage.advance(project, days, progress)
     seal(project, CONTEXT_QUALITY, days)
     seal(project, CONVERSATIONS, days)
+    expire_from_topics(project, days)
     seal(project, JUDGED_SCORES, days)
     make_due(project, CAUSES, days)
     DIAGNOSIS.advance(project, days, progress)  # which seals them too
@@ -115,7 +119,7 @@ def _expire_scores(project: Project, days: list[date], progress: Progress) -> No
     remove_examples(project, lambda *_: True, days)
     drop_scores_of(project, _turns(project, days))
     drop_conversation_scores(project, _conversations(project, days))
-    for table in (CAUSES, JUDGED_SCORES, EXTRACTED_TURNS):
+    for table in (CAUSES, JUDGED_SCORES, TURN_TOPICS, EXTRACTED_TURNS):
         seal(project, table, days, lambda stored: stored.table.empty())
     drop_removed_turns(project, pl.col("day").is_in(days), have_expired=True)
     seal(project, RAW_EVENTS, days, lambda stored: stored.table.empty())

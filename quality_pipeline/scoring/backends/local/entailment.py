@@ -1,7 +1,6 @@
 """Runs the entailment model. Only this module and `graph.py` need the extra `[local]` to load."""
 
 import json
-import os
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -21,6 +20,7 @@ from quality_pipeline.scoring.backends.local.graph import (
     inputs_for,
 )
 from quality_pipeline.scoring.backends.local.premises import Pair
+from quality_pipeline.scoring.backends.local.runtime import open_session
 
 LABELS = ("entailment", "contradiction", "neutral")
 
@@ -30,10 +30,6 @@ _TOKENS_A_BATCH = 384  # more no longer fit in a core's cache
 
 class EntailmentModel:
     def __init__(self, folder: Path, *, int8: bool = True) -> None:
-        os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # it must be set before the import
-        import onnxruntime
-
-        onnxruntime.disable_telemetry_events()
         self._config = json.loads((folder / "config.json").read_bytes())
         check_config(self._config)
         places = {name.lower(): int(at) for at, name in self._config.get("id2label", {}).items()}
@@ -46,12 +42,8 @@ class EntailmentModel:
         stored = load_file(folder / "model.safetensors")
         weights = {name: values.astype(np.float32, copy=False) for name, values in stored.items()}
         self._words = weights[WORDS]
-        options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads = 1  # each core takes whole batches, which wastes less
         graph = Graph(weights, self._config, int8=int8).serialised()
-        self._session = onnxruntime.InferenceSession(
-            graph, options, ["CPUExecutionProvider"], disabled_optimizers=["SkipLayerNormFusion"]
-        )
+        self._session = open_session(graph, disabled_optimizers=["SkipLayerNormFusion"])
 
     def logits(
         self, pairs: Sequence[Pair], on_done: Callable[[int], None] = lambda _: None

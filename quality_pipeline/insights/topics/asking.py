@@ -1,0 +1,106 @@
+"""Tells a question that stands alone from a follow-up, and both from small talk."""
+
+import re
+from typing import Literal
+
+from quality_pipeline.insights.topics.words import EMPTY_WORDS, is_code, plain, words_of
+from quality_pipeline.text.wording.patterns import any_of, at_word_start
+from quality_pipeline.text.wording.questions import KINDS, POINTERS, REQUEST, THANKS
+
+Kind = Literal["question", "follow_up", "small_talk"]
+
+_LONGEST_SMALL_TALK = 200  # characters
+_COURTEOUS = frozenset(
+    words_of(
+        " ".join(THANKS) + " hi hello hey hiya howdy yo greetings morning afternoon evening night "
+        "ok okay k kk alright great cool nice perfect awesome excellent brilliant wonderful lovely "
+        "fine good super amazing fantastic helpful interesting wow lol haha hahaha hmm hm oh ah "
+        "understood noted gotcha nevermind nope tysm thanx thnx thankyou appreciated cya test "
+        "testing hola buenos buenas vale bonjour bonsoir salut hallo guten olá oi salve halo hai "
+        "terima makasih selamat привет здравствуйте 你好 您好 好的 こんにちは 안녕하세요 감사합니다"
+    )
+)
+_WITH_COURTESY = frozenset(
+    words_of(
+        "much many million ton bunch all nothing never mind day weekend today later soon see take "
+        "care too sounds makes sense right clear helps helped works worked solved answers answer "
+        "answered needed best everyone team bot friend guys folks mate doing going up anyway youre "
+        "youve worries alot bit job muchas días tardes noches beaucoup au vielen schön tag morgen "
+        "abend muito bom boa dia tarde mille kasih pagi siang banyak большое"
+    )
+)
+_CHAT = any_of(
+    r"(?:(?:ok|okay|great|many|and) )?(?:thanks?|thank you|thx|cheers)(?: \w+){0,3} for"
+    r"(?!.* (?:but|how|can|could|what|when|where|why|please)\b)",
+    r"(?:how (?:are|r) (?:you|u)(?: doing)?(?: today)?|hows (?:it going|your day)|whats up"
+    r"|(?:who|what) are you|whats your name|what is your name|nice to meet you|got it|i see"
+    r"|i understand|thats (?:all|it)(?: for (?:now|today))?|never mind|see (?:you|ya)(?: \w+)?"
+    r"|take care|(?:that )?makes sense|that (?:helps|helped|worked|solved it)|no worries|no"
+    r"|are you (?:there|an? (?:real )?(?:bot|robot|human|person|ai)))$",
+)
+_CLAUSE_END = re.compile(r"[.,;:!?\n。，！？]+")
+_AGREES = any_of(r"\W*(?:yes|yeah|yep|sure|correct|confirm|go ahead|(?:please )?proceed)")
+_GOES_ON = any_of(
+    r"\W*(?:(?:ok|okay|thanks?|great|right)\W+)?(?:and|or|but|also|plus|what about|how about"
+    r"|what if|even|only|same|i meant?|y|et|und|e|dan|а)\b",
+    r"那",
+)
+_POINTS = POINTERS - {"there"} | {"same", "else", "instead", "other", "ones", "former", "latter"}
+# What can be asked of nearly any subject.
+_OF_ANYTHING = frozenset(
+    words_of("much many long often cost costs price take takes mean means work works example free")
+)
+_ASKS_BACK = any_of(
+    r"(?s)(?!.*\b(?:anything else|any other|(?:help|assist) you|do for you|further))"
+    r".*(?:[?？]|please (?:provide|confirm|share|tell|specify))"
+)
+_OPENS_A_QUESTION = at_word_start(r"(?:can|could|do|does|is|are|will|should) ")
+
+
+def is_small_talk(question: str) -> bool:
+    """Whether it is only greetings, thanks and the like."""
+    if len(question) > _LONGEST_SMALL_TALK:
+        return False
+    is_courteous = not any(map(str.isalnum, question))
+    for clause in _CLAUSE_END.split(question):
+        words = words_of(clause)
+        if _CHAT.match(" ".join(words)):
+            is_courteous = True
+        elif {*words} - EMPTY_WORDS - _COURTEOUS - _WITH_COURTESY or (words and words[0] in KINDS):
+            return False
+        else:
+            is_courteous = is_courteous or not _COURTEOUS.isdisjoint(words)
+    return is_courteous
+
+
+def kind_of(question: str, last_reply: str | None) -> Kind:
+    """`last_reply` is the end of the bot's, or None if no question has come before this one."""
+    text = plain(question)
+    if last_reply is not None and _AGREES.match(text):
+        return "follow_up"
+    if is_small_talk(question):
+        return "small_talk"
+    words = words_of(question)
+    named = {word for word in words if word not in EMPTY_WORDS and not is_code(word)}
+    if last_reply is None:
+        return "question" if named else "small_talk"
+    own = len(named - _OF_ANYTHING - _COURTEOUS - _POINTS)
+    leans_back = (
+        not own
+        or (own <= 2 and _GOES_ON.match(text))
+        or (own <= 2 and _points_back(words, named - _OF_ANYTHING - _COURTEOUS))
+        or (_ASKS_BACK.match(last_reply.lower()) and not _is_request(text))
+    )
+    return "follow_up" if leans_back else "question"
+
+
+def _points_back(words: list[str], named: set[str]) -> bool:
+    """An "it" that follows a subject in the same message may mean that one."""
+    first = next((word for word in words[2:] if word in _POINTS), None)
+    if not _POINTS.isdisjoint(words[:2]):
+        return words[:3] != ["is", "it", "possible"]
+    return first is not None and len(named.intersection(words[: words.index(first)])) <= 1
+
+
+def _is_request(text: str) -> bool:
+    return bool("?" in text or REQUEST.search(text) or _OPENS_A_QUESTION.match(text))

@@ -1,0 +1,192 @@
+"""Gives one app's new turns their topics, and makes topics where it needs them."""
+
+from datetime import UTC, date, datetime, timedelta
+from functools import cached_property
+
+import numpy as np
+import polars as pl
+
+from quality_pipeline.insights.topics import fitting
+from quality_pipeline.insights.topics.centres import NO_TOPIC, Centres
+from quality_pipeline.insights.topics.models import TopicModel
+from quality_pipeline.insights.topics.questions import with_questions
+from quality_pipeline.insights.topics.spaces import Space, space_name
+from quality_pipeline.warehouse.catalogue import TURN_TOPICS
+from quality_pipeline.warehouse.stages import Work
+from quality_pipeline.warehouse.state_tables import TOPICS
+
+RECENT_DAYS = 14
+_SAMPLE = 4_000  # questions in a fit, whose cost grows with their square
+_FROM_EACH_TOPIC = 6
+_LOOSE_SAMPLE = 1_000
+_GROWTH = 4  # a fit on few questions is made again when there are this many times as many
+_FEW = 2_000
+_DORMANT_DAYS = 90
+_TYPICAL_ENOUGH = 0.85  # of a topic's usual likeness, for a turn to date the topic
+_STANDS_ALONE = ~pl.col("is_follow_up") & pl.col("similarity").is_not_null()
+
+
+def days_around(days: pl.Series, back: int = RECENT_DAYS) -> set[date]:
+    return {day - timedelta(n) for day in days.unique() for n in range(back + 1)}
+
+
+class Placing:
+    """No turn that fits its topic is ever moved, unless a person asks for a refit."""
+
+    def __init__(self, work: Work, space: Space, app: str, new: pl.DataFrame) -> None:
+        self._work, self._space, self._new = work, space, new
+        self._model = TopicModel.load(work.project, app)
+        self._asked = new.filter(kind="question")
+
+    def rows(self) -> pl.DataFrame:
+        """Those of the new turns, and of the earlier ones that a new topic takes in."""
+        model = self._model
+        if (space := space_name(self._work.project.settings.topics)) != model.space:
+            model = self._model = TopicModel(model.app, model.fit + 1, space)
+        may_have_one = pl.col("kind").is_in(["question", "follow_up"]).fill_null(False)
+        is_small_talk = pl.col("kind") == "small_talk"
+        parts = [self._new.filter(~may_have_one).with_columns(is_small_talk=is_small_talk)]
+        if parts[0].height < self._new.height:
+            parts += self._questions()
+            parts.append(self._placed(self._new.filter(kind="follow_up"), are_follow_ups=True))
+        rows = pl.concat(map(TURN_TOPICS.conform, parts))
+        self._date_topics(rows)
+        model.save(self._work.project)
+        return rows.with_columns(fit=pl.lit(model.fit, pl.Int64))
+
+    def _questions(self) -> list[pl.DataFrame]:
+        """The new ones, placed, and any earlier ones that have moved."""
+        model, counts = self._model, self._model.counts
+        counts["seen"] += self._asked.height
+        is_due = counts["fitted"] < _FEW and counts["seen"] >= _GROWTH * counts["fitted"]
+        if is_due:
+            self._fit()
+        elif model.centres is None:
+            self._recentre()
+        placed = self._placed(self._asked)
+        # A fit that had room for every question has found all that there is.
+        if not is_due or counts["fitted"] == _SAMPLE:
+            counts["loose"] += int(placed["is_loose"].sum())
+        found = []
+        if model.centres and counts["loose"] >= fitting.FEWEST_OF_A_NEW_SUBJECT:
+            found = self._find_subjects(model.centres, placed.filter("is_loose"))
+        if not (found or is_due):
+            return [placed]
+        again = self._placed(self._loose.with_columns(had_none=pl.col("topic_id").is_null()))
+        moved = again.filter(pl.col("topic_id").is_in(found) | pl.col("had_none"))
+        return [self._placed(self._asked) if found else placed, moved.drop_nulls("topic_id")]
+
+    def _fit(self) -> None:
+        model, sample = self._model, self._sample()
+        model.centres, model.counts["fitted"] = None, sample.height
+        if sample.height:
+            texts, known = sample["question"].to_list(), sample["topic_id"].to_list()
+            model.centres = fitting.fit(self._space, texts, known, self._new_ids)
+            with self._work.project.state.transaction() as connection:
+                named = TOPICS.update().where(TOPICS.c.topic_id.in_(model.centres.ids.tolist()))
+                connection.execute(named.values(words=None))
+
+    def _recentre(self) -> None:
+        if (sample := self._sample()).height:
+            texts, known = sample["question"].to_list(), sample["topic_id"].to_list()
+            self._model.centres = fitting.recentre(self._space, texts, known)
+
+    def _find_subjects(self, centres: Centres, loose: pl.DataFrame) -> list[int]:
+        """Makes the topics of new subjects, among these new turns and the earlier loose ones."""
+        self._model.counts["loose"] = 0
+        if len(centres.ids) >= fitting.MOST_TOPICS:
+            lately = self._stored(days_around(self._new["day"], _DORMANT_DAYS))
+            used = lately.select("topic_id").unique().drop_nulls().collect()["topic_id"]
+            centres = centres.only(used.to_list()) if len(used) else centres
+        texts = [*loose.sort("turn_key")["question"], *self._loose["question"]][:_LOOSE_SAMPLE]
+        if not texts:
+            return []
+        found = fitting.new_subjects(self._space, centres, texts, self._new_ids)
+        self._model.centres = centres.beside(found)
+        return [*map(int, found.ids)]
+
+    def _placed(self, rows: pl.DataFrame, *, are_follow_ups: bool = False) -> pl.DataFrame:
+        space, centres = self._space, self._model.centres
+        texts = rows["question"].to_list() if rows.height else []
+        ids, cosines = np.full(len(texts), NO_TOPIC), np.zeros(len(texts), np.float32)
+        if centres and texts:
+            ids, cosines = centres.nearest(
+                space, texts, rows["earlier"].to_list() if are_follow_ups else ()
+            )
+        is_loose = (cosines < space.limits.firm) & (not are_follow_ups)
+        saved = [
+            space.saved(text) if loose else None
+            for text, loose in zip(texts, is_loose, strict=True)
+        ]
+        return rows.with_columns(
+            topic_id=pl.Series(ids).replace(NO_TOPIC, None),
+            similarity=pl.Series(cosines, dtype=pl.Float64).round(3),
+            is_follow_up=pl.lit(are_follow_ups),
+            is_small_talk=pl.lit(False),
+            is_loose=pl.Series(is_loose, dtype=pl.Boolean),
+            embedding=pl.Series(saved, dtype=pl.Binary),
+        )
+
+    def _stored(self, days: set[date] | None = None) -> pl.LazyFrame:
+        """The app's rows on the days that still have their text."""
+        output = self._work.output
+        with_text = {day for day, mark in self._work.input.marks.items() if not mark.sealed}
+        rows = output.scan(with_text if days is None else with_text & days)
+        return rows.filter(pl.col("app").fill_null("") == self._model.app, _STANDS_ALONE)
+
+    def _sample(self) -> pl.DataFrame:
+        """Questions, old and new, with their present topics: a few of each topic, then any."""
+        columns = ("turn_key", "turn_id", "app", "day")
+        stored = self._stored().select(*columns, "topic_id")
+        rows = pl.concat([stored, self._asked.lazy().select(columns)], how="diagonal")
+        place = pl.col("turn_key").rank("ordinal").over("topic_id")
+        chosen = (
+            rows.unique("turn_key", keep="first")
+            .with_columns(pl.col("topic_id").fill_null(NO_TOPIC))
+            .bottom_k(_SAMPLE, by=[place > _FROM_EACH_TOPIC, pl.col("turn_key")])
+            .sort("turn_key")
+        )
+        return self._with_text(chosen.collect())
+
+    @cached_property
+    def _loose(self) -> pl.DataFrame:
+        """The latest earlier rows that may still found a topic."""
+        rows = self._stored(days_around(self._new["day"])).filter("is_loose", fit=self._model.fit)
+        rows = rows.join(self._new.lazy(), "turn_key", "anti")
+        found = self._with_text(
+            rows.top_k(_LOOSE_SAMPLE, by=["time", "turn_key"])
+            .collect()
+            .sort("time", "turn_key", descending=True)
+        )
+        self._space.remember(found.select("question", "embedding").drop_nulls().iter_rows())
+        return found
+
+    def _with_text(self, rows: pl.DataFrame) -> pl.DataFrame:
+        return with_questions(self._work.project, self._work.input, rows).drop_nulls("question")
+
+    def _new_ids(self, count: int) -> list[int]:
+        """Each is dated once it has its turns."""
+        insert = TOPICS.insert().values(app=self._model.app, since=datetime.now(UTC))
+        with self._work.project.state.transaction() as connection:
+            return [
+                connection.execute(insert.returning(TOPICS.c.topic_id)).scalar_one()
+                for _ in range(count)
+            ]
+
+    def _date_topics(self, rows: pl.DataFrame) -> None:
+        """A topic dates from its first typical turn, so that a stray one does not age it."""
+        if not (centres := self._model.centres):
+            return
+        least = pl.DataFrame({"topic_id": centres.ids, "least": centres.typical * _TYPICAL_ENOUGH})
+        typical = rows.join(least, "topic_id").filter(pl.col("similarity") >= pl.col("least"))
+        state = self._work.project.state
+        stored = {
+            row.topic_id: row.since
+            for row in state.read(TOPICS.select().filter_by(app=self._model.app))
+        }
+        with state.transaction() as connection:
+            for topic_id, time in typical.group_by("topic_id").agg(pl.min("time")).iter_rows():
+                if time < stored[topic_id]:
+                    connection.execute(
+                        TOPICS.update().filter_by(topic_id=topic_id).values(since=time)
+                    )

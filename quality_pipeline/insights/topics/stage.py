@@ -1,0 +1,105 @@
+"""`extracted_turns` to `turn_topics`."""
+
+import time
+from datetime import date
+
+import polars as pl
+from msgspec.structs import replace
+
+from quality_pipeline.digests import digest
+from quality_pipeline.insights.topics.forgetting import forget, one_grouper
+from quality_pipeline.insights.topics.models import fits_in
+from quality_pipeline.insights.topics.names import name_topics
+from quality_pipeline.insights.topics.placing import Placing, days_around
+from quality_pipeline.insights.topics.questions import read_questions
+from quality_pipeline.insights.topics.records import unread_topics
+from quality_pipeline.insights.topics.spaces import space_name, space_of
+from quality_pipeline.scoring.backends.local.model_files import ModelError
+from quality_pipeline.scoring.selection import left_out
+from quality_pipeline.warehouse.catalogue import CONVERSATIONS, EXTRACTED_TURNS, TURN_TOPICS
+from quality_pipeline.warehouse.changing import replace_rows
+from quality_pipeline.warehouse.delta import ConflictError, DayMark
+from quality_pipeline.warehouse.project import Project
+from quality_pipeline.warehouse.stages import Stage, Work
+
+_TURNS_AT_ONCE = 100_000
+_RETRY_SECONDS = 600
+_HOLDS_WHILE = ("turn_key", "day", "app", "content_hash", "position", "fit")
+
+
+def _group(work: Work) -> None:
+    groups = [*work.input.day_groups(work.targets, _TURNS_AT_ONCE)]
+    while groups:
+        with one_grouper(work.project):
+            # An erasure may have come first, whose turns this work would still read.
+            if work.project.open(TURN_TOPICS).erasures != work.output.erasures:
+                raise ConflictError("an erasure has changed the topics")
+            try:
+                _group_days(work, groups[-1])
+            except ModelError as error:  # the scores and warnings go on without topics
+                work.progress.notes.append(f"New turns wait for their topics: {error}")
+                retry = int(time.time()) + _RETRY_SECONDS
+                marks = {
+                    day: replace(work.targets[day], not_before=retry)
+                    for days in groups
+                    for day in days
+                }
+                work.output.commit(TURN_TOPICS.empty(), marks)
+                return
+        groups.pop()
+
+
+def _group_days(work: Work, days: list[date]) -> None:
+    project = work.project
+    marks: dict[date, DayMark] = {day: replace(work.targets[day], not_before=None) for day in days}
+    replies = _replies(work, days)
+    stored = work.output.scan(days).select(*_HOLDS_WHILE, "topic_id").collect()
+    new = replies.join(stored, _HOLDS_WHILE, "anti", nulls_equal=True)
+    gone = stored.join(replies, "turn_key", "anti")
+    work.progress.start("Finding topics", new.height)
+    parts = [TURN_TOPICS.empty()]
+    if gone.height:
+        forget(project, gone)
+    if new.height:
+        read = read_questions(project, work.input, work.also_read[CONVERSATIONS], new)
+        for (app,), turns in read.sort("app").group_by(
+            pl.col("app").fill_null(""), maintain_order=True
+        ):
+            parts.append(Placing(work, space_of(project, work.progress), str(app), turns).rows())
+            work.progress.advance(turns.height)
+    rows = pl.concat(parts)
+    earlier = rows.join(new, "turn_key", "anti"), stored.join(new, "turn_key", "semi"), gone
+    old = pl.concat(part.select("turn_key", "day") for part in earlier)
+    # The marks wait for the names, so that a run that is killed between the two is made good.
+    unread = unread_topics(project, {*rows["topic_id"].drop_nulls().unique()})
+    replace_rows(work.output, old, rows, {} if unread else marks)
+    if unread:
+        name_topics(project, unread, days_around(pl.Series(days)))
+        work.output.commit(TURN_TOPICS.empty(), marks)
+
+
+def _replies(work: Work, days: list[date]) -> pl.DataFrame:
+    """The turns that should have a row, each with the values for which that holds."""
+    settings = work.project.settings
+    fits = fits_in(work.project, space_name(settings.topics))
+    members = work.also_read[CONVERSATIONS].scan(days).drop_nulls("position")
+    return (
+        work.input.scan(days)
+        .filter("is_complete", left_out(settings.select).is_null())
+        .select(
+            *("turn_key", "turn_id", "app", "day", "time", "user_id"),
+            pl.col("content_hash").str.head(32),
+            fit=pl.col("app").fill_null("").replace_strict(fits, default=-1, return_dtype=pl.Int64),
+        )
+        .join(members.select("turn_key", "conversation_key", "position"), "turn_key", "left")
+        .with_columns(person=pl.coalesce("user_id", "conversation_key", "turn_key"))
+        .drop("user_id")
+        .collect()
+    )
+
+
+def _fingerprint(project: Project) -> str:
+    return digest(space_name(project.settings.topics), project.settings.select)
+
+
+GROUPING = Stage(EXTRACTED_TURNS, TURN_TOPICS, _fingerprint, _group, also_reads=(CONVERSATIONS,))
