@@ -16,7 +16,7 @@ class Mean(NamedTuple):
     n: int
 
 
-def plus_four(count: int, total: float, total_of_squares: float) -> Mean:
+def plus_four(count: float, total: float, total_of_squares: float) -> Mean:
     """The mean, with the interval of the sample after two zeros and two ones join it.
 
     For scores of 0 or 1 this is the Agresti-Coull interval. Unlike t and the bootstrap it keeps
@@ -26,7 +26,7 @@ def plus_four(count: int, total: float, total_of_squares: float) -> Mean:
     margin = Z_95 * error
     mean = total / count
     low, high = max(centre - margin, 0.0), min(centre + margin, 1.0)
-    return Mean(mean, min(low, mean), max(high, mean), count)
+    return Mean(mean, min(low, mean), max(high, mean), round(count))
 
 
 def chance_of_mean(count: int, total: float, total_of_squares: float, true_mean: float) -> float:
@@ -64,7 +64,7 @@ def sign_test(rises: int, falls: int) -> float:
     return float(binomtest(rises, rises + falls).pvalue) if rises + falls else 1.0
 
 
-def _plus_four_centre(count: int, total: float, total_of_squares: float) -> tuple[float, float]:
+def _plus_four_centre(count: float, total: float, total_of_squares: float) -> tuple[float, float]:
     """The mean and its standard error, after two zeros and two ones join the sample."""
     size = count + 4
     centre = (total + 2) / size

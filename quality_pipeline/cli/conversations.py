@@ -11,18 +11,17 @@ from quality_pipeline.cli.options import (
     Format,
     FormatOption,
     LastDay,
+    Limit,
+    Model,
     OnlyApp,
     ProjectOption,
-    check_span,
+    PromptVersion,
+    Surface,
+    Tag,
+    chosen_filters,
     filter_option,
+    rows_to_list,
 )
-
-TABLE_ROWS = 50
-
-Surface = Annotated[str | None, filter_option("Only this surface.")]
-Model = Annotated[str | None, filter_option("Only this model.")]
-PromptVersion = Annotated[str | None, filter_option("Only this prompt version.")]
-Tag = Annotated[str | None, filter_option("Only what has this tag.")]
 
 
 def conversations(
@@ -49,40 +48,27 @@ def conversations(
     order: Annotated[
         str, typer.Option(help="worst, time, turns, cost, risk, or a metric of conversations.")
     ] = "worst",
-    limit: Annotated[
-        int | None,
-        typer.Option(
-            min=1, max=10**9, help=f"How many to list: {TABLE_ROWS} in a table, else all."
-        ),
-    ] = None,
+    limit: Limit = None,
     form: FormatOption = Format.table,
     project: ProjectOption = HERE,
 ) -> None:
     """List the conversations of the latest 14 days with data, worst first, or read one."""
     from quality_pipeline.cli import conversation_view as view
     from quality_pipeline.extract.conversations.stored import find_conversation
-    from quality_pipeline.reports.browsing import (
-        NO_VALUE,
-        Filters,
-        extent,
-        named_app,
-        searched_days,
-    )
+    from quality_pipeline.reports.browsing import Filters, extent, named_app, searched_days
     from quality_pipeline.reports.conversations import Choice, list_conversations
     from quality_pipeline.reports.dialogue import read_dialogue
     from quality_pipeline.warehouse.project import Project, current_user
 
-    check_span(first, last)
+    filters = chosen_filters(first, last, app, surface, model, prompt_version, tag, tool)
     opened = Project(project)
     if conversation_id is not None:
         members = find_conversation(opened, conversation_id, named_app(app))
         view.print_chat(read_dialogue(opened, members, current_user(), "conversation"), form)
         return
-    app = NO_VALUE if app == "" else app
-    filters = Filters(first, last, app, surface, model, prompt_version, tool=tool, tag=tag)
     choice = Choice((search or "").strip() or None, signal, outcome, state, min_turns, order=order)
     days = searched_days(extent(opened, filters), filters, choice.search)
-    size = limit or (TABLE_ROWS if form is Format.table else None)
+    size = rows_to_list(limit, form)
     rows, total = list_conversations(opened, filters, days, choice, current_user(), size=size)
     view.print_conversations(rows, order, form)
     if not rows:
@@ -106,13 +92,12 @@ def tools(
 ) -> None:
     """Show each tool's calls, errors and loops in the latest 14 days with data."""
     from quality_pipeline.cli.tool_view import print_tools
-    from quality_pipeline.reports.browsing import NO_VALUE, Filters, extent
+    from quality_pipeline.reports.browsing import Filters, extent
     from quality_pipeline.reports.tools import list_tools
     from quality_pipeline.warehouse.project import Project, current_user
 
-    check_span(first, last)
-    opened, app = Project(project), NO_VALUE if app == "" else app
-    filters = Filters(first, last, app, surface, model, prompt_version, tool=tool, tag=tag)
+    filters = chosen_filters(first, last, app, surface, model, prompt_version, tag, tool)
+    opened = Project(project)
     days = extent(opened, filters).days
     rows = list_tools(opened, filters, days, current_user())
     print_tools(rows, days, form)

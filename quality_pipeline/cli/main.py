@@ -24,6 +24,8 @@ from quality_pipeline.cli import (
     run,
     scorers,
     serve,
+    sources,
+    topics,
     triage,
     warnings,
     workers,
@@ -43,7 +45,7 @@ app = typer.Typer(
 for command in (
     *(run.demo, run.init, run.run, run.rejudge, serve.serve),
     *(reports.status, reports.report, reports.explain, reports.sql),
-    *(conversations.conversations, conversations.tools),
+    *(conversations.conversations, conversations.tools, sources.sources),
     *(triage.rate, triage.inbox, triage.dismiss, triage.correct),
     *(replay.replay, replay.promote, replay.fixtures, replay.activate),
     *(erase.erase, erase.upkeep),
@@ -52,6 +54,7 @@ for command in (
     *(workers.move, workers.worker),
 ):
     app.command()(command)
+app.add_typer(topics.app)
 app.add_typer(scorers.app)
 app.add_typer(evals.app)
 context.app.command()(context_compare.compare)

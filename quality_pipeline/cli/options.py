@@ -3,11 +3,16 @@
 from datetime import date
 from enum import StrEnum
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 from quality_pipeline.errors import UsageError
+
+if TYPE_CHECKING:
+    from quality_pipeline.reports.browsing import Filters
+
+_TABLE_ROWS = 50
 
 
 class Format(StrEnum):
@@ -46,6 +51,14 @@ def filter_option(description: str) -> Any:
 
 
 OnlyApp = Annotated[str | None, filter_option("Only this app.")]
+Surface = Annotated[str | None, filter_option("Only this surface.")]
+Model = Annotated[str | None, filter_option("Only this model.")]
+PromptVersion = Annotated[str | None, filter_option("Only this prompt version.")]
+Tag = Annotated[str | None, filter_option("Only what has this tag.")]
+Limit = Annotated[
+    int | None,
+    typer.Option(min=1, max=10**9, help=f"How many to list: {_TABLE_ROWS} in a table, else all."),
+]
 ProjectOption = Annotated[
     Path,
     typer.Option(
@@ -69,3 +82,25 @@ HERE = Path()
 def check_span(first: date | None, last: date | None) -> None:
     if first and last and first > last:
         raise UsageError(f"--from ({first}) is after --to ({last}).")
+
+
+def rows_to_list(limit: int | None, form: Format) -> int | None:
+    return limit or (_TABLE_ROWS if form is Format.table else None)
+
+
+def chosen_filters(
+    first: date | None,
+    last: date | None,
+    app: str | None,
+    surface: str | None,
+    model: str | None,
+    prompt_version: str | None,
+    tag: str | None,
+    tool: str | None = None,
+) -> "Filters":
+    """An empty app stands for the turns that have none."""
+    from quality_pipeline.reports.browsing import NO_VALUE, Filters
+
+    check_span(first, last)
+    app = NO_VALUE if app == "" else app
+    return Filters(first, last, app, surface, model, prompt_version, tool=tool, tag=tag)

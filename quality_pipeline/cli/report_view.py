@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 
 from quality_pipeline.cli.console import counted
 from quality_pipeline.cli.context_view import CONTEXT_FIGURES
+from quality_pipeline.cli.fix_view import print_fixes
 from quality_pipeline.cli.tables import (
     Field,
     estimate,
@@ -60,6 +61,7 @@ def print_report(report: Report) -> None:
         )
     for hint in crowding_hints(crowded_labels([*parts["coverage"], *parts["versions"]])):
         print_text(hint)
+    print_fixes(parts["what_to_fix"], report.days)
     _print_warnings(parts["warnings"], report.rules_are_on)
     is_offline = all(map(is_offline_version, judges))
     metrics = [

@@ -43,7 +43,8 @@ def report(
     form: FormatOption = Format.table,
     project: ProjectOption = HERE,
 ) -> None:
-    """Show warnings, trends, coverage and the worst turns of the latest 14 days with data."""
+    """Show what to fix, warnings, trends and the worst turns of the latest 14 days with data."""
+    from quality_pipeline.cli.fix_view import NOTHING_STANDS_OUT
     from quality_pipeline.cli.formats import write_sections
     from quality_pipeline.cli.report_view import print_context_quality, print_report
     from quality_pipeline.pipeline import days_behind
@@ -55,6 +56,8 @@ def report(
     built = build_report(opened, first, last, app, limit)
     if form is not Format.table:
         write_sections(built.sections, form)
+        if built.days and not built.sections["what_to_fix"]:
+            say(f"What to fix: {NOTHING_STANDS_OUT}")
     elif built.days:
         print_report(built)
     else:

@@ -1,8 +1,9 @@
 """Rows as tables for people."""
 
 from collections.abc import Callable, Iterable, Sequence
-from datetime import datetime
+from datetime import date, datetime
 from decimal import Decimal
+from math import ceil
 from typing import NamedTuple
 
 from rich import box
@@ -17,6 +18,7 @@ from quality_pipeline.spreadsheets import as_text
 ABSENT = "-"
 PREVIEW_CHARACTERS = 120
 _NARROWEST_PROSE = 16
+_BARS, _MOST_BARS = " ▁▂▃▄▅▆▇█", 30
 
 
 class Field(NamedTuple):
@@ -50,6 +52,14 @@ def estimate(heading: str, key: str, spelling: str = ".2f") -> Field:
         return f"{row[key]:{spelling}} ({low:{spelling}}-{high:{spelling}})"
 
     return Field(heading, cell)
+
+
+def bars(by_day: Iterable[Json], key: str, days: Sequence[date]) -> str:
+    """A count on each of the latest days, as a small chart."""
+    counts = {row["day"]: row[key] for row in by_day}
+    most = max(counts.values(), default=0) or 1
+    heights = (counts.get(day, 0) / most for day in days[-_MOST_BARS:])
+    return "".join(_BARS[ceil(height * (len(_BARS) - 1))] for height in heights)
 
 
 def shown(value: object) -> str:

@@ -2,19 +2,16 @@
 
 from collections.abc import Sequence
 from datetime import date
-from math import ceil
 
 from quality_pipeline.cli.formats import write_rows
 from quality_pipeline.cli.options import Format
-from quality_pipeline.cli.tables import Field, estimate, number, plain, print_table, prose
+from quality_pipeline.cli.tables import Field, bars, estimate, number, plain, print_table, prose
 from quality_pipeline.records import Json
 
 _COLUMNS = (
     *("tool", "calls", "errors", "loops", "conversations", "error_rate", "error_rate_low"),
     *("error_rate_high", "commonest_errors", "latest_loops", "days"),
 )
-_BARS = " ▁▂▃▄▅▆▇█"
-_TREND_DAYS = 30
 
 
 def print_tools(tools: Sequence[Json], days: Sequence[date], form: Format) -> None:
@@ -25,7 +22,7 @@ def print_tools(tools: Sequence[Json], days: Sequence[date], form: Format) -> No
         return
     rate = estimate("error rate", "error_rate", ".1%")
     figures = [number("calls"), number("errors"), rate, number("loops"), number("conversations")]
-    trend = Field("errors by day", lambda tool: _trend(tool, days[-_TREND_DAYS:]))
+    trend = Field("errors by day", lambda tool: bars(tool["days"], "errors", days))
     title = f"Tools, {days[0]} to {days[-1]} (UTC). Brackets hold 95% intervals."
     print_table(tools, [plain("tool"), *figures, *([trend] if len(days) > 1 else [])], title)
     if len(tools) == 1:
@@ -45,9 +42,3 @@ def print_tools(tools: Sequence[Json], days: Sequence[date], form: Format) -> No
 
 def _of_each(tools: Sequence[Json], part: str) -> list[Json]:
     return [row | {"tool": tool["tool"]} for tool in tools for row in tool[part]]
-
-
-def _trend(tool: Json, days: Sequence[date]) -> str:
-    errors = {row["day"]: row["errors"] for row in tool["days"]}
-    most = max(errors.values()) or 1
-    return "".join(_BARS[ceil(errors.get(day, 0) / most * (len(_BARS) - 1))] for day in days)

@@ -10,13 +10,13 @@ from quality_pipeline.insights.topics.records import stored_topics
 from quality_pipeline.metric_names import GROUNDEDNESS_METRICS
 from quality_pipeline.records import Json, without_nulls
 from quality_pipeline.reports.metrics import metrics_at
-from quality_pipeline.reports.report import DEFAULT_DAYS
 from quality_pipeline.reports.search import phrase_pattern
 from quality_pipeline.scoring.starts import taken_names
 from quality_pipeline.warehouse.catalogue import DAILY_AGGREGATES
 from quality_pipeline.warehouse.project import Project
 from quality_pipeline.warehouse.query import Queries
 
+DEFAULT_DAYS = 14
 LABELS = ("app", "surface", "model", "prompt_version")
 NO_VALUE = "(none)"  # as a filter, it selects the turns that lack the label; see macros/fits.sql
 MOST_CHOICES = 100

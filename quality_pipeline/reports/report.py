@@ -1,18 +1,20 @@
-"""Trends, coverage, warnings, the worst turns and the unanswered questions."""
+"""What to fix, trends, coverage, warnings, the worst turns and the unanswered questions."""
 
 from datetime import date
+from itertools import islice
 from typing import NamedTuple
 
 from quality_pipeline.context.history import pooled, stored_days
+from quality_pipeline.insights.topics.asking import is_small_talk
 from quality_pipeline.metric_names import DOUBTFUL_FROM, GROUNDEDNESS
 from quality_pipeline.records import Json
+from quality_pipeline.reports.browsing import DEFAULT_DAYS, Filters
+from quality_pipeline.reports.fixes import EXAMPLES, what_to_fix
 from quality_pipeline.reports.metrics import metric_figures, without_unseen_signals
 from quality_pipeline.scoring.selection import REASONS
 from quality_pipeline.warehouse.catalogue import DAILY_AGGREGATES
 from quality_pipeline.warehouse.project import Project, current_user
 from quality_pipeline.warehouse.query import Queries
-
-DEFAULT_DAYS = 14
 
 _OF_A_METRIC = (
     "metric",
@@ -63,19 +65,26 @@ def build_report(
             "worst_turns": queries.rows(
                 "reports/worst_turns", app=app, size=size, doubtful_from=DOUBTFUL_FROM
             ),
-            "unanswered": queries.rows("reports/unanswered", app=app, size=size),
+            "unanswered": _unanswered(queries, app, size),
         }
     samples = stored_days(project, first, last, app, DEFAULT_DAYS)
     sections["context_quality"] = pooled(samples, "app", "planner_version")
     quoted = sections["worst_turns"] + sections["unanswered"]
     project.record_access(current_user(), "report", {(r["app"], r["turn_id"]) for r in quoted})
-    return Report(days, project.settings.judge.enabled, sections)
+    examples = min(size, EXAMPLES)
+    fixes = what_to_fix(project, Filters(app=app), days, current_user(), examples=examples)
+    return Report(days, project.settings.judge.enabled, {"what_to_fix": fixes} | sections)
 
 
 def reasons(queries: Queries, app: str | None = None) -> list[Json]:
     """Why turns have no score, and how many."""
     rows = queries.rows("reports/reasons", app=app)
     return [row | {"meaning": REASONS.get(row["reason"])} for row in rows]
+
+
+def _unanswered(queries: Queries, app: str | None, size: int) -> list[Json]:
+    rows = queries.frame("reports/unanswered", app=app).iter_rows(named=True)
+    return [*islice((row for row in rows if not is_small_talk(row["question"])), size)]
 
 
 def _days_with_data(

@@ -9,7 +9,8 @@ from quality_pipeline.ingest.discovery import folder_files
 from quality_pipeline.monitor.notifiers import unsent
 from quality_pipeline.pipeline import days_behind
 from quality_pipeline.records import Json, without_nulls
-from quality_pipeline.reports.report import DEFAULT_DAYS, reasons
+from quality_pipeline.reports.browsing import DEFAULT_DAYS
+from quality_pipeline.reports.report import reasons
 from quality_pipeline.reports.scorers import scorer_sections
 from quality_pipeline.scoring.backends.providers import judge_version
 from quality_pipeline.warehouse import tombstones

@@ -1,4 +1,4 @@
--- One row for each question most often refused or left without context, however it was typed.
+-- One row for each question that was refused or left without context, however it was typed.
 with unanswered as (
     select
         turn_id,
@@ -27,4 +27,3 @@ from unanswered
 where wording != ''
 group by app, wording
 order by turns desc, wording asc, app asc
-limit $size

@@ -1,0 +1,71 @@
+"""What to fix, for people."""
+
+import shlex
+from collections.abc import Sequence
+from datetime import date
+
+from quality_pipeline.cli.console import counted
+from quality_pipeline.cli.tables import (
+    PREVIEW_CHARACTERS,
+    bars,
+    preview,
+    print_heading,
+    print_pairs,
+    print_text,
+)
+from quality_pipeline.records import Json
+
+NOTHING_STANDS_OUT = "Nothing stands out: no topic, document or cause fails beyond chance."
+
+
+def print_fixes(lines: Sequence[Json], days: Sequence[date]) -> None:
+    print_heading("What to fix")
+    if not lines:
+        print_text(NOTHING_STANDS_OUT)
+    for place, line in enumerate(lines, 1):
+        app = f"{line['app']}: " if line["app"] else ""
+        print_text(preview(f"{place}. {app}{line['title']}", 400))
+        pairs = [("cause", line["cause"]), ("count", _count(line))]
+        if len(days) > 1:
+            chart = bars(line["days"], "bad_turns", days)
+            pairs.append(("trend", f"|{chart}| {line['trend'] or 'too few turns to tell'}"))
+        if line["is_new"]:
+            pairs.append(("new", f"since {line['since']:%Y-%m-%d}"))
+        if line["kind"] == "source" and line["topic"]:
+            pairs.append(("most in", f"{line['topic']} (topic {line['topic_id']})"))
+        pairs += [("example", f"{question(row)} ({row['turn_id']})") for row in line["examples"]]
+        pairs += [("next step", line["next_step"]), ("more", _command(line))]
+        print_pairs(
+            (f"   {name}", preview(text, 600) if name != "trend" else text)
+            for name, text in pairs
+            if text
+        )
+
+
+def question(row: Json) -> str:
+    return preview(row["question"] or "(no text)", PREVIEW_CHARACTERS)
+
+
+def people(number: int) -> str:
+    return "1 person" if number == 1 else f"{number:,} people"
+
+
+def _count(line: Json) -> str:
+    expected = (
+        "5% of the turns outside the other lines"
+        if line["kind"] == "cause"
+        else "the app's rate predicts"
+    )
+    return (
+        f"{line['bad_turns']:,} bad of {counted(line['turns'], 'turn')}, met by "
+        f"{people(line['bad_people'])}; {line['excess']:,.0f} more than {expected}"
+    )
+
+
+def _command(line: Json) -> str | None:
+    if line["kind"] == "topic":
+        return f"quality topics show {line['topic_id']}"
+    if line["kind"] == "source":
+        dashes = "-- " if line["source"].startswith("-") else ""
+        return f"quality sources {dashes}{shlex.quote(line['source'])}"
+    return None

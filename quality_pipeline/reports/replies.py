@@ -1,0 +1,62 @@
+"""The replies of a period with their topics and causes, and the few questions that are needed."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from datetime import date
+
+import polars as pl
+
+from quality_pipeline.records import Json
+from quality_pipeline.reports.browsing import Filters
+from quality_pipeline.warehouse.project import Project
+from quality_pipeline.warehouse.query import Queries
+
+
+class Replies:
+    """`turns` has the columns of reports/replies.sql, and `is_bad`. No app is an empty name."""
+
+    def __init__(self, queries: Queries, filters: Filters) -> None:
+        self.queries = queries
+        self.shown: list[Json] = []
+        rows = queries.frame("reports/replies", **filters.labels, tag=filters.tag)
+        self.turns = rows.with_columns(is_bad=pl.col("cause").is_not_null()).rechunk()
+
+    def with_questions(self, parts: Sequence[pl.DataFrame]) -> list[pl.DataFrame]:
+        """Each part of `turns` with its `question`, null if it has expired. They share one read."""
+        keys = " ".join(key for part in parts for key in part["turn_key"])
+        if not keys:
+            return [part.with_columns(question=pl.lit(None, pl.String)) for part in parts]
+        read = self.queries.frame("reports/questions", turn_keys=keys)
+        return [part.join(read, "turn_key", "left", maintain_order="left") for part in parts]
+
+    def quote(self, turns: pl.DataFrame, columns: Sequence[str] = ("cause",)) -> list[Json]:
+        """Turns with questions as rows to show, which go to `body_access`."""
+        rows = turns.select("turn_id", pl.col("app").replace("", None), "question", *columns)
+        self.shown += (quoted := rows.to_dicts())
+        return quoted
+
+
+@contextmanager
+def read_replies(
+    project: Project, filters: Filters, days: list[date], actor: str = "", purpose: str = ""
+) -> Iterator[Replies]:
+    with Queries(project, days) as queries:
+        yield (replies := Replies(queries, filters))
+    shown = {(row["app"], row["turn_id"]) for row in replies.shown if row["question"]}
+    project.record_access(actor, purpose, shown)
+
+
+def examples_of(turns: pl.DataFrame, size: int, cause: str | None = None) -> pl.DataFrame:
+    """Turns that read well alone: of this cause, typical of their topic, from different people."""
+    order = (
+        pl.col("cause").ne_missing(cause) if cause else pl.repeat(False, pl.len()),
+        pl.col("is_small_talk").fill_null(False),
+        pl.col("is_follow_up"),
+        -pl.col("similarity").fill_null(0),
+        pl.col("turn_key"),
+    )
+    ranked = turns.sort(order)
+    # The same question has the same similarity, so that tells repeats apart with no text read.
+    is_repeat = ~pl.col("similarity").is_first_distinct() & pl.col("similarity").is_not_null()
+    later = order[0], order[1], is_repeat, ~pl.col("person").is_first_distinct()
+    return ranked.sort(later, maintain_order=True).head(size)

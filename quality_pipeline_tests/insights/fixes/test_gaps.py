@@ -1,0 +1,67 @@
+import pytest
+
+from quality_pipeline.insights.gaps import SAMPLE, judge_gap, sample_of
+from quality_pipeline_tests.insights.fixes.frames import frame, some
+
+GIFTS = [
+    f"{opening} {subject}?"
+    for opening in ("How do I redeem", "Where can I buy", "Can I return", "Who sells")
+    for subject in ("a gift voucher", "gift vouchers", "my gift voucher")
+]
+PARCELS = [
+    f"{opening} {subject}?"
+    for opening in ("When will you deliver", "How do I track", "Who lost", "Where is")
+    for subject in ("a delayed parcel", "delayed parcels", "my delayed parcel")
+]
+FOUND = {"sources": ["faq.md", "post.md"], "useful_sources": ["post.md"]}
+
+
+def asked(questions, cause=None, **fields):
+    fields = ({} if cause else FOUND) | fields
+    return [some(1, 1, cause, question=question, **fields)[0] for question in questions]
+
+
+def verdict(rows):
+    return judge_gap(sample_of(frame(rows), stands_out=False))[:2]
+
+
+def test_a_subject_that_always_fails_is_a_gap_in_a_mixed_topic():
+    assert verdict(asked(GIFTS, "retrieval") + asked(PARCELS)) == (True, None)
+
+
+@pytest.mark.parametrize("copies", [1, 5, 40])
+def test_questions_that_fail_half_of_the_time_have_a_document(copies):
+    assert verdict((asked(PARCELS, "retrieval") + asked(PARCELS)) * copies) == (False, "post.md")
+
+
+@pytest.mark.parametrize("copies", range(20, 26))
+def test_all_copies_of_a_question_speak_for_it(copies):
+    rows = asked(PARCELS[:1], "retrieval") * 2 + asked(PARCELS[:1])
+    assert verdict(rows * copies) == (False, "post.md")
+
+
+def test_an_ignored_answer_shows_that_the_document_exists():
+    rows = asked(PARCELS, "retrieval") + asked(PARCELS, "generation", **FOUND)
+    assert verdict(rows) == (False, "post.md")
+
+
+def test_a_question_asked_back_is_no_answer():
+    assert verdict(asked(GIFTS, "retrieval") + asked(GIFTS, asks_back=True)) == (True, None)
+
+
+def test_a_gap_takes_several_people_and_a_large_part_of_the_topic():
+    assert verdict(asked(GIFTS, "retrieval", person=1)) == (False, None)
+    assert verdict(asked(GIFTS, "retrieval") + asked(PARCELS) * 10) == (False, None)
+
+
+def test_other_causes_make_no_gap():
+    assert verdict(asked(GIFTS, "tool") + asked(GIFTS, "unclear")) == (False, None)
+
+
+def test_with_no_text_the_share_decides():
+    assert verdict(asked([None] * 18, "retrieval") + asked([None] * 2)) == (True, None)
+    assert verdict(asked([None] * 10, "retrieval") + asked([None] * 10)) == (False, "post.md")
+
+
+def test_a_large_topic_is_judged_by_a_sample():
+    assert sample_of(frame(asked(GIFTS, "retrieval") * 100), stands_out=True).height == SAMPLE
