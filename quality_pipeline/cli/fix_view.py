@@ -25,7 +25,7 @@ def print_fixes(lines: Sequence[Json], days: Sequence[date]) -> None:
     for place, line in enumerate(lines, 1):
         app = f"{line['app']}: " if line["app"] else ""
         print_text(preview(f"{place}. {app}{line['title']}", 400))
-        pairs = [("cause", line["cause"]), ("count", _count(line))]
+        pairs = [("cause", line["cause"]), ("bad turns", _count(line))]
         if len(days) > 1:
             chart = bars(line["days"], "bad_turns", days)
             pairs.append(("trend", f"|{chart}| {line['trend'] or 'too few turns to tell'}"))
@@ -51,15 +51,13 @@ def people(number: int) -> str:
 
 
 def _count(line: Json) -> str:
-    expected = (
-        "5% of the turns outside the other lines"
-        if line["kind"] == "cause"
-        else "the app's rate predicts"
+    count = (
+        f"{line['bad_turns']:,} of {counted(line['turns'], 'turn')} "
+        f"({line['bad_turns'] / line['turns']:.0%}), met by {people(line['bad_people'])}"
     )
-    return (
-        f"{line['bad_turns']:,} bad of {counted(line['turns'], 'turn')}, met by "
-        f"{people(line['bad_people'])}; {line['excess']:,.0f} more than {expected}"
-    )
+    if line["kind"] == "cause":
+        return count
+    return f"{count}; {line['excess']:,.0f} more than the app's rate predicts"
 
 
 def _command(line: Json) -> str | None:
