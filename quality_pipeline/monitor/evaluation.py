@@ -4,21 +4,13 @@ from collections.abc import Iterator, Sequence
 from datetime import UTC, date, datetime, time, timedelta
 from typing import Any
 
-from msgspec.structs import replace
-
 from quality_pipeline.config.rules import LONGEST_BASELINE_DAYS
 from quality_pipeline.metric_names import GROUNDEDNESS_METRICS
+from quality_pipeline.monitor.evidence import with_evidence
 from quality_pipeline.monitor.figures.period import Period
-from quality_pipeline.monitor.figures.slices import DIMENSIONS
-from quality_pipeline.monitor.firings import (
-    EXAMPLES,
-    RULE_FAILED,
-    DayOfFirings,
-    Firing,
-    by_day,
-    overlap,
-)
+from quality_pipeline.monitor.firings import RULE_FAILED, DayOfFirings, Firing, by_day, overlap
 from quality_pipeline.monitor.rules import DAY_RULES, TIMED_RULES, Rule
+from quality_pipeline.monitor.topics import PresentTopics
 from quality_pipeline.scoring.metrics import project_metrics
 from quality_pipeline.warehouse.catalogue import EXTRACTED_TURNS
 from quality_pipeline.warehouse.outages import raise_if_outage
@@ -35,6 +27,7 @@ def evaluate_days(
     """Oldest first, since a day's baseline leaves out what fired before it. Stores nothing."""
     rules = [rule for rule in DAY_RULES if rule.is_on(project.settings)]
     found: list[DayOfFirings] = []
+    earlier = [*map(PresentTopics(project).followed, earlier)]
     metrics = {
         n: m
         for n, m in project_metrics(project).items()
@@ -53,7 +46,7 @@ def evaluate_days(
                 with_groundedness=not metrics.keys().isdisjoint(GROUNDEDNESS_METRICS),
             )
             period = Period(queries, project.settings.rules, sorted(group), known, metrics)
-            found += _with_examples(queries, [*_evaluate_period(period, rules)])
+            found += with_evidence(period, [*_evaluate_period(period, rules)])
     return found
 
 
@@ -103,18 +96,3 @@ def _guarded(
             facts={"error": type(error).__name__},  # its message could quote a conversation
         )
         return [failure]
-
-
-def _with_examples(queries: Queries, days: list[DayOfFirings]) -> list[DayOfFirings]:
-    firings = [firing for day in days for firing in day]
-    wanted = [
-        {key: firing.scope.get(key) for key in (*DIMENSIONS, "tool")}
-        | {"number": number, "metric": firing.metric, "judge_version": firing.judge_version}
-        | {"is_score": "metric" in firing.scope}
-        | {"window_start": firing.window_start, "window_end": firing.window_end}
-        for number, firing in enumerate(firings)
-    ]
-    rows = queries.rows("rules/examples", wanted=wanted, size=EXAMPLES) if wanted else []
-    for row in rows:
-        firings[row["number"]] = replace(firings[row["number"]], turn_ids=row["turn_ids"])
-    return [*map(DayOfFirings, firings[::2], firings[1::2])]

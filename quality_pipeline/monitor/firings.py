@@ -8,9 +8,9 @@ from typing import Literal, NamedTuple
 import msgspec
 from msgspec.structs import replace
 
-from quality_pipeline.languages import language
+from quality_pipeline.languages import Language, language
 from quality_pipeline.metric_names import is_on_topic
-from quality_pipeline.records import Json
+from quality_pipeline.records import Cause, Json
 
 Severity = Literal["warning", "critical"]
 Scope = dict[str, str]  # such as {"app": "shop", "model": "m"}; a turn with no app has the app ""
@@ -19,6 +19,29 @@ EXAMPLES = 3
 RULE_FAILED = "rule_failed"
 # A turn can have several of these, so two values do not set two slices apart.
 _MANY_VALUED = ("tag", "source")
+# These rules count a cause's own events, so there is nothing to work out.
+_CAUSE_OF_RULE: dict[str, Cause] = {
+    "retrieval_empty": "retrieval",
+    "tool_error_rate": "tool",
+    "provider_throttling": "provider",
+}
+
+
+class Baseline(msgspec.Struct, frozen=True):
+    """The turns of this slice on these days, up to the start of a firing's window."""
+
+    scope: Scope
+    days: list[date]
+
+
+class Diagnosis(msgspec.Struct, frozen=True):
+    """The cause that accounts for a firing, and the counts that say so."""
+
+    cause: Cause
+    turns: int  # in the window; with no baseline, only its ungrounded ones
+    counts: dict[Cause, int]  # the commonest first
+    baseline_turns: int = 0
+    baseline_count: int = 0  # of that cause
 
 
 class Firing(msgspec.Struct, frozen=True, kw_only=True):
@@ -39,6 +62,9 @@ class Firing(msgspec.Struct, frozen=True, kw_only=True):
     within_noise: bool = False  # sampling can explain it, so it opens no incident
     began: datetime | None = None  # when the unbroken run of firings that this one ends began
     lingered_until: datetime | None = None  # the last later window that fired within noise
+    compared_with: Baseline | None = None
+    diagnosis: Diagnosis | None = None
+    main_topic: int | None = None  # of a tag or source, the topic that has most of its turns
 
     @property
     def window(self) -> timedelta:
@@ -64,6 +90,14 @@ class Firing(msgspec.Struct, frozen=True, kw_only=True):
     @property
     def subject(self) -> str:
         return subject_of(self.scope)
+
+    @property
+    def topic_id(self) -> int | None:
+        return int(self.scope["topic"]) if "topic" in self.scope else self.main_topic
+
+    @property
+    def cause(self) -> Cause | None:
+        return self.diagnosis.cause if self.diagnosis else _CAUSE_OF_RULE.get(self.rule)
 
     @property
     def badness(self) -> tuple[bool, bool, float]:
@@ -92,20 +126,53 @@ class Firing(msgspec.Struct, frozen=True, kw_only=True):
         return self
 
     def words(self, code: str) -> dict[str, str]:
-        say = language(code).say
+        spoken = language(code)
         values = msgspec.structs.asdict(self) | self.scope | self.facts | {"subject": self.subject}
         values.setdefault("level", "turn")
         values["slice"] = subject_of(self.slice)
         if is_on_topic(self.metric, self.judge_version):
             values["metric"] = "on_topic"
         keys = [self.message or self.rule]
+        keys += ["main_topic"] if self.main_topic is not None else []
+        if self.diagnosis:
+            key, figures = _told(self.diagnosis, spoken)
+            keys, values = [*keys, key], values | figures
         keys += ["within_noise"] if self.within_noise else []
         keys += ["examples"] if self.turn_ids else []
-        advice = ("notice", "wait") if self.within_noise else ("next_step", self.rule)
         return {
-            "detail": " ".join(say("detail", key, values) for key in keys),
-            "next_step": say(*advice, values),
+            "detail": " ".join(spoken.say("detail", key, values) for key in keys),
+            "next_step": spoken.say(*self._advice(), values),
         }
+
+    def _advice(self) -> tuple[str, str]:
+        """The table and key of its next step."""
+        cause = self.diagnosis.cause if self.diagnosis else "unclear"
+        if self.within_noise:
+            return "notice", "wait"
+        is_new_topic = "topic" in self.scope and self.facts.get("baseline") == "app"
+        if is_new_topic and self.rule == "quality_drop" and cause in ("retrieval", "unclear"):
+            return "remedy", f"new_topic_{cause}"
+        return ("next_step", self.rule) if cause == "unclear" else ("remedy", cause)
+
+
+def _told(found: Diagnosis, spoken: Language) -> tuple[str, Json]:
+    """The key of the sentence that gives a diagnosis, and its figures."""
+    counts = [
+        spoken.say("detail", "cause_count", {"cause": c, "count": n})
+        for c, n in found.counts.items()
+    ]
+    if found.cause == "unclear":
+        return ("cause_unclear" if counts else "cause_unseen"), {"by_cause": counts}
+    count = found.counts[found.cause]
+    figures = {"cause": found.cause, "cause_turns": count, "among": found.turns}
+    if not found.baseline_turns:
+        return "cause_of_most", figures
+    return "cause_grew", figures | {
+        "share": count / found.turns,
+        "earlier": found.baseline_count,
+        "earlier_among": found.baseline_turns,
+        "earlier_share": found.baseline_count / found.baseline_turns,
+    }
 
 
 class DayOfFirings(NamedTuple):

@@ -22,6 +22,7 @@ from quality_pipeline.monitor.silences import (
     silenced_until,
     silences_in,
 )
+from quality_pipeline.monitor.topics import PresentTopics
 from quality_pipeline.records import Json
 from quality_pipeline.warehouse.project import Project
 from quality_pipeline.warehouse.state_tables import INCIDENTS
@@ -45,12 +46,13 @@ def update_incidents(
     oldest = min((firing.window_end for firing in current), default=now)
     wanted = INCIDENTS.select().where(_IS_UNRESOLVED | (INCIDENTS.c.last_window_end >= oldest))
     blind = {firing.subject for firing in current if firing.rule == RULE_FAILED}
+    is_about = PresentTopics(project).is_about
     with project.state.transaction() as connection:
         known = [row._asdict() for row in connection.execute(wanted.order_by(INCIDENTS.c.id))]
         firing_ids: set[int] = set()
         clear = [firing for firing in current if not firing.within_noise]
         for firing in sorted(clear, key=lambda f: (f.window_end, f.badness), reverse=True):
-            same = [incident for incident in known if firing.is_about(firing_of(incident))]
+            same = [incident for incident in known if is_about(firing, firing_of(incident))]
             live = [incident for incident in same if incident["status"] != "resolved"]
             if not live and any(i["last_window_end"] >= firing.window_end for i in same):
                 continue  # a person has resolved it, and nothing newer has come
@@ -62,7 +64,7 @@ def update_incidents(
             firing_ids.update(incident["id"] for incident in live)
         for firing in (firing for firing in current if firing.within_noise):
             alike = (i for i in known if i["evidence"]["metric"] == firing.metric)
-            firing_ids.update(i["id"] for i in alike if firing.is_about(firing_of(i)))
+            firing_ids.update(i["id"] for i in alike if is_about(firing, firing_of(i)))
         for incident in known:
             is_over = incident["id"] not in firing_ids and incident["rule"] not in blind
             if may_resolve and is_over and incident["status"] != "resolved":
@@ -75,13 +77,15 @@ def list_incidents(project: Project, *, with_resolved: bool = False) -> list[Jso
         ~_IS_UNRESOLVED, INCIDENTS.c.severity, INCIDENTS.c.id.desc()
     )
     rows = project.state.read(query if with_resolved else query.where(_IS_UNRESOLVED))
-    silences = list_silences(project)
+    silences, topics = list_silences(project), PresentTopics(project)
     return [
         {key: value for key, value in incident.items() if key != "token"}
         | {"silenced_until": silenced_until(incident, silences)}
         # A window can close after the firing on its first turns has opened the incident.
-        | {"began_at": min(firing_of(incident).onset, incident["opened_at"])}
+        | {"began_at": min(firing.onset, incident["opened_at"])}
+        | topics.shown(firing)
         for incident in (row._asdict() for row in rows)
+        for firing in [firing_of(incident)]
     ]
 
 
@@ -99,11 +103,12 @@ def resolve(project: Project, incident_id: int, actor: str) -> None:
 
 def reopen(project: Project, incident_id: int, actor: str, status: Unresolved = "open") -> None:
     """Undo `resolve` or `acknowledge`. Whoever heard that it was resolved hears that it is back."""
+    topics = PresentTopics(project)
     with project.state.transaction() as connection:
         incident = _stored(connection, incident_id)
         was_resolved = incident["status"] == "resolved"
         if was_resolved:
-            _require_no_successor(connection, incident)
+            _require_no_successor(connection, incident, topics)
         _change(connection, incident, status=status, resolved_at=None, changed_by=actor)
         if not (was_resolved and incident["notified_severity"]):
             return
@@ -223,10 +228,10 @@ def _unresolved(connection: sa.Connection, incident_id: int) -> Json:
     return incident
 
 
-def _require_no_successor(connection: sa.Connection, incident: Json) -> None:
+def _require_no_successor(connection: sa.Connection, incident: Json, topics: PresentTopics) -> None:
     live = connection.execute(INCIDENTS.select().where(_IS_UNRESOLVED)).all()
     for other in (row._asdict() for row in live):
-        if firing_of(incident).is_about(firing_of(other)):
+        if topics.is_about(firing_of(incident), firing_of(other)):
             raise UsageError(
                 f"incident {incident['id']} stays resolved, since incident {other['id']} "
                 "is open for the same trouble."

@@ -8,6 +8,7 @@ import msgspec
 
 from quality_pipeline.languages import language
 from quality_pipeline.monitor.firings import Firing, Severity
+from quality_pipeline.records import Cause
 
 Event = Literal["opened", "worse", "resolved", "test"]
 
@@ -29,6 +30,8 @@ class Notice(msgspec.Struct, frozen=True, kw_only=True):
     threshold: float | None = None
     window_end: datetime
     turn_ids: list[str] = []
+    topic_id: int | None = None  # its name is looked up when the notice is sent, and never stored
+    cause: Cause | None = None
 
 
 def notice_of(
@@ -63,6 +66,8 @@ def notice_of(
         threshold=firing.threshold,
         window_end=firing.window_end,
         turn_ids=[] if is_over else firing.turn_ids,
+        topic_id=firing.topic_id,
+        cause=firing.cause,
     )
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
+from itertools import compress
 from statistics import NormalDist
 from typing import NamedTuple
 
@@ -9,17 +10,19 @@ import numpy as np
 from numpy.typing import NDArray
 
 from quality_pipeline.config.rules import ShiftSettings
-from quality_pipeline.monitor.figures.slices import DIMENSIONS, JUDGED, Numbers, SliceWindows
-from quality_pipeline.monitor.firings import Firing, Scope, overlap, severity_at
+from quality_pipeline.monitor.figures.slices import JUDGED, SLICE_KEYS, Numbers, SliceWindows
+from quality_pipeline.monitor.firings import Baseline, Firing, Scope, overlap, severity_at
 from quality_pipeline.scoring.metrics import level_of
 from quality_pipeline.stats import plus_four
 
-# A new one of these replaces the old, and should be as good. A new tag may just be a harder topic.
+# A new one of these replaces the old, and should be as good. Other new labels may just be harder.
 _RELEASED = ("model", "prompt_version")
 # In units of deviance: how much better a slice must explain the change for each further condition.
 _COST_OF_A_CONDITION = 8.0
 _COST_OF_A_NEW_ONE = -1.0
 _NEARLY_ALL = 0.9
+_SHARE_FOR_TOPICS = 0.5  # of `significance`, on top of what the other slices have
+_MOST_TOPICS = 3  # more than this many at once are one trouble
 _TINY = 1e-9
 
 
@@ -32,6 +35,7 @@ class _Slices(NamedTuple):
     borrowed: Numbers  # conditions with no history, whose baseline is that of the rest
     may_fire: NDArray[np.bool_]
     origins: list[int]  # for each, a slice of one app that it holds
+    lenders: NDArray[np.intp]  # for each of one app, the slice whose baseline it has
 
 
 def find_shifts(windows: SliceWindows, rule: str, settings: ShiftSettings) -> Iterator[Firing]:
@@ -50,17 +54,20 @@ def find_shifts(windows: SliceWindows, rule: str, settings: ShiftSettings) -> It
     conditions = np.array([len(scope) for scope in slices.scopes])[:, None, None]
     cost = (conditions - slices.borrowed) * _COST_OF_A_CONDITION
     merit = np.where(has_moved, fit - cost - slices.borrowed * _COST_OF_A_NEW_ONE, -np.inf)
-    for window, tests in enumerate((has_counts & slices.may_fire).sum(axis=(0, 2))):
-        # Bonferroni's correction: the chance of a false alarm is shared among all the tests.
-        limit = NormalDist().inv_cdf(settings.significance / max(tests, 1) / windows.families) ** 2
+    is_topic = np.array(["topic" in scope for scope in slices.scopes])
+    for window, tests in enumerate((has_counts & slices.may_fire).sum(axis=2).T):
+        limits = _limits(tests, is_topic, settings.significance / windows.families)
         fired = evidence[:, window] * slices.may_fire[:, window]
+        fired *= fired > limits[:, None]
         is_free = np.ones(len(slices.scopes), dtype=bool)
-        while fired.max() > limit:
+        while fired.any():
             first, metric = map(int, np.unravel_index(fired.argmax(), fired.shape))
             rivals = is_free & _touching(slices.scopes, slices.scopes[first])
             best = int(np.where(rivals, merit[:, window, metric], -np.inf).argmax())
             moved = (change * has_moved * is_free[:, None, None])[:, window, metric]
-            best = _narrowed(best, slices.scopes, slices.now[:, window, metric], moved, limit)
+            best = _narrowed(best, slices.scopes, slices.now[:, window, metric], moved, limits)
+            if is_topic[best]:
+                best = _widened(best, slices.scopes, fired.any(axis=1), moved > 0)
             firing = _firing(windows, slices, (best, window, metric), rule, settings, fit)
             yield firing
             # Only a slice that shares no turn with this one can be a second trouble.
@@ -68,12 +75,34 @@ def find_shifts(windows: SliceWindows, rule: str, settings: ShiftSettings) -> It
             fired = fired * is_free[:, None]
 
 
+def _limits(tests: NDArray[np.intp], is_topic: NDArray[np.bool_], chance: float) -> Numbers:
+    """By slice, the evidence that it must pass, after Bonferroni's correction.
+
+    Topics share a chance of their own, so that their number costs the other slices no power.
+    """
+    of_topics, of_others = (
+        NormalDist().inv_cdf(chance * share / max(tests[family].sum(), 1)) ** 2
+        for family, share in ((is_topic, _SHARE_FOR_TOPICS), (~is_topic, 1))
+    )
+    return np.where(is_topic, of_topics, of_others)
+
+
+def _widened(
+    place: int, scopes: Sequence[Scope], has_fired: NDArray[np.bool_], has_moved: NDArray[np.bool_]
+) -> int:
+    """The app in place of its topic, if many of its topics fired and it has moved itself."""
+    app = {"app": scopes[place]["app"]}
+    fired = [s for s in compress(scopes, has_fired) if "topic" in s and s["app"] == app["app"]]
+    whole = scopes.index(app)
+    return whole if len(fired) > _MOST_TOPICS and has_moved[whole] else place
+
+
 def _is_bad_to_fall(windows: SliceWindows, metric: str) -> bool:
     return windows.own.higher_is_better if windows.own else metric in JUDGED
 
 
 def _narrowed(
-    place: int, scopes: Sequence[Scope], now: Numbers, change: Numbers, limit: float
+    place: int, scopes: Sequence[Scope], now: Numbers, change: Numbers, limits: Numbers
 ) -> int:
     """The part of a slice that holds nearly all its change and stands out from the rest of it.
 
@@ -85,11 +114,12 @@ def _narrowed(
         n for n in np.flatnonzero(holds_it).tolist() if scopes[place].items() < scopes[n].items()
     ]
     contrast, _ = _deviances(now[parts], now[place] - now[parts], 0)
-    if not (contrast > limit).any():
+    stands_out = contrast > limits[parts]
+    if not stands_out.any():
         return place
     cost = np.array([len(scopes[part]) for part in parts]) * _COST_OF_A_CONDITION
-    best = parts[np.where(contrast > limit, contrast - cost, -np.inf).argmax()]
-    return _narrowed(best, scopes, now, change, limit)
+    best = parts[np.where(stands_out, contrast - cost, -np.inf).argmax()]
+    return _narrowed(best, scopes, now, change, limits)
 
 
 def _with_baselines(windows: SliceWindows, min_count: int) -> _Slices:
@@ -106,7 +136,7 @@ def _with_baselines(windows: SliceWindows, min_count: int) -> _Slices:
         if key not in _RELEASED:
             may_fire &= ~borrows
     baseline = np.take_along_axis(before, source[..., None], axis=0)
-    return _Slices(scopes, now, baseline, borrowed, may_fire, [*range(len(scopes))])
+    return _Slices(scopes, now, baseline, borrowed, may_fire, [*range(len(scopes))], source)
 
 
 @lru_cache(maxsize=1)  # most days have the slices of the day before
@@ -125,9 +155,9 @@ def _relatives(
             key,
             np.array([key in dict(scope) for scope in scopes]),
             keeping({"app", key}),
-            keeping({*DIMENSIONS} - {key}),
+            keeping({*SLICE_KEYS} - {key}),
         )
-        for key in DIMENSIONS[1:]
+        for key in SLICE_KEYS[1:]
     ]
 
 
@@ -159,6 +189,7 @@ def _across_apps(slices: _Slices) -> _Slices:
         np.concatenate([slices.borrowed, np.minimum.reduceat(slices.borrowed[order], starts)]),
         np.concatenate([slices.may_fire, np.logical_and.reduceat(slices.may_fire[order], starts)]),
         [*slices.origins, *(places[0] for places in groups.values())],
+        slices.lenders,
     )
 
 
@@ -202,12 +233,13 @@ def _firing(
     after, before = plus_four(round(count), total, squares), float(_mean(slices.before[at]))
     fell = _is_bad_to_fall(windows, windows.metrics[metric])
     named = {"metric": windows.own.name} if windows.own else {}
+    origin, scope = slices.origins[place], slices.scopes[place]
+    lender = int(slices.lenders[origin, window, metric])
+    kept = {key: value for key, value in scope.items() if key in slices.scopes[lender]}
+    yesterday = windows.days[0]
     return Firing(
         rule=rule,
-        scope=_with_place(
-            slices.scopes[place], slices.scopes, slices.now[:, window, metric, 0], count
-        )
-        | named,
+        scope=_with_place(scope, slices.scopes, slices.now[:, window, metric, 0], count) | named,
         window_end=windows.ends[window],
         metric=windows.metrics[metric],
         value=round(after.mean, 9),
@@ -225,7 +257,8 @@ def _firing(
         }
         | ({"level": level_of(windows.own, windows.judge_version)} if windows.own else {}),
         judge_version=windows.judge_version if fell or named else None,
-        baseline_days=windows.baseline_days[slices.origins[place]],
+        baseline_days=[day for day in windows.days_of(origin) if day < yesterday] or [yesterday],
+        compared_with=Baseline(kept, windows.days_of(lender)),
         strength=round(float(fit[at]), 3),
     )
 

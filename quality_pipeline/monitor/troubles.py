@@ -7,6 +7,7 @@ from typing import NamedTuple
 from quality_pipeline.monitor.figures.slices import JUDGED
 from quality_pipeline.monitor.firings import Firing, Severity, overlap
 from quality_pipeline.monitor.incidents import firing_of
+from quality_pipeline.monitor.topics import in_topic
 from quality_pipeline.records import Json
 
 _THRESHOLD_RULES = ("rag_low_faithfulness", "rag_ungrounded_spike")
@@ -46,7 +47,7 @@ def troubles_of(incidents: Iterable[Json]) -> list[Trouble]:
     """Of unresolved incidents. Critical ones come first, and then those that name a cause."""
     found: list[tuple[Firing, Trouble]] = []
     for incident in sorted(incidents, key=_rank):
-        firing = firing_of(incident)
+        firing = in_topic(firing_of(incident), incident["topic_id"])
         if known := next((trouble for cause, trouble in found if _explains(cause, firing)), None):
             known.incidents.append(incident)
         else:
@@ -63,6 +64,8 @@ def _rank(incident: Json) -> tuple[int, bool]:
 def _explains(cause: Firing, effect: Firing) -> bool:
     if not overlap(cause.scope, effect.scope):
         return False
+    if cause.rule == effect.rule and "topic" in cause.scope and cause.scope == effect.scope:
+        return True  # a person has merged their topics
     if effect.rule in _THRESHOLD_RULES:
         return cause.metric in JUDGED
     if effect.rule == "score_threshold":

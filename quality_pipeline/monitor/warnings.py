@@ -17,7 +17,7 @@ from quality_pipeline.warehouse.stages import Stage, Work
 from quality_pipeline.warehouse.state import upsert
 from quality_pipeline.warehouse.state_tables import TIMED_WARNINGS
 
-_RULES_REVISION = 5  # raise it when a rule or its SQL changes
+_RULES_REVISION = 6  # raise it when a rule or its SQL changes
 
 
 def stored_firings(table: StoredTable, column: str = "evidence") -> list[Firing]:

@@ -23,6 +23,7 @@ select
     turns.prompt_version,
     turns.tag,
     turns.source,
+    turns.topic,
     max(given.scored_at) as judged_at,
     moments(given.value) as value
 from stored.turn_slices as turns

@@ -8,6 +8,7 @@ select
     prompt_version,
     tag,
     source,
+    topic,
     max(judged_at) as judged_at,
     moments(faithfulness) as faithfulness,
     moments(answer_relevancy) as answer_relevancy,
@@ -18,4 +19,4 @@ select
     moments(parse_failure_rate) as parse_failure_rate
 from stored.turn_slices
 where is_answer
-group by hour, judge_version, app, surface, model, prompt_version, tag, source
+group by hour, judge_version, app, surface, model, prompt_version, tag, source, topic

@@ -19,6 +19,7 @@ with outcomes as (
         judged.faithfulness,
         judged.answer_relevancy,
         judged.context_precision,
+        placed.topic_id::text as topic,
         coalesce(turns.app, '') as app,
         list_distinct(turns.tags) as tags,
         date_trunc('hour', turns.time) as hour,
@@ -30,6 +31,7 @@ with outcomes as (
         not turns.had_context as lacks_context
     from stored.extracted_turns as turns
     left join judged_scores as judged on turns.turn_key = judged.turn_key
+    left join turn_topics as placed on turns.turn_key = placed.turn_key
     where coalesce(judged.reason, '') not in ('own_call', 'not_selected')
 )
 

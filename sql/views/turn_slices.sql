@@ -9,7 +9,7 @@ with answers as (
 -- Each choice among surface, model and prompt version, as three bits.
 by_release as (
     select
-        answers.* replace (
+        answers.* exclude (topic) replace (
             if(choices.bits & 1 > 0, answers.surface, null) as surface,
             if(choices.bits & 2 > 0, answers.model, null) as model,
             if(choices.bits & 4 > 0, answers.prompt_version, null) as prompt_version
@@ -24,30 +24,38 @@ by_release as (
 
 labelled as (
     select
-        * exclude (surface, model, prompt_version),
+        * exclude (surface, model, prompt_version, topic),
         unnest(tags) as tag
     from answers
     union all by name
     select
-        * exclude (surface, model, prompt_version),
+        * exclude (surface, model, prompt_version, topic),
         unnest(sources) as source
     from answers
+    union all by name
+    select * exclude (surface, model, prompt_version)
+    from answers
+    where topic is not null
 ),
 
--- Sources can be as many as turns, so each day keeps only an app's busiest tags and sources.
+-- Sources can be as many as turns, so each day keeps only an app's busiest labels of each kind.
+-- An app's topics are limited in number, so every large one is kept too.
 common_labels as (
     select
         app,
         tag,
         source,
+        topic,
         day
     from labelled
-    group by app, tag, source, day
+    group by app, tag, source, topic, day
     having count(*) >= 3
     qualify
         row_number() over (
-            partition by app, day, tag is null order by count(*) desc, tag asc, source asc
+            partition by app, day, tag is null, source is null
+            order by count(*) desc, tag asc, source asc, topic asc
         ) <= 100
+        or (topic is not null and count(*) >= 50)
 )
 
 select * from by_release
@@ -60,3 +68,4 @@ semi join common_labels
         and labelled.day = common_labels.day
         and labelled.tag is not distinct from common_labels.tag
         and labelled.source is not distinct from common_labels.source
+        and labelled.topic is not distinct from common_labels.topic

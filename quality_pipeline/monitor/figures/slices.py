@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from datetime import UTC, date, datetime, time, timedelta
+from itertools import compress
 from typing import NamedTuple
 
 import numpy as np
@@ -14,7 +15,8 @@ from quality_pipeline.monitor.figures.period import Period
 from quality_pipeline.monitor.firings import Firing, Scope, overlap
 from quality_pipeline.scoring.scorer import Metric
 
-DIMENSIONS = ("app", "surface", "model", "prompt_version", "tag", "source")
+DIMENSIONS = ("app", "surface", "model", "prompt_version", "tag", "source")  # that a log gives
+SLICE_KEYS = (*DIMENSIONS, "topic")
 JUDGED = ("faithfulness", "answer_relevancy", "context_precision")
 
 Numbers = NDArray[np.float64]
@@ -29,10 +31,15 @@ class SliceWindows(NamedTuple):
     metrics: Sequence[str]
     now: Numbers
     before: Numbers
-    baseline_days: list[list[date]]  # by slice
+    days: list[date]  # that may be baseline, from yesterday back
+    is_used: NDArray[np.bool_]  # by slice and day
     judge_version: str | None
     own: Metric | None = None  # set if the windows are of one metric besides groundedness
     families: int = 1  # how many such sets of windows share the chance of a false firing
+
+    def days_of(self, place: int) -> list[date]:
+        """Those in a slice's baseline. Of yesterday, only the hours before a window count."""
+        return [*compress(self.days, self.is_used[place])]
 
 
 class _Hours:
@@ -42,11 +49,11 @@ class _Hours:
         self, rows: pl.DataFrame, judged: Sequence[str], rates: Sequence[str] = ()
     ) -> None:
         self.metrics, self._judged = (*judged, *rates), len(judged)
-        slices = rows.select(DIMENSIONS).unique().sort(DIMENSIONS).with_row_index("slice")
+        slices = rows.select(SLICE_KEYS).unique().sort(SLICE_KEYS).with_row_index("slice")
         keys = (
             rows.drop(self.metrics)
             .with_row_index("row")
-            .join(slices, DIMENSIONS, nulls_equal=True)
+            .join(slices, SLICE_KEYS, nulls_equal=True)
             .select("row", "hour", "slice", "judged_at", pl.col("judge_version").fill_null(""))
             .sort("hour", "slice", "judge_version")
         )
@@ -155,10 +162,8 @@ def _windows(
             metrics,
             now=running[:, own] - running[:, own - 24],
             before=whole_days + running[:, own - 24] * is_used[:, :1, None, None],
-            baseline_days=[
-                [past for past, used in zip(days[1:], row[1:], strict=True) if used] or days[:1]
-                for row in is_used.tolist()
-            ],
+            days=days,
+            is_used=is_used,
             judge_version=judge or None,
         )
 

@@ -15,6 +15,7 @@ from quality_pipeline.monitor.notices import Notice, trial_notice
 from quality_pipeline.monitor.notifiers import mail, pagerduty, slack, webhook
 from quality_pipeline.monitor.notifiers.message import SENDER, Message, NotSentError
 from quality_pipeline.monitor.notifiers.outbox import IS_PENDING, change
+from quality_pipeline.monitor.topics import PresentTopics
 from quality_pipeline.progress import Progress
 from quality_pipeline.warehouse.project import Project
 from quality_pipeline.warehouse.state_tables import OUTBOX
@@ -114,7 +115,8 @@ class _Round:
         due = self._now() + timedelta(seconds=wait)
         change(project, this, attempts=row.attempts + 1, not_before=due, error="no answer yet")
         notice = msgspec.convert(row.notice, Notice)
-        message = Message(notice, row.queued_at, project.settings.dashboard_url, row.reached)
+        name = PresentTopics(project).name_to_send(notice.topic_id)
+        message = Message(notice, row.queued_at, project.settings.dashboard_url, row.reached, name)
         error, now = _try(self._notifier, message), self._now()
         if not error:
             change(project, this, status="sent", error=None, not_before=None, finished_at=now)

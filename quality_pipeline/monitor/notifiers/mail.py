@@ -78,5 +78,5 @@ def _letter(notifier: Notifier, message: Message) -> EmailMessage:
         for header in ("References", "In-Reply-To"):
             letter.set_raw(header, f"<{notice.incident_key}-opened@{domain}>")
     letter["Auto-Submitted"] = "auto-generated"
-    letter.set_content("\n\n".join([*message.paragraphs, *message.links, message.footer]))
+    letter.set_content("\n\n".join([*message.paragraphs, *message.all_links, message.footer]))
     return letter

@@ -31,22 +31,37 @@ class Message(NamedTuple):
     queued_at: datetime
     dashboard_url: str
     reached: Sequence[str] = ()
+    topic_name: str | None = None  # users' text, and set only if it may be sent
+
+    @property
+    def title(self) -> str:
+        return self.notice.title + (f" ({self.topic_name})" if self.topic_name else "")
 
     @property
     def headline(self) -> str:
         notice = self.notice
         is_trouble = notice.event in ("opened", "worse")
-        return f"[{notice.severity.upper()}] {notice.title}" if is_trouble else notice.title
+        return f"[{notice.severity.upper()}] {self.title}" if is_trouble else self.title
 
     @property
     def paragraphs(self) -> list[str]:
-        return [text for text in (self.notice.detail, self.notice.next_step) if text]
+        topic = self.topic_name and f"topic={self.notice.topic_id}: {self.topic_name}"
+        return [text for text in (topic, self.notice.detail, self.notice.next_step) if text]
 
     @property
     def footer(self) -> str:
         """The id that `quality warnings` takes, and the key by which a person knows a repeat."""
         notice = self.notice
         return f"id {notice.incident_id}, {notice.key}" if notice.incident_id else notice.key
+
+    @property
+    def topic_url(self) -> str | None:
+        base, topic_id = self.dashboard_url.rstrip("/"), self.notice.topic_id
+        return f"{base}/topics/{topic_id}" if base and topic_id is not None else None
+
+    @property
+    def all_links(self) -> list[str]:
+        return [self.topic_url, *self.links] if self.topic_url else self.links
 
     @property
     def links(self) -> list[str]:

@@ -26,18 +26,20 @@ def send(notifier: Notifier, message: Message) -> None:
 
 def _trigger(message: Message) -> Json:
     notice = message.notice
-    summary = " ".join(f"{notice.title}. {notice.detail}".split())
+    summary = " ".join(f"{message.title}. {notice.detail}".split())
     labels = {"source": notice.app or SENDER, "component": notice.subject, "class": notice.rule}
     details = ("key", "incident_id", "next_step", "metric", "value", "threshold")
+    known = {"cause": notice.cause, "topic_id": notice.topic_id, "topic_name": message.topic_name}
     return {
         "event_action": "trigger",
         "client": SENDER,
-        "links": [{"href": url} for url in message.links],
+        "links": [{"href": url} for url in message.all_links],
         "payload": {
             "summary": shortened(summary, _LONGEST_SUMMARY),
             "severity": "info" if notice.event == "test" else notice.severity,
             "timestamp": message.queued_at.isoformat(timespec="milliseconds"),
             "custom_details": {name: getattr(notice, name) for name in details}
+            | {name: value for name, value in known.items() if value is not None}
             | {"detail": shortened(notice.detail, _LONGEST_DETAIL)},
             **{key: shortened(text, _LONGEST_LABEL) for key, text in labels.items() if text},
         },

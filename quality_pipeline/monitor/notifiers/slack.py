@@ -20,7 +20,7 @@ def send(notifier: Notifier, message: Message) -> None:
     blocks = [
         {"type": "header", "text": _plain(message.headline, _LONGEST_HEADER)},
         *({"type": "section", "text": _plain(text, _LONGEST_TEXT)} for text in message.paragraphs),
-        *({"type": "context", "elements": [_link(url)]} for url in message.links),
+        *({"type": "context", "elements": [_link(url)]} for url in message.all_links),
         {"type": "context", "elements": [_plain(message.footer, _LONGEST_TEXT)]},
     ]
     body = {

@@ -20,7 +20,9 @@ def send(notifier: Notifier, message: Message) -> None:
         {
             "type": f"incident.{notice.event}",
             "timestamp": message.queued_at,
-            "data": msgspec.structs.asdict(notice) | {"links": message.links},
+            "data": msgspec.structs.asdict(notice)
+            | {"links": message.links}
+            | {"topic_url": message.topic_url, "topic_name": message.topic_name},
         }
     )
     signed = f"{notice.key}.{timestamp}.".encode() + body

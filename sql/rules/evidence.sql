@@ -1,6 +1,14 @@
--- One row for each wanted firing that has examples: the turns that show its metric at its worst.
+-- One row for each wanted window or baseline and each cause in it, and one for all its turns:
+-- how much of its metric's badness those turns hold, and the worst of them.
 with wanted as (
     select unnest($wanted, recursive := true)  -- noqa: AL03
+),
+
+wanted_days as (
+    select
+        * exclude (days),
+        unnest(days) as day
+    from wanted
 ),
 
 -- A conversation's figure stands under its first reply. Its example is the turn that shows it.
@@ -8,7 +16,8 @@ showing as (
     select
         conversation_key,
         signal,
-        first(turn_id order by position, turn_id) as turn_id
+        first(turn_id order by position, turn_id) as turn_id,
+        first(turn_key order by position, turn_id) as turn_key
     from conversation_signals
     group by conversation_key, signal
 ),
@@ -16,6 +25,10 @@ showing as (
 shown as (
     select
         wanted.number,
+        wanted.is_baseline,
+        wanted.bad_above,
+        coalesce(showing.turn_key, turns.turn_key) as turn_key,
+        if(coalesce(wanted.tag, wanted.source) is null, null, turns.topic) as topic,
         coalesce(showing.turn_id, given.wrong_turn_id, turns.turn_id) as turn_id,
         turns.time,
         case if(wanted.is_score, '', wanted.metric)
@@ -36,9 +49,9 @@ shown as (
             when 'tool_error_rate'
                 then list_contains(turns.tool_outcomes, { name: wanted.tool, failed: true })::int
         end as badness
-    from wanted
+    from wanted_days as wanted
     inner join turn_figures as turns
-        on wanted.window_end > turns.time and wanted.window_start <= turns.time
+        on wanted.day = turns.day and wanted.before > turns.time and wanted.since <= turns.time
     left join metric_values as given
         on turns.turn_key = given.turn_key and wanted.metric = given.metric
     left join showing
@@ -53,11 +66,26 @@ shown as (
         )
         and (wanted.tag is null or list_contains(turns.tags, wanted.tag))
         and (wanted.source is null or list_contains(turns.sources, wanted.source))
+        and (wanted.topic is null or wanted.topic::text = turns.topic)
+),
+
+parted as (
+    select
+        shown.*,
+        if(found.turn_key is null, 'pending', coalesce(found.cause, 'none')) as part
+    from shown
+    left join stored.causes as found on shown.turn_key = found.turn_key
+    where shown.badness is not null
 )
 
 select
     number,
-    max_by(turn_id, row(badness, time, turn_id), $size) as turn_ids
-from shown
-where badness > 0
-group by number
+    is_baseline,
+    coalesce(part, 'all') as part,
+    count(*) as turns,
+    count(*) filter (where badness > bad_above) as bad_turns,
+    sum(badness) as badness,
+    map_entries(histogram(topic)) as by_topic,
+    max_by(turn_id, row(badness, time, turn_id), $size) filter (where badness > 0) as turn_ids
+from parted
+group by number, is_baseline, rollup (parted.part)
