@@ -47,12 +47,19 @@ SHARES = {
 }
 NEW_PROMPT = "new prompt_version"
 CAUSES = (*SHARES, NEW_PROMPT)
+TOPIC = "topic"
+# The fourth largest of the larger app, which has about 3% of all the traffic.
+FALLING_TOPIC = 7
+TOPIC_FALL = 0.30  # the share of its answers that become wholly ungrounded
+TOPIC_DIFFICULTY = 0.025  # the standard deviation of topics' mean scores
+TOPIC_WOBBLE = 0.3  # that of the logarithm of a topic's traffic, from day to day
 
 
 class Scenario(NamedTuple):
     sets: str = "ragtruth_*"
     wobble: float = 0.005
     turns_a_day: int = 1000
+    topics: int = 200  # of each app
 
 
 SCENARIOS = {
@@ -60,6 +67,7 @@ SCENARIOS = {
     "wobble": Scenario(wobble=0.01),
     "pooled": Scenario(sets="*"),
     "tenth": Scenario(turns_a_day=100),
+    "no_topics": Scenario(topics=0),
 }
 
 
@@ -107,6 +115,21 @@ def faithfulness_of(row: dict[str, Any]) -> float:
     return float(np.mean(is_clean))
 
 
+def drawn_topics(
+    draw: np.random.Generator, scenario: Scenario, days: np.ndarray, apps: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """Each turn's topic, and how much easier that is than its app. Sizes follow Zipf's law."""
+    sizes = 1 / np.arange(1, max(scenario.topics, 1) + 1)
+    ease = draw.normal(0, TOPIC_DIFFICULTY, (len(SHARES["app"]), len(sizes)))
+    ease -= np.average(ease, axis=1, weights=sizes)[:, None]
+    ranks = []
+    for count in np.bincount(days):
+        today = sizes * draw.lognormal(0, TOPIC_WOBBLE, len(sizes))
+        ranks.append(draw.choice(len(sizes), count, p=today / today.sum()))
+    rank = np.concatenate(ranks)
+    return rank * len(ease) + apps, ease[apps, rank]
+
+
 def simulate(
     draw: np.random.Generator,
     pool: np.ndarray,
@@ -118,10 +141,16 @@ def simulate(
     count = days * scenario.turns_a_day
     hours = np.sort(draw.integers(days * 24, size=count))
     labels = {key: draw.choice(len(shares), count, p=shares) for key, shares in SHARES.items()}
-    shifts = {metric: draw.normal(0, scenario.wobble, days)[hours // 24] for metric in JUDGED}
+    labels[TOPIC], ease = drawn_topics(draw, scenario, hours // 24, labels["app"])
+    shifts = {m: draw.normal(0, scenario.wobble, days)[hours // 24] + ease for m in JUDGED}
+    broken = np.zeros(count, dtype=bool)
     for cause, first in falls:
         key = cause.removeprefix("new ")
         during = np.arange(*np.searchsorted(hours, [first, first + 24]))
+        if cause == TOPIC:
+            hit = during[labels[TOPIC][during] == FALLING_TOPIC]
+            broken[hit] = draw.random(len(hit)) < TOPIC_FALL
+            continue
         hit = during[labels[key][during] == 0]
         shifts["faithfulness"][hit] -= FALL
         if cause == NEW_PROMPT:
@@ -133,13 +162,15 @@ def simulate(
         share = (1 - pool.mean() - shift) / (1 - flawed.mean())
         return np.where(draw.random(count) < share, draw.choice(flawed, count), 1)
 
+    given = {metric: scores(shifts[metric]) for metric in JUDGED}
+    given["faithfulness"][broken] = 0
     hour = pl.lit(START) + pl.duration(hours=pl.Series(hours))
     refuses = pl.Series(draw.random(count) < REFUSALS)
     return (
         pl.DataFrame(labels)
         .cast(pl.String)
         .with_columns(
-            *(pl.when(~refuses).then(pl.Series(scores(shifts[m]))).alias(m) for m in JUDGED),
+            *(pl.when(~refuses).then(pl.Series(given[m])).alias(m) for m in JUDGED),
             *((refuses & (rate == "refusal_rate")).cast(pl.Int32).alias(rate) for rate in RATES),
             hour=hour,
             day=hour.dt.date(),
@@ -149,6 +180,7 @@ def simulate(
             is_answer=True,
             tags=pl.concat_list("tag"),
             sources=pl.concat_list("source"),
+            topic=pl.when(scenario.topics > 0).then(TOPIC),
         )
         .drop("tag", "source")
     )
@@ -190,15 +222,20 @@ def false_incidents(
 
 
 def outcomes_of_falls(
-    draw: np.random.Generator, pool: np.ndarray, scenario: Scenario, rules: RuleSettings, count: int
+    draw: np.random.Generator,
+    pool: np.ndarray,
+    scenario: Scenario,
+    rules: RuleSettings,
+    count: int,
+    causes: Sequence[str] = CAUSES,
 ) -> tuple[Counter[str], list[float]]:
     """Counts of the outcomes, and the hours until each fall was found."""
     tally, delays = Counter(), []
     length = HISTORY_DAYS + 2
-    for _ in range(count // len(CAUSES)):
+    for _ in range(count // len(causes)):
         falls = [
             (cause, (number * length + HISTORY_DAYS) * 24 + int(draw.integers(24)))
-            for number, cause in enumerate(CAUSES)
+            for number, cause in enumerate(causes)
         ]
         turns = simulate(draw, pool, scenario, length * len(falls), falls)
         period = Period(TurnFigures(turns), rules, [], [])
@@ -210,6 +247,8 @@ def outcomes_of_falls(
                 if firing.metric == "faithfulness" and began < firing.window_end <= began + DAY
             ]
             right = {cause.removeprefix("new "): "9" if cause == NEW_PROMPT else "0"}
+            if cause == TOPIC:
+                right = {"app": "1", TOPIC: str(FALLING_TOPIC)}
             if found:
                 delays.append((found[0].window_end - began) / HOUR)
                 tally["found"] += 1
@@ -232,11 +271,13 @@ def main() -> None:
         print(f"{name}: {len(pool):,} answers, mean {pool.mean():.3f}, deviation {pool.std():.3f}")
         false = false_incidents(draw, pool, scenario, rules, options.days)
         print(f"  false incidents: {false}, or {100 * false / options.days:.2f} in 100 days")
-        tally, delays = outcomes_of_falls(draw, pool, scenario, rules, options.falls)
         falls = options.falls - options.falls % len(CAUSES)
-        for outcome, count in tally.items():
-            print(f"  {outcome}: {count} of {falls} falls ({count / falls:.1%})")
-        print(f"  median hours to find: {np.median(delays) if delays else 'none found'}")
+        kinds = {"": CAUSES} | ({"in a topic, ": [TOPIC] * len(CAUSES)} if scenario.topics else {})
+        for kind, causes in kinds.items():
+            tally, delays = outcomes_of_falls(draw, pool, scenario, rules, falls, causes)
+            for outcome, count in tally.items():
+                print(f"  {kind}{outcome}: {count} of {falls} falls ({count / falls:.1%})")
+            print(f"  {kind}median hours to find: {np.median(delays) if delays else 'none found'}")
 
 
 if __name__ == "__main__":

@@ -20,6 +20,7 @@ from quality_pipeline.cli.tables import (
 )
 from quality_pipeline.metric_names import ON_TOPIC, ON_TOPIC_CAVEAT, is_offline_version
 from quality_pipeline.monitor.firings import subject_name
+from quality_pipeline.monitor.topics import named_subject
 from quality_pipeline.records import Json
 from quality_pipeline.reports.crowding import crowded_labels, crowding_hints, largest
 from quality_pipeline.reports.report import Report
@@ -226,7 +227,7 @@ def _print_warnings(warnings: Sequence[Json], rules_are_on: bool) -> None:
         when = f"on {row['last_day']}"
         if row["days"] > 1:
             when = f"on {row['days']} days from {row['first_day']} to {row['last_day']}; the worst"
-        text = f"{row['subject']}: {row['rule']} {when}:\n{row['detail']}\n{row['next_step']}"
+        text = f"{named_subject(row)}: {row['rule']} {when}:\n{row['detail']}\n{row['next_step']}"
         label = "NOISE" if row["within_noise"] else row["severity"].upper()
         print_pairs([(f"{label:8}", text)])
 

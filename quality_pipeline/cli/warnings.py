@@ -28,6 +28,7 @@ OnlyApp = Annotated[str | None, typer.Option("--app", help="Of a rule: only this
 _COLUMNS = (
     *("id", "status", "severity", "rule", "subject", "app", "detail", "next_step", "opened_at"),
     *("last_window_end", "resolved_at", "silenced_until", "began_at"),
+    *("topic_id", "topic_name", "cause"),
 )
 _MINUTES = {"m": 1, "h": 60, "d": 1440}
 
@@ -46,6 +47,7 @@ def show(
     from quality_pipeline.cli.formats import write_rows
     from quality_pipeline.cli.tables import print_pairs, shown
     from quality_pipeline.monitor.incidents import list_incidents
+    from quality_pipeline.monitor.topics import named_subject
     from quality_pipeline.monitor.troubles import Trouble, troubles_of
     from quality_pipeline.warehouse.project import Project
 
@@ -62,7 +64,7 @@ def show(
             advice = row["next_step"]
             if row is not trouble.cause:
                 advice = f"This is the same fall as incident {trouble.cause['id']}."
-            text = f"{row['subject']}: {row['rule']} ({state})\n{row['detail']}\n{advice}\n"
+            text = f"{named_subject(row)}: {row['rule']} ({state})\n{row['detail']}\n{advice}\n"
             print_pairs([(f"{row['id']:>3} {row['severity'].upper():8}", text)])
     if not incidents:
         say("No incident is open. `quality report` shows past warnings.")
@@ -158,6 +160,7 @@ def backtest(
     from quality_pipeline.cli.formats import write_rows
     from quality_pipeline.cli.tables import plain, print_table, prose
     from quality_pipeline.monitor import backtest as past
+    from quality_pipeline.monitor.topics import named_subject
     from quality_pipeline.warehouse.project import Project
 
     check_span(first, last)
@@ -168,7 +171,8 @@ def backtest(
         write_rows(rows, past.COLUMNS, form)
     elif rows:
         figures = (plain("current"), plain("would be", "would_be"), plain("metric"), plain("value"))
-        print_table(rows, [plain("day"), plain("rule"), prose("subject"), *figures])
+        named = [row | {"subject": named_subject(row)} for row in rows]
+        print_table(named, [plain("day"), plain("rule"), prose("subject"), *figures])
     current, other = (sum(bool(row[key]) for row in rows) for key in ("current", "would_be"))
     say(f"{counted(current, 'warning')} under today's settings, and {other:,} under these.")
     if left_out := past.not_replayed(opened.settings.rules, rules):

@@ -146,7 +146,11 @@ _DAILY = (
     _Daily(causes, DIAGNOSIS, (extracted_turns, judged_scores)),
     _Daily(daily_aggregates, AGGREGATION, (extracted_turns, judged_scores)),
     # The rules read turns and scores. Incidents read the aggregates, for the latest turns' times.
-    _Daily(warning_rules, RULE_EVALUATION, (extracted_turns, judged_scores, daily_aggregates)),
+    _Daily(
+        warning_rules,
+        RULE_EVALUATION,
+        (extracted_turns, topics, judged_scores, causes, daily_aggregates),
+    ),
 )
 
 

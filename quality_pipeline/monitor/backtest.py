@@ -13,6 +13,7 @@ from quality_pipeline.errors import UsageError
 from quality_pipeline.monitor.evaluation import evaluate_days
 from quality_pipeline.monitor.firings import Firing
 from quality_pipeline.monitor.rules import DAY_RULES, RULE_NAMES
+from quality_pipeline.monitor.topics import PresentTopics
 from quality_pipeline.monitor.warnings import stored_firings
 from quality_pipeline.records import Json
 from quality_pipeline.warehouse.catalogue import DAILY_AGGREGATES, WARNINGS
@@ -21,6 +22,7 @@ from quality_pipeline.warehouse.project import Project
 COLUMNS = (
     *("day", "rule", "subject", "current", "would_be"),
     *("metric", "value", "threshold", "detail"),
+    *("topic_id", "topic_name", "cause"),
 )
 
 
@@ -56,13 +58,15 @@ def backtest(
     today = defaultdict(list)
     for worst, _ in evaluate_days(project, days, earlier):
         today[worst.day].append(worst)
-    rows = []
+    rows, shown = [], PresentTopics(project).shown
     for firing, _ in evaluate_days(other, days, earlier):
         twin = next(filter(firing.is_about, today[firing.day]), None)
         if twin:
             today[firing.day].remove(twin)
-        rows.append(_row(firing, twin, firing, rules.language))
-    rows += [_row(f, f, None, rules.language) for firings in today.values() for f in firings]
+        rows.append(_row(firing, twin, firing, rules.language) | shown(firing))
+    rows += [
+        _row(f, f, None, rules.language) | shown(f) for firings in today.values() for f in firings
+    ]
     return sorted(rows, key=lambda row: (row["day"], row["rule"], row["subject"]))
 
 

@@ -19,6 +19,7 @@ class Part(NamedTuple):
     turns: int = 0
     bad_turns: int = 0  # those of them that count against the metric
     badness: float = 0  # by how much, in all
+    empty_turns: int = 0  # those that retrieved nothing
 
 
 Parts = Mapping[str, Part]
@@ -37,9 +38,8 @@ def cause_of_change(now: Parts, before: Parts) -> Diagnosis:
         return new.badness - scale * old.badness
 
     def growth(name: str) -> tuple[float, float]:
-        """In turns, and its variance."""
-        new, old = (part.bad_turns for part in pair(name))
-        return new - scale * old, new + scale**2 * old
+        new, old = pair(name)
+        return _growth(new.bad_turns, old.bad_turns, scale)
 
     first, second, *_ = sorted(_NAMED, key=added, reverse=True)
     count, earlier = (part.bad_turns for part in pair(first))
@@ -62,6 +62,24 @@ def cause_of_most(now: Parts, shortfall: float) -> Diagnosis:
     most, next_most = counts.get(first, 0), counts.get(second, 0)
     is_clear = most > max(size, shortfall) / 2 and _leads((most, most), (next_most, next_most))
     return Diagnosis(first if is_clear else "unclear", size, counts)
+
+
+def cause_of_blind_answers(now: Part, before: Part) -> Diagnosis:
+    """More answers have no context: more searches come back empty, or the bot no longer refuses."""
+    scale = now.turns / before.turns
+    added, _ = _growth(now.bad_turns, before.bad_turns, scale)
+    emptied = _growth(now.empty_turns, before.empty_turns, scale)
+    cause: Cause = "unclear"
+    if emptied[0] > added / 2 and _leads(emptied, (0, 0)):
+        cause = "retrieval"
+    elif emptied[0] < added / 2 and _leads((added, 0), emptied):
+        cause = "generation"
+    return Diagnosis(cause, now.turns, {cause: now.empty_turns}, before.turns, before.empty_turns)
+
+
+def _growth(count: int, earlier: int, scale: float) -> tuple[float, float]:
+    """The turns beyond what the baseline predicts, and the variance of that."""
+    return count - scale * earlier, count + scale**2 * earlier
 
 
 def _leads(first: tuple[float, float], second: tuple[float, float]) -> bool:

@@ -6,10 +6,23 @@ from datetime import UTC, datetime, time
 
 from msgspec.structs import replace
 
-from quality_pipeline.monitor.diagnosis import Part, Parts, cause_of_change, cause_of_most
+from quality_pipeline.monitor.diagnosis import (
+    Part,
+    Parts,
+    cause_of_blind_answers,
+    cause_of_change,
+    cause_of_most,
+)
 from quality_pipeline.monitor.figures.period import Period
 from quality_pipeline.monitor.figures.slices import SLICE_KEYS
-from quality_pipeline.monitor.firings import EXAMPLES, DayOfFirings, Diagnosis, Firing, Scope
+from quality_pipeline.monitor.firings import (
+    BLIND_ANSWERS,
+    EXAMPLES,
+    DayOfFirings,
+    Diagnosis,
+    Firing,
+    Scope,
+)
 from quality_pipeline.records import Json
 
 _OF_UNGROUNDED_TURNS = ("rag_low_faithfulness", "rag_ungrounded_spike")
@@ -51,7 +64,8 @@ def _spans(firing: Firing, floor: float) -> Iterator[Json]:
     start, baseline = firing.window_start, firing.compared_with
     window = {"since": start, "before": firing.window_end, "days": [*{start.date(), firing.day}]}
     yield conditions(firing.scope) | window | {"is_baseline": False}
-    if firing.rule == "quality_drop" and baseline and baseline.days:
+    needs_cause = firing.rule == "quality_drop" or firing.metric == BLIND_ANSWERS
+    if needs_cause and baseline and baseline.days:
         since = datetime.combine(min(baseline.days), time(), UTC)
         earlier = {"since": since, "before": start, "days": baseline.days}
         yield conditions(baseline.scope) | earlier | {"is_baseline": True}
@@ -60,15 +74,19 @@ def _spans(firing: Firing, floor: float) -> Iterator[Json]:
 def _completed(firing: Firing, window: Span, baseline: Span) -> Firing:
     if not window:
         return firing
-    found = _diagnosis(firing, _parts(window), _parts(baseline))
-    shown = window[found.cause if found and found.cause != "unclear" else "all"]
+    found = _diagnosis(firing, window, baseline)
+    is_named = found and found.cause != "unclear" and firing.rule != "retrieval_empty"
+    shown = window[found.cause if found and is_named else "all"]
     topics = window["all"]["by_topic"] or []
     main = (int(t["key"]) for t in topics if t["value"] >= _MOSTLY * window["all"]["turns"])
     turn_ids = shown["turn_ids"] or firing.turn_ids
     return replace(firing, turn_ids=turn_ids, diagnosis=found, main_topic=next(main, None))
 
 
-def _diagnosis(firing: Firing, now: Parts, before: Parts) -> Diagnosis | None:
+def _diagnosis(firing: Firing, window: Span, baseline: Span) -> Diagnosis | None:
+    if baseline and firing.rule == "retrieval_empty":
+        return cause_of_blind_answers(_part(window["all"]), _part(baseline["all"]))
+    now, before = _parts(window), _parts(baseline)
     if now and before:
         return cause_of_change(now, before)
     if now and firing.rule in _OF_UNGROUNDED_TURNS:
@@ -77,12 +95,12 @@ def _diagnosis(firing: Firing, now: Parts, before: Parts) -> Diagnosis | None:
     return None
 
 
+def _part(row: Json) -> Part:
+    return Part(*(row[name] for name in Part._fields))
+
+
 def _parts(span: Span) -> Parts:
     """Empty if most of its turns still wait for their causes, since the rest may differ."""
     if not span or 2 * span.get("pending", {"turns": 0})["turns"] > span["all"]["turns"]:
         return {}
-    return {
-        name: Part(row["turns"], row["bad_turns"], row["badness"])
-        for name, row in span.items()
-        if name not in ("all", "pending")
-    }
+    return {name: _part(row) for name, row in span.items() if name not in ("all", "pending")}

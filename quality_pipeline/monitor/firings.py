@@ -17,13 +17,14 @@ Scope = dict[str, str]  # such as {"app": "shop", "model": "m"}; a turn with no 
 
 EXAMPLES = 3
 RULE_FAILED = "rule_failed"
+BLIND_ANSWERS = "answered_without_context_rate"
 # A turn can have several of these, so two values do not set two slices apart.
 _MANY_VALUED = ("tag", "source")
-# These rules count a cause's own events, so there is nothing to work out.
-_CAUSE_OF_RULE: dict[str, Cause] = {
-    "retrieval_empty": "retrieval",
+# These count a cause's own events, so there is nothing to work out.
+_CAUSE_OF_METRIC: dict[str, Cause] = {
+    "no_context_rate": "retrieval",
     "tool_error_rate": "tool",
-    "provider_throttling": "provider",
+    "throttled_calls": "provider",
 }
 
 
@@ -39,7 +40,7 @@ class Diagnosis(msgspec.Struct, frozen=True):
 
     cause: Cause
     turns: int  # in the window; with no baseline, only its ungrounded ones
-    counts: dict[Cause, int]  # the commonest first
+    counts: dict[Cause, int]  # the commonest first; for BLIND_ANSWERS, of empty searches
     baseline_turns: int = 0
     baseline_count: int = 0  # of that cause
 
@@ -97,7 +98,7 @@ class Firing(msgspec.Struct, frozen=True, kw_only=True):
 
     @property
     def cause(self) -> Cause | None:
-        return self.diagnosis.cause if self.diagnosis else _CAUSE_OF_RULE.get(self.rule)
+        return self.diagnosis.cause if self.diagnosis else _CAUSE_OF_METRIC.get(self.metric)
 
     @property
     def badness(self) -> tuple[bool, bool, float]:
@@ -135,7 +136,7 @@ class Firing(msgspec.Struct, frozen=True, kw_only=True):
         keys = [self.message or self.rule]
         keys += ["main_topic"] if self.main_topic is not None else []
         if self.diagnosis:
-            key, figures = _told(self.diagnosis, spoken)
+            key, figures = _told(self.diagnosis, self.rule, spoken)
             keys, values = [*keys, key], values | figures
         keys += ["within_noise"] if self.within_noise else []
         keys += ["examples"] if self.turn_ids else []
@@ -149,25 +150,29 @@ class Firing(msgspec.Struct, frozen=True, kw_only=True):
         cause = self.diagnosis.cause if self.diagnosis else "unclear"
         if self.within_noise:
             return "notice", "wait"
+        if self.diagnosis and self.rule == "retrieval_empty":
+            return (
+                ("next_step", self.rule) if cause == "retrieval" else ("remedy", f"blind_{cause}")
+            )
         is_new_topic = "topic" in self.scope and self.facts.get("baseline") == "app"
         if is_new_topic and self.rule == "quality_drop" and cause in ("retrieval", "unclear"):
             return "remedy", f"new_topic_{cause}"
         return ("next_step", self.rule) if cause == "unclear" else ("remedy", cause)
 
 
-def _told(found: Diagnosis, spoken: Language) -> tuple[str, Json]:
+def _told(found: Diagnosis, rule: str, spoken: Language) -> tuple[str, Json]:
     """The key of the sentence that gives a diagnosis, and its figures."""
     counts = [
         spoken.say("detail", "cause_count", {"cause": c, "count": n})
         for c, n in found.counts.items()
     ]
-    if found.cause == "unclear":
+    if found.cause == "unclear" and rule != "retrieval_empty":
         return ("cause_unclear" if counts else "cause_unseen"), {"by_cause": counts}
     count = found.counts[found.cause]
     figures = {"cause": found.cause, "cause_turns": count, "among": found.turns}
     if not found.baseline_turns:
         return "cause_of_most", figures
-    return "cause_grew", figures | {
+    return "empty_searches" if rule == "retrieval_empty" else "cause_grew", figures | {
         "share": count / found.turns,
         "earlier": found.baseline_count,
         "earlier_among": found.baseline_turns,

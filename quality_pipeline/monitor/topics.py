@@ -1,5 +1,8 @@
 """A firing stores its topic's id alone. The name, and any later merge, are looked up here."""
 
+from collections.abc import Iterable
+
+import msgspec
 from msgspec.structs import replace
 
 from quality_pipeline.insights.topics.records import Topic, stored_topics
@@ -39,6 +42,17 @@ class PresentTopics:
 
     def _find(self, topic_id: int | None) -> Topic | None:
         return None if topic_id is None else self._known.get(topic_id)
+
+
+def with_topics(project: Project, warnings: Iterable[Json]) -> list[Json]:
+    """Rows that have a firing as `evidence`, each with its topic and cause."""
+    topics = PresentTopics(project)
+    return [row | topics.shown(msgspec.convert(row["evidence"], Firing)) for row in warnings]
+
+
+def named_subject(row: Json) -> str:
+    """Such as `shop topic=7 (late parcels)`."""
+    return str(row["subject"]) + (f" ({row['topic_name']})" if row["topic_name"] else "")
 
 
 def in_topic(firing: Firing, topic_id: int) -> Firing:

@@ -4,13 +4,14 @@ from collections.abc import Collection
 
 import msgspec
 import polars as pl
+from msgspec.structs import replace
 
 from quality_pipeline.digests import digest
 from quality_pipeline.monitor.evaluation import LOOKBACK_DAYS, evaluate_days
 from quality_pipeline.monitor.firings import RULE_FAILED, DayOfFirings, Firing, by_day
 from quality_pipeline.progress import Progress
 from quality_pipeline.records import Json
-from quality_pipeline.warehouse.catalogue import DAILY_AGGREGATES, WARNINGS
+from quality_pipeline.warehouse.catalogue import CAUSES, DAILY_AGGREGATES, TURN_TOPICS, WARNINGS
 from quality_pipeline.warehouse.delta import StoredTable, among
 from quality_pipeline.warehouse.project import Project
 from quality_pipeline.warehouse.stages import Stage, Work
@@ -55,7 +56,8 @@ def _evaluate(work: Work) -> None:
     unique = {(day.worst.day, day.worst.rule, day.worst.subject): day for day in found}
     rows = [warning_row(day, work.project.settings.rules.language) for day in unique.values()]
     frame = pl.DataFrame(rows, schema=WARNINGS.empty().schema)
-    work.output.commit(frame, work.targets, replace=among("day", work.targets))
+    marks = {day: replace(mark, not_before=None) for day, mark in work.targets.items()}
+    work.output.commit(frame, marks, replace=among("day", work.targets))
 
 
 def warning_row(day: DayOfFirings, code: str) -> Json:
@@ -80,4 +82,11 @@ def _fingerprint(project: Project) -> str:
     return digest(_RULES_REVISION, settings.rules, settings.judge.enabled, watched)
 
 
-RULE_EVALUATION = Stage(DAILY_AGGREGATES, WARNINGS, _fingerprint, _evaluate, LOOKBACK_DAYS)
+RULE_EVALUATION = Stage(
+    DAILY_AGGREGATES,
+    WARNINGS,
+    _fingerprint,
+    _evaluate,
+    LOOKBACK_DAYS,
+    also_reads=(TURN_TOPICS, CAUSES),
+)

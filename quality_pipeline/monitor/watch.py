@@ -22,7 +22,7 @@ from quality_pipeline.monitor.warnings import (
 )
 from quality_pipeline.progress import Progress
 from quality_pipeline.scoring.backends.providers import Backends
-from quality_pipeline.warehouse.catalogue import DAILY_AGGREGATES, WARNINGS
+from quality_pipeline.warehouse.catalogue import DAILY_AGGREGATES, TURN_TOPICS, WARNINGS
 from quality_pipeline.warehouse.outages import raise_if_outage
 from quality_pipeline.warehouse.project import Project
 
@@ -47,14 +47,17 @@ def watch(
         timed = evaluate_now(project, now)
         report_failures(timed, progress)
         store_timed(project, timed)
-        warnings, aggregates = project.open(WARNINGS), project.open(DAILY_AGGREGATES)
+        tables = {table: project.open(table) for table in (WARNINGS, *RULE_EVALUATION.inputs)}
         # While a run is between two stages, a rule's silence on the newest data means nothing.
-        marks = {stored.table: stored.marks for stored in (warnings, aggregates)}
+        marks = {table: stored.marks for table, stored in tables.items()}
         is_behind = RULE_EVALUATION.behind(project, marks, now.timestamp())
-        stored = [f for f in stored_firings(warnings, "latest") if f.rule not in _ONLY_BY_TIMER]
+        latest = stored_firings(tables[WARNINGS], "latest")
+        stored = [firing for firing in latest if firing.rule not in _ONLY_BY_TIMER]
+        has_topics = any("topic" in firing.scope for firing in stored)
         firing = _still_firing(
             stored,
-            _latest_turns(aggregates.scan()),
+            _latest_turns(tables[DAILY_AGGREGATES].scan()),
+            _latest_placed(tables[TURN_TOPICS].scan()) if has_topics else {},
             timedelta(minutes=project.settings.rules.resolve_after_minutes),
         )
         current = _traced_back(firing, stored)
@@ -87,10 +90,16 @@ def _latest_turns(aggregates: pl.LazyFrame) -> pl.DataFrame:
     return pl.concat([of_turns, of_metrics], how="diagonal").collect()
 
 
+def _latest_placed(turn_topics: pl.LazyFrame) -> dict[str, datetime]:
+    """By app, the time of the latest turn that does not wait for its topic."""
+    apps = turn_topics.group_by(pl.col("app").fill_null("")).agg(pl.max("time"))
+    return dict(apps.collect().iter_rows())
+
+
 def _still_firing(
-    firings: Iterable[Firing], newest: pl.DataFrame, quiet: timedelta
+    firings: Iterable[Firing], newest: pl.DataFrame, placed: dict[str, datetime], quiet: timedelta
 ) -> Iterator[Firing]:
-    """Only later turns end a trouble. A feed or a judge that has stopped is no recovery."""
+    """Only later turns end a trouble. It is no recovery if a feed, judge or grouping stops."""
     rows = newest.to_dicts()
     for firing in firings:
         places = [row for row in rows if row["metric"] == firing.scope.get("metric")]
@@ -102,8 +111,12 @@ def _still_firing(
         ]
         # Signal lines can come under a name that has no turns. Then any app's turns tell the time.
         times = (place[column] for place in own or places)
-        last = firing.last_seen(quiet)
-        if last and max(filter(None, times), default=last) < last + quiet:
+        if not (last := firing.last_seen(quiet)):
+            continue
+        reached = max(filter(None, times), default=last)
+        if "topic" in firing.scope:
+            reached = min(reached, placed.get(firing.scope["app"], reached))
+        if reached < last + quiet:
             yield firing
 
 

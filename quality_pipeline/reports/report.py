@@ -7,6 +7,7 @@ from typing import NamedTuple
 from quality_pipeline.context.history import pooled, stored_days
 from quality_pipeline.insights.topics.asking import is_small_talk
 from quality_pipeline.metric_names import DOUBTFUL_FROM, GROUNDEDNESS
+from quality_pipeline.monitor.topics import with_topics
 from quality_pipeline.records import Json
 from quality_pipeline.reports.browsing import DEFAULT_DAYS, Filters
 from quality_pipeline.reports.fixes import EXAMPLES, what_to_fix
@@ -60,7 +61,10 @@ def build_report(
             ],
             "reasons": reasons(queries, app),
             "disputes": queries.rows("reports/disputes", app=app),
-            "warnings": queries.rows("reports/warnings", app=app),
+            "warnings": [
+                {key: value for key, value in row.items() if key != "evidence"}
+                for row in with_topics(project, queries.rows("reports/warnings", app=app))
+            ],
             "judge_changes": queries.rows("reports/judge_changes", app=app),
             "worst_turns": queries.rows(
                 "reports/worst_turns", app=app, size=size, doubtful_from=DOUBTFUL_FROM

@@ -26,6 +26,8 @@ def evidence_link(evidence: Json) -> tuple[str, str] | None:
     """The words and the URL of a link to the run, the ratings or the turns that a firing read."""
     firing = msgspec.convert(evidence, Firing)
     chosen: Json = {k: value or NO_VALUE for k, value in firing.scope.items() if k in _SLICE_KEYS}
+    if "topic" in firing.scope:
+        chosen["topic"] = firing.topic_id
     if "run_id" in firing.facts:
         return "See the run", f"/eval-runs/{quote(firing.facts['run_id'], safe='')}"
     if firing.rule == "wrong_data_reports":  # its window holds the ratings, not their turns
@@ -34,6 +36,8 @@ def evidence_link(evidence: Json) -> tuple[str, str] | None:
         return None
     filters = Filters(**chosen, since=firing.window_start, until=firing.window_end)
     if firing.facts.get("level") == "conversation":
+        if "topic" in chosen:  # conversations cannot be listed by topic
+            return "See its turns", filtered_link("/turns", filters)
         listed = conversations_by(firing.metric)
         return "See its conversations", filtered_link("/conversations", filters, **listed)
     listed = (

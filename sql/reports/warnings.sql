@@ -11,6 +11,7 @@ select
     threshold,
     detail,
     next_step,
+    evidence,
     coalesce((evidence ->> 'within_noise')::boolean, false) as within_noise
 from warnings
 where $app is null or app = $app or (evidence ->> '$.scope.app') is null

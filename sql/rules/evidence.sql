@@ -31,6 +31,7 @@ shown as (
         if(coalesce(wanted.tag, wanted.source) is null, null, turns.topic) as topic,
         coalesce(showing.turn_id, given.wrong_turn_id, turns.turn_id) as turn_id,
         turns.time,
+        turns.no_context_rate,
         case if(wanted.is_score, '', wanted.metric)
             when '' then given.badness
             when 'faithfulness' then 1 - turns.faithfulness
@@ -85,6 +86,7 @@ select
     count(*) as turns,
     count(*) filter (where badness > bad_above) as bad_turns,
     sum(badness) as badness,
+    count(*) filter (where no_context_rate = 1) as empty_turns,
     map_entries(histogram(topic)) as by_topic,
     max_by(turn_id, row(badness, time, turn_id), $size) filter (where badness > 0) as turn_ids
 from parted

@@ -76,7 +76,13 @@ class Day(Traffic):
     metrics: list[MetricMean]
 
 
-class Incident(BaseModel):
+class _Diagnosed(BaseModel):
+    topic_id: int | None
+    topic_name: str | None = Field(description="Its present name.")
+    cause: Cause | None = Field(description="What accounts for it; null if none was looked for.")
+
+
+class Incident(_Diagnosed):
     id: int
     rule: str
     subject: str
@@ -138,7 +144,7 @@ class InboxItem(BaseModel):
     rated_at: datetime | None
 
 
-class FiredWarning(BaseModel):
+class FiredWarning(_Diagnosed):
     day: date
     rule: str
     subject: str

@@ -6,6 +6,7 @@ from fastapi import APIRouter
 
 from quality_pipeline.evals.store import latest_runs
 from quality_pipeline.monitor.figures.slices import JUDGED
+from quality_pipeline.monitor.topics import with_topics
 from quality_pipeline.records import InboxReason, Json
 from quality_pipeline.reports.browsing import Status, extent, list_turns
 from quality_pipeline.reports.crowding import crowding_hints
@@ -97,7 +98,7 @@ def warnings(
     """Each day's worst firing of each rule and subject, newest first."""
     with Queries(project) as queries:
         rows = queries.rows("dashboard/warnings", app=app, size=offset + limit + 1)
-    return page_of(rows[offset:], limit)
+    return page_of(with_topics(project, rows[offset:]), limit)
 
 
 @router.get("/eval-runs", response_model=Page[EvalRun])

@@ -5,6 +5,7 @@ from fastapi import Request, Response
 
 from quality_pipeline.monitor.notifiers import unsent
 from quality_pipeline.monitor.silences import list_silences
+from quality_pipeline.monitor.topics import with_topics
 from quality_pipeline.monitor.troubles import troubles_of
 from quality_pipeline.reports.overview import incidents_in
 from quality_pipeline.warehouse.catalogue import DAILY_AGGREGATES
@@ -25,7 +26,7 @@ def show(
     request: Request, project: CurrentProject, app: Label = None, page: PageNumber = 1
 ) -> Response:
     with Queries(project) as queries:
-        warnings = queries.rows("dashboard/warnings", app=app, size=LISTED)
+        warnings = with_topics(project, queries.rows("dashboard/warnings", app=app, size=LISTED))
     listed = incidents_in(project, app, with_resolved=True)
     troubles = troubles_of(incident for incident in listed if not incident["resolved_at"])
     resolved = [incident for incident in listed if incident["resolved_at"]]
