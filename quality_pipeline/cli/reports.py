@@ -76,19 +76,22 @@ def explain(
 ) -> None:
     """Show one turn, claim by claim, with the evidence."""
     from quality_pipeline.cli.formats import write_rows
-    from quality_pipeline.cli.turn_view import explanation_row, print_explanation
+    from quality_pipeline.cli.turn_view import cause_columns, explanation_row, print_explanation
+    from quality_pipeline.insights.causes import cause_of
     from quality_pipeline.triage.corrections import corrected_claims
     from quality_pipeline.triage.membership import conversation_of
     from quality_pipeline.triage.turns import find_turn, read_turn
     from quality_pipeline.warehouse.project import Project, current_user
 
     opened = Project(project)
-    explanation = read_turn(opened, find_turn(opened, turn_id, app), current_user(), "explain")
+    place = find_turn(opened, turn_id, app)
+    explanation = read_turn(opened, place, current_user(), "explain")
+    cause = cause_of(opened, place.turn_key, place.day)
     member = conversation_of(opened, explanation.turn)
     if form is Format.table:
-        print_explanation(explanation, corrected_claims(opened, explanation), member)
+        print_explanation(explanation, corrected_claims(opened, explanation), member, cause)
     else:
-        row = explanation_row(explanation, member)
+        row = explanation_row(explanation, member) | cause_columns(cause)
         write_rows([row], [*row], form)
 
 

@@ -52,7 +52,16 @@ def explanation_row(explanation: Explanation, member: Json) -> Json:
     return explanation.turn | score | {"other_scores": explanation.other_scores} | member
 
 
-def print_explanation(explanation: Explanation, claims: list[Json], member: Json) -> None:
+def cause_columns(cause: Json | None) -> Json:
+    """`cause` is what `cause_of` gives. All are null for a turn that is not bad."""
+    found = cause or {}
+    shown_by = {f"cause_{n}": found.get(n) for n in ("reason", "explanation", "source", "quote")}
+    return {"problem": found.get("problem"), "cause": found.get("cause"), **shown_by}
+
+
+def print_explanation(
+    explanation: Explanation, claims: list[Json], member: Json, cause: Json | None = None
+) -> None:
     row = explanation_row(explanation, member)
     facts = [(name, shown(row[name])) for name in _FACTS if row[name] is not None]
     if row["conversation_id"] is not None:
@@ -63,6 +72,8 @@ def print_explanation(explanation: Explanation, claims: list[Json], member: Json
     if "answer_relevancy" in scores and is_offline_version(row["judge_version"]):
         scores[ON_TOPIC] = f"{scores.pop('answer_relevancy')}. {ON_TOPIC_CAVEAT}"
     print_pairs([*facts, ("status", _status(row)), *scores.items()])
+    if cause:
+        _print_cause(cause)
     print_other_scores(explanation.other_scores, "Other metrics")
     if has_expired(row):
         print_text(EXPIRED.capitalize())
@@ -99,6 +110,17 @@ def _status(row: Json) -> str:
         return "pending: the next run judges it"
     meaning = REASONS.get(row["reason"])
     return f"{row['judge_status']}: {row['reason']}" + (f" ({meaning})" if meaning else "")
+
+
+def _print_cause(cause: Json) -> None:
+    print_heading("Cause")
+    details = {
+        "problem": cause["problem"].replace("_", " "),
+        "cause": "{cause}: {explanation}".format_map(cause),
+        "tool" if cause["cause"] == "tool" else "source": cause["source"],
+        "evidence": preview(cause["quote"] or "", CONTEXT_CHARACTERS),
+    }
+    print_pairs((name, text) for name, text in details.items() if text)
 
 
 def _print_claim(position: int, claim: Json) -> None:

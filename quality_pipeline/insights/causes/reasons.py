@@ -25,6 +25,7 @@ _REASONS: dict[Cause, dict[str, str]] = {
     "generation": {
         "contradicted": "The answer contradicts a context that bears on the question.",
         "ignored": "A context bears on the question, and the answer does not rest on it.",
+        "bent": "The answer draws on the contexts, and says more than they do.",
         "needless_refusal": "The bot declined, though a passage speaks of just what was asked.",
     },
     "unclear": {
@@ -36,6 +37,7 @@ _REASONS: dict[Cause, dict[str, str]] = {
         "looks_sound": "A context bears on the question, and the judge found no fault that would "
         "explain the rating.",
         "weak_evidence": "The contexts are near the question, and may or may not answer it.",
+        "unreadable": "The turn's text could not be compared with its contexts.",
         "text_expired": "The turn's text had expired before its cause was looked for.",
     },
 }

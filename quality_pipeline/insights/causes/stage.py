@@ -15,16 +15,18 @@ from quality_pipeline.insights.causes.sources import with_sources, with_verdicts
 from quality_pipeline.metric_names import DOUBTFUL_FROM, is_offline_version
 from quality_pipeline.process_pool import spread
 from quality_pipeline.records import Json, UserWords
+from quality_pipeline.scoring.backends.builtin import BuiltinJudge
+from quality_pipeline.scoring.backends.offline import or_failure
 from quality_pipeline.scoring.evidence import earlier_turns, with_days_before
 from quality_pipeline.scoring.selection import left_out
 from quality_pipeline.warehouse.catalogue import CAUSES, EXTRACTED_TURNS, JUDGED_SCORES
 from quality_pipeline.warehouse.changing import replace_rows
-from quality_pipeline.warehouse.delta import StoredTable
+from quality_pipeline.warehouse.delta import DayMark, StoredTable
 from quality_pipeline.warehouse.project import Project
 from quality_pipeline.warehouse.query import Queries
 from quality_pipeline.warehouse.stages import Stage, Work
 
-_REVISION = 1  # raise it when the same turns give other causes
+_REVISION = 2  # raise it when the same turns give other causes
 _TURNS_AT_ONCE = 100_000
 _BASIS = ("turn_key", "day", "turn_batch", "score_batch", "earlier_hash", "problem")
 _READ = (
@@ -35,11 +37,7 @@ _READ = (
 
 def _diagnose(work: Work) -> None:
     for days in work.input.day_groups(work.targets, _TURNS_AT_ONCE):
-        # Once a day's scores are sealed its text goes, so this is the last look at it.
-        marks = {
-            day: replace(work.targets[day], not_before=None, sealed=work.input.marks[day].sealed)
-            for day in days
-        }
+        marks = {day: _final_mark(work, day) for day in days}
         current = [
             day
             for day, mark in work.output.marks.items()
@@ -54,6 +52,14 @@ def _diagnose(work: Work) -> None:
             new = with_sources(with_verdicts(new, scores), turns)
             new = new.join(_findings(work, new.drop_nulls("problem"), turns), "turn_key", "left")
         replace_rows(work.output, old, new, marks)
+
+
+def _final_mark(work: Work, day: date) -> DayMark:
+    """Once a day's scores are sealed its text goes, so this is the last look at it."""
+    mark = replace(work.targets[day], not_before=None)
+    if not work.input.marks[day].sealed:
+        return mark
+    return replace(mark, sealed=True, batch=max(work.output.version, 0) + 1)  # no commit stamps it
 
 
 def _replies(project: Project, days: list[date]) -> tuple[pl.DataFrame, StoredTable, StoredTable]:
@@ -120,7 +126,9 @@ def _bad_turn(row: Json, asked: dict[str, str]) -> BadTurn:
 
 
 def _diagnose_part(context_fields: Sequence[str], cases: Sequence[BadTurn]) -> list[Finding]:
-    return [diagnose(case, context_fields) for case in cases]
+    judge = BuiltinJudge(context_fields)
+    found = (or_failure(partial(diagnose, case, judge)) for case in cases)
+    return [one if isinstance(one, Finding) else Finding("unreadable") for one in found]
 
 
 def _fingerprint(project: Project) -> str:

@@ -27,10 +27,10 @@ def _quote(project: Project, row: Json) -> str | None:
     """None once the turn has been rewritten, since the places are those of its earlier text."""
     if row["cause"] == "provider":
         quote = pl.col("provider_error")
-    elif row["place"] is None:
-        return None
     elif row["cause"] == "tool":
         quote = pl.col("tool_calls").list.get(row["place"], null_on_oob=True).struct["error"]
+    elif row["quote_start"] is None:
+        return None
     else:
         text = pl.col("contexts").list.get(row["place"], null_on_oob=True).struct["text"]
         quote = text.str.slice(row["quote_start"], row["quote_end"] - row["quote_start"])

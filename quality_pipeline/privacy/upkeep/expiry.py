@@ -96,13 +96,15 @@ def _expire_text(project: Project, days: list[date], progress: Progress) -> None
     seal(project, CONVERSATIONS, days)
     expire_from_topics(project, days)
     seal(project, JUDGED_SCORES, days)
-    make_due(project, CAUSES, days)
-    DIAGNOSIS.advance(project, days, progress)  # which seals them too
+    marks = {table: project.open(table).marks for table in (*SCORING.inputs, JUDGED_SCORES)}
+    changed = {d for d in days if marks[JUDGED_SCORES][d].reached != SCORING.reached(marks, d)}
+    make_due(project, CAUSES, changed)
+    DIAGNOSIS.advance(project, days, progress)
+    seal(project, CAUSES, days)
     seal(project, EXTRACTED_TURNS, days, partial(_without_text, days=days))
     seal(project, JUDGED_SCORES, days, lambda _: _final_scores(project, days))
-    marks, scores = {t: project.open(t).marks for t in SCORING.inputs}, project.open(JUDGED_SCORES)
+    scores = project.open(JUDGED_SCORES)
     skipped = scores.scan(days).filter(reason=TEXT_EXPIRED).select("day").collect()["day"]
-    changed = {day for day in days if scores.marks[day].reached != SCORING.reached(marks, day)}
     touch(project, JUDGED_SCORES, changed | {*skipped})
     for stage in (AGGREGATION, RULE_EVALUATION):
         stage.advance(project, days, progress)

@@ -17,13 +17,13 @@ class BuiltinJudge:
     ) -> None:
         self.context_fields = context_fields
         self.weights = weights or shipped_weights()
-        self._common = frozenset(self.weights.common_terms.split())
+        self.common_terms = frozenset(self.weights.common_terms.split())
         self.version = judge_version(context_fields, self.weights)
 
     def read(self, exchange: Exchange, claims: list[str] | None = None) -> Reading:
         """The steps before the fitted weights apply."""
         claims = split_claims(exchange.answer) if claims is None else claims
-        return read_turn(exchange, claims, self.context_fields, self._common)
+        return read_turn(exchange, claims, self.context_fields, self.common_terms)
 
     def judge(self, exchange: Exchange) -> Judgement:
         return self.ruled(self.read(exchange))

@@ -43,7 +43,10 @@ def useful_contexts(reading: Reading) -> list[bool]:
             any(len(claim & source.terms) >= _SHARE_OF_A_CLAIM * len(claim) for claim in claims)
             for source in sources
         ]
-    found = question_shares(reading)
+    found = [
+        _share(asked, source.terms) + _EARLIER_WEIGHT * _share(earlier, source.terms)
+        for source in sources
+    ]
     least = max(
         _USEFUL_FROM if asked else _USEFUL_FROM / 2, _SHARE_OF_THE_BEST * max(found, default=0)
     )
@@ -58,15 +61,6 @@ def key_words(reading: Reading) -> tuple[set[str], set[str]]:
     """Those of the question, and those that only the user's last messages have."""
     asked = reading.question - _ASKING
     return asked, set().union(*reading.earlier[-_EARLIER_QUESTIONS:]) - _ASKING - asked
-
-
-def question_shares(reading: Reading) -> list[float]:
-    """For each context, how much of those words it has."""
-    asked, earlier = key_words(reading)
-    return [
-        _share(asked, source.terms) + _EARLIER_WEIGHT * _share(earlier, source.terms)
-        for source in reading.passages.sources[: len(reading.exchange.contexts)]
-    ]
 
 
 def _share(wanted: set[str], terms: set[str]) -> float:
