@@ -127,6 +127,14 @@ def test_one_gap_in_the_help_centre_leads_the_refusals(turns):
     assert refused.most_common(1)[0][0] == "Do you rent out camping gear?"
 
 
+def test_many_people_meet_the_missing_and_the_outdated_page_in_varied_words(turns):
+    missing = [turn for turn in turns if turn.decision == "abstain" and "rent" in turn.question]
+    outdated = [t for t in turns if t.contexts and t.contexts[0].source == "shipping/old-rates.md"]
+    for met in (missing, outdated):
+        assert len({turn.user_id for turn in met}) >= 40
+        assert len({turn.question for turn in met}) >= 10
+
+
 def test_the_new_prompt_reaches_one_surface_on_the_eleventh_day(turns):
     changed = [turn for turn in turns if turn.prompt_version == "v2"]
     assert {(turn.app, turn.surface) for turn in changed} == {CHANGED}

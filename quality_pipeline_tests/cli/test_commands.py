@@ -31,11 +31,18 @@ def test_the_labelled_answers_each_get_a_score_or_a_reason_once(bench):
 
 
 @pytest.mark.slow
-def test_the_demo_finds_its_bad_prompt_and_can_be_repeated(bench):
+def test_the_demo_finds_its_bad_prompt_and_documents_and_can_be_repeated(bench):
     printed = bench.quality("demo")
     assert printed.status == 0
     assert "support/web: rag_low_faithfulness" in printed.out
     assert "Context quality" in printed.out
+    report = bench.quality("report", "--format", "jsonl", "--project", "quality-demo")
+    fixes = section(report, "what_to_fix")
+    missing = next(fix for fix in fixes if fix["is_gap"])
+    harmful = next(fix for fix in fixes if fix["source"])
+    assert ("rent" in missing["topic"], missing["cause"]) == (True, "retrieval")
+    assert (harmful["source"], harmful["cause"]) == ("shipping/old-rates.md", "generation")
+    assert all(words in printed.out for words in (missing["topic"], harmful["source"]))
     query = "select distinct subject from warnings where rule = 'quality_drop'"
     query += " and metric != 'thumbs_down'"  # too few turns are rated to name the slice
     drops = bench.quality("sql", query, "--format", "jsonl", "--project", "quality-demo").rows

@@ -1,4 +1,7 @@
-"""A sample project: two weeks of an invented shop's traffic, with a prompt change gone wrong."""
+"""A sample project: two weeks of an invented shop's traffic, with three things to fix.
+
+A prompt change has gone wrong, the help centre lacks a page, and it still has an outdated one.
+"""
 
 import gzip
 import json

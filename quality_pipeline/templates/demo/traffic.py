@@ -27,9 +27,10 @@ CHANNEL_WEIGHTS = {
     ("support", "staging"): 3,
     ("orders", "web"): 19,
 }
-SUPPORT_WEIGHTS = {"covered": 860, "uncovered": 95, "vague": 25, "guessed": 13, "outage": 7}
+SUPPORT_WEIGHTS = {"covered": 880, "uncovered": 75, "vague": 25, "guessed": 13, "outage": 7}
 # Everyday mistakes are evenly spaced: by chance a few would bunch up and trip a rule.
 SLIP_EVERY = 33
+OUTDATED_EVERY = 26
 USD_PER_MILLION = {"gpt-4.1-mini": (0.40, 1.60), "gpt-4.1-nano": (0.10, 0.40)}
 ANSWER_MODEL, PLANNING_MODEL = USD_PER_MILLION
 
@@ -42,7 +43,7 @@ class Traffic:
         self.rollout = _midnight(last_day) + timedelta(days=ROLLOUT_DAY - DAYS, hours=ROLLOUT_HOUR)
         self.support = load_words("help_centre.toml")
         self.orders = load_words("orders.toml")
-        self.answered: Counter[tuple[str, str]] = Counter()
+        self.answered: Counter[tuple[str, str, int]] = Counter()
 
     def day(self, day: date) -> list[Json]:
         """The day's records, in order of time."""
@@ -75,7 +76,12 @@ class Traffic:
     def _support_events(self, turn_id: str, common: Json) -> list[Json]:
         kind = self._draw(SUPPORT_WEIGHTS)
         topic = self._topic(self.support[kind if kind in ("uncovered", "vague") else "article"])
-        question = self.random.choice(topic["questions"])
+        if kind == "covered" and self._is_due(common, OUTDATED_EVERY):
+            kind, outdated = "outdated", self.support["outdated"]
+            topic = next(a for a in self.support["article"] if a["source"] == outdated["replaced"])
+            topic = topic | {"questions": outdated["questions"], "outranked_by": outdated}
+        is_usual = self.random.random() < topic.get("usual", 0)
+        question = topic["questions"][0] if is_usual else self.random.choice(topic["questions"])
         chunks = [] if kind == "guessed" else self._retrieve(topic)
         answer, good = self._support_answer(kind, topic, common)
         prompts = self.support["prompts"]
@@ -106,9 +112,12 @@ class Traffic:
             return topic["reply"], True
         if kind == "guessed":
             return pick(topic["invented"]), False
-        if common["prompt_version"] == "v2" and self.random.random() < 0.42:
+        if kind == "outdated" and self.random.random() < 0.85:
+            return pick(self.support["outdated"]["garbled"]), False
+        is_changed = common["prompt_version"] == "v2"
+        if is_changed and self.random.random() < 0.42:
             return pick(topic["invented"]), False
-        if self._slips(common) or (common["prompt_version"] == "v2" and self.random.random() < 0.2):
+        if self._is_due(common, SLIP_EVERY) or (is_changed and self.random.random() < 0.2):
             return f"{pick(topic['faithful'])} {topic['embellishment']}", False
         return pick(topic["faithful"]), True
 
@@ -119,9 +128,12 @@ class Traffic:
         found = [(uniform(0.28, 0.46), a) for a in articles if a["source"] in topic.get("near", ())]
         if "source" in topic:
             section = topic["source"].split("/")[0]
-            others = [a for a in articles if a is not topic and a["source"].startswith(section)]
+            others = [a for a in articles if a["source"].startswith(section)]
+            others = [a for a in others if a["source"] != topic["source"]]
             found = [(uniform(0.45, 0.76), other) for other in self.random.sample(others, 2)]
             found.append((uniform(0.70, 0.93), topic))
+        if "outranked_by" in topic:
+            found[0] = (uniform(0.94, 0.97), topic["outranked_by"])
         found.sort(key=lambda hit: -hit[0])
         return [f"[{a['source']}] score={score:.2f}\n{a['text']}" for score, a in found]
 
@@ -159,7 +171,7 @@ class Traffic:
         if self.random.random() < 0.04:
             call |= {"result": None, "error": self.random.choice(self.orders["tool_errors"])}
             answer, good = self.orders["apology"], False
-        elif self._slips(common):
+        elif self._is_due(common, SLIP_EVERY):
             answer, good = task["invented"], False
         question = self.random.choice(task["questions"])
         draft = json.dumps({"question": question, "tool_calls": [call], "answer": answer})
@@ -184,10 +196,10 @@ class Traffic:
             return {}
         return {"rating": "up" if self.random.random() < (0.9 if good else 0.3) else "down"}
 
-    def _slips(self, common: Json) -> bool:
-        channel = common["app"], common["surface"]
-        self.answered[channel] += 1
-        return self.answered[channel] % SLIP_EVERY == 0
+    def _is_due(self, common: Json, every: int) -> bool:
+        counted = common["app"], common["surface"], every
+        self.answered[counted] += 1
+        return self.answered[counted] % every == 0
 
     def _topic(self, topics: list[Json]) -> Json:
         return self.random.choices(topics, [topic.get("weight", 1) for topic in topics])[0]
