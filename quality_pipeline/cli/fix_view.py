@@ -1,8 +1,6 @@
 """What to fix, for people."""
 
 import shlex
-from collections.abc import Sequence
-from datetime import date
 
 from quality_pipeline.cli.console import counted
 from quality_pipeline.cli.tables import (
@@ -14,14 +12,20 @@ from quality_pipeline.cli.tables import (
     print_text,
 )
 from quality_pipeline.records import Json
+from quality_pipeline.reports.report import Report
 
-NOTHING_STANDS_OUT = "Nothing stands out: no topic, document or cause fails beyond chance."
+
+def why_nothing(report: Report) -> str:
+    if report.has_causes:
+        return "Nothing stands out: no topic, document or cause fails beyond chance."
+    return "Not known: no turn of these days has been checked for a cause, or they have expired."
 
 
-def print_fixes(lines: Sequence[Json], days: Sequence[date]) -> None:
+def print_fixes(report: Report) -> None:
+    lines, days = report.sections["what_to_fix"], report.days
     print_heading("What to fix")
     if not lines:
-        print_text(NOTHING_STANDS_OUT)
+        print_text(why_nothing(report))
     for place, line in enumerate(lines, 1):
         app = f"{line['app']}: " if line["app"] else ""
         print_text(preview(f"{place}. {app}{line['title']}", 400))
@@ -35,11 +39,7 @@ def print_fixes(lines: Sequence[Json], days: Sequence[date]) -> None:
             pairs.append(("most in", f"{line['topic']} (topic {line['topic_id']})"))
         pairs += [("example", f"{question(row)} ({row['turn_id']})") for row in line["examples"]]
         pairs += [("next step", line["next_step"]), ("more", _command(line))]
-        print_pairs(
-            (f"   {name}", preview(text, 600) if name != "trend" else text)
-            for name, text in pairs
-            if text
-        )
+        print_pairs((f"   {name}", text) for name, text in pairs if text)
 
 
 def question(row: Json) -> str:

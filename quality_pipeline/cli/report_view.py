@@ -62,7 +62,7 @@ def print_report(report: Report) -> None:
         )
     for hint in crowding_hints(crowded_labels([*parts["coverage"], *parts["versions"]])):
         print_text(hint)
-    print_fixes(parts["what_to_fix"], report.days)
+    print_fixes(report)
     _print_warnings(parts["warnings"], report.rules_are_on)
     is_offline = all(map(is_offline_version, judges))
     metrics = [

@@ -44,7 +44,7 @@ def report(
     project: ProjectOption = HERE,
 ) -> None:
     """Show what to fix, warnings, trends and the worst turns of the latest 14 days with data."""
-    from quality_pipeline.cli.fix_view import NOTHING_STANDS_OUT
+    from quality_pipeline.cli.fix_view import why_nothing
     from quality_pipeline.cli.formats import write_sections
     from quality_pipeline.cli.report_view import print_context_quality, print_report
     from quality_pipeline.pipeline import days_behind
@@ -57,7 +57,7 @@ def report(
     if form is not Format.table:
         write_sections(built.sections, form)
         if built.days and not built.sections["what_to_fix"]:
-            say(f"What to fix: {NOTHING_STANDS_OUT}")
+            say(f"What to fix: {why_nothing(built)}")
     elif built.days:
         print_report(built)
     else:

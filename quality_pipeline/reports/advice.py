@@ -3,11 +3,11 @@
 from quality_pipeline.records import Json
 
 _TROUBLES = {
-    "retrieval": "Retrieval finds nothing that answers",
-    "generation": "Answers ignore or bend what was retrieved",
-    "tool": "Tool calls fail",
-    "provider": "The model's provider fails",
-    "unclear": "Turns go wrong for no clear cause",
+    "retrieval": "Retrieval often finds no answer",
+    "generation": "Answers often ignore or bend what was retrieved",
+    "tool": "Tool calls often fail",
+    "provider": "The model's provider often fails",
+    "unclear": "Turns often go wrong for no clear cause",
 }
 _NEXT_STEPS = {
     "retrieval": "See whether a document answers the examples. If one does, check the index and "
@@ -26,7 +26,7 @@ def title(line: Json) -> str:
     if line["kind"] == "source":
         return f"Answers that use {line['source']} go wrong"
     if line["kind"] == "cause":
-        return f"{_TROUBLES[line['cause']]}, across topics"
+        return f"{_TROUBLES[line['cause']]}, across the app"
     topic = f"“{line['topic']}”"
     if line["is_gap"]:
         return f"No document answers {topic}"
@@ -34,7 +34,7 @@ def title(line: Json) -> str:
         return f"Answers on {topic} go wrong when they use {line['source']}"
     if line["cause"] == "retrieval" and line["answered_by"]:
         return f"Retrieval misses {line['answered_by']} for {topic}"
-    return f"{_TROUBLES[line['cause']]}, on {topic}"
+    return f"{_TROUBLES[line['cause']]} on {topic}"
 
 
 def next_step(line: Json) -> str | None:

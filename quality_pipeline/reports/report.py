@@ -13,7 +13,7 @@ from quality_pipeline.reports.browsing import DEFAULT_DAYS, Filters
 from quality_pipeline.reports.fixes import EXAMPLES, what_to_fix
 from quality_pipeline.reports.metrics import metric_figures, without_unseen_signals
 from quality_pipeline.scoring.selection import REASONS
-from quality_pipeline.warehouse.catalogue import DAILY_AGGREGATES
+from quality_pipeline.warehouse.catalogue import CAUSES, DAILY_AGGREGATES
 from quality_pipeline.warehouse.project import Project, current_user
 from quality_pipeline.warehouse.query import Queries
 
@@ -41,6 +41,7 @@ class Report(NamedTuple):
     days: list[date]
     rules_are_on: bool
     sections: dict[str, list[Json]]
+    has_causes: bool = True  # without them, an empty list of what to fix is no good news
 
 
 def build_report(
@@ -77,7 +78,9 @@ def build_report(
     project.record_access(current_user(), "report", {(r["app"], r["turn_id"]) for r in quoted})
     examples = min(size, EXAMPLES)
     fixes = what_to_fix(project, Filters(app=app), days, current_user(), examples=examples)
-    return Report(days, project.settings.judge.enabled, {"what_to_fix": fixes} | sections)
+    has_causes = bool(project.open(CAUSES).files(days))
+    sections = {"what_to_fix": fixes} | sections
+    return Report(days, project.settings.judge.enabled, sections, has_causes)
 
 
 def reasons(queries: Queries, app: str | None = None) -> list[Json]:

@@ -178,3 +178,15 @@ def test_with_little_or_nothing_wrong_the_commands_say_so(bench):
     assert "Nothing stands out" in bench.quality("report").out
     assert "Nothing stands out" in bench.quality("report", "--format", "jsonl").err
     assert [(row["source"], row["app"]) for row in listed(bench, "sources")] == [("hours.md", None)]
+
+
+def test_a_gap_outlasts_its_text_and_an_expired_period_is_not_called_sound(shop):
+    shop.configure("[retention]\ntext_days = 1\n")
+    assert shop.quality("upkeep").status == 0
+    gap = listed(shop, "report")[0]
+    assert gap["is_gap"]
+    assert [row["question"] for row in gap["examples"]] == [None] * 3
+    assert listed(shop, "topics", "show", gap["topic_id"])[0]["unanswered"] == []
+    shop.configure("[retention]\ntext_days = 1\nscores_days = 1\n")
+    assert shop.quality("upkeep").status == 0
+    assert "Not known" in shop.quality("report").out

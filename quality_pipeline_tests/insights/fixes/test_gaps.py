@@ -65,3 +65,13 @@ def test_with_no_text_the_share_decides():
 
 def test_a_large_topic_is_judged_by_a_sample():
     assert sample_of(frame(asked(GIFTS, "retrieval") * 100), stands_out=True).height == SAMPLE
+
+
+def test_refusals_with_no_clear_cause_found_no_answer_either():
+    declined = asked(GIFTS, "unclear", problem="refused")
+    assert verdict(asked(GIFTS, "retrieval") + declined + asked(GIFTS[:2])) == (True, None)
+    assert verdict(asked(GIFTS[:5], "retrieval") + declined * 3) == (False, None)
+
+
+def test_one_conversation_has_no_witnesses():
+    assert verdict(asked(GIFTS, "retrieval", conversation=1, person=1)) == (False, None)
