@@ -88,11 +88,8 @@ def _by_contexts(bad: BadTurn, judge: BuiltinJudge) -> Finding:
 def _by_records(bad: BadTurn, fit: Fit) -> str:
     """A record that lacks the user's words may still answer, so retrieval is never blamed."""
     is_answered = any(bad.useful) if bad.useful else fit.of_one_passage >= _MOST
-    if (
-        bad.problem == "ungrounded"
-        and is_answered
-        and not any(c.error for c in bad.turn.tool_calls)
-    ):
+    have_worked = _lasting_failure(bad.turn.tool_calls) is None
+    if bad.problem == "ungrounded" and is_answered and have_worked:
         return _way_of_failing(fit)
     return "records_only"
 

@@ -125,7 +125,7 @@ def _bad_turn(row: Json, asked: dict[str, str]) -> BadTurn:
     return BadTurn(turn, row["problem"], useful, contradicted, has_text=row["history"] is not None)
 
 
-def _diagnose_part(context_fields: Sequence[str], cases: Sequence[BadTurn]) -> list[Finding]:
+def _diagnose_part(context_fields: tuple[str, ...], cases: Sequence[BadTurn]) -> list[Finding]:
     judge = BuiltinJudge(context_fields)
     found = (or_failure(partial(diagnose, case, judge)) for case in cases)
     return [one if isinstance(one, Finding) else Finding("unreadable") for one in found]
