@@ -72,7 +72,7 @@ def agreement(asked: Sequence[Question], topics: dict[str, int]) -> dict[str, fl
 
 
 def two_weeks(provider: str, seed: int) -> dict[str, float]:
-    """Of the same traffic, a week at a time; then one week's questions in 14 daily runs."""
+    """Of the same traffic, in a run for each week, and then in a run for each day."""
     rows = questions(seed)
     figures = {}
     with new_project(provider) as project:
@@ -81,15 +81,18 @@ def two_weeks(provider: str, seed: int) -> dict[str, float]:
         second = rows[WEEK : 2 * WEEK]
         after = group(project, second, 7, 7)
         figures |= {f"second week: {k}": v for k, v in agreement(second, after).items()}
-        figures["old turns that keep their id"] = fmean(
-            after.get(k) == v for k, v in before.items()
-        )
+        figures["old turns that keep their id"] = _kept(before, after)
         figures["topics that it adds"] = len({*after.values()} - {*before.values()})
     with new_project(provider) as project:
-        for day in range(14):
-            daily = group(project, rows[day * WEEK // 14 : (day + 1) * WEEK // 14], day, 1)
-        figures |= {f"day by day: {k}": v for k, v in agreement(rows[:WEEK], daily).items()}
+        a_day = WEEK // 7
+        days = [group(project, rows[n * a_day :][:a_day], n, 1) for n in range(14)]
+        figures |= {f"day by day: {k}": v for k, v in agreement(rows[:WEEK], days[6]).items()}
+        figures["day by day: kept in the second week"] = _kept(days[6], days[13])
     return figures | new_subjects(provider, rows, seed)
+
+
+def _kept(before: dict[str, int], after: dict[str, int]) -> float:
+    return fmean(after.get(turn) == topic for turn, topic in before.items())
 
 
 def new_subjects(provider: str, rows: Sequence[Question], seed: int) -> dict[str, float]:

@@ -12,7 +12,7 @@ from quality_pipeline.insights.topics.words import Vectors, unit
 
 MOST_TOPICS = 500
 FEWEST_TURNS = 3
-FEWEST_OF_A_NEW_SUBJECT = 5
+_FEWEST_OF_A_NEW_SUBJECT = 5
 _NEW_SUBJECTS_SHARE = 0.008  # of the loose questions, among which some are alike by chance
 
 NewIds = Callable[[int], Sequence[int]]  # gives this many
@@ -54,7 +54,7 @@ def new_subjects(space: Space, centres: Centres, texts: Sequence[str], new_ids: 
     gains = np.einsum("ij,ij->i", vectors, others) - known
     sizes = np.bincount(labels, turns)
     is_new = np.bincount(labels, gains * turns) >= space.limits.gain * sizes
-    is_new &= sizes >= max(FEWEST_OF_A_NEW_SUBJECT, _NEW_SUBJECTS_SHARE * len(texts))
+    is_new &= sizes >= max(_FEWEST_OF_A_NEW_SUBJECT, _NEW_SUBJECTS_SHARE * len(texts))
     chosen = [n for n in (-sizes).argsort(kind="stable") if is_new[n]]
     chosen = chosen[: max(MOST_TOPICS - len(centres.ids), 0)]
     ids = np.full(len(sizes), NO_TOPIC)

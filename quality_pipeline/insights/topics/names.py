@@ -13,6 +13,7 @@ from quality_pipeline.config import RedactionSettings
 from quality_pipeline.insights.topics.questions import with_questions
 from quality_pipeline.insights.topics.words import EMPTY_WORDS, WORD, is_number, pairs_in, plain
 from quality_pipeline.text.redaction import CODE_NAME, Redactor
+from quality_pipeline.text.wording.patterns import word_set
 from quality_pipeline.warehouse.catalogue import EXTRACTED_TURNS, TURN_TOPICS
 from quality_pipeline.warehouse.project import Project
 from quality_pipeline.warehouse.state_tables import TOPICS
@@ -22,9 +23,15 @@ _QUESTIONS_A_TOPIC = 30
 _OTHER_QUESTIONS = 500
 _WORDS_IN_A_NAME = 3
 _WORDS_KEPT = 12
-_SHARE_OF_THE_BEST = 0.3
+_SHARE_OF_THE_BEST = 0.22
 _LONGEST_WORD = 24
-_SAME_STEM = 5  # letters
+_SAME_STEM = 4  # letters
+_TOO_WEAK = EMPTY_WORDS | word_set(
+    "much many all both only too also even ever yet through before after since within because "
+    "while over out might must getting make made makes tried try trying keep keeps use used using "
+    "come came see saw seen think take takes hasnt havent wasnt arent shouldnt couldnt wouldnt "
+    "being having other same own thing things"
+)
 
 
 def name_topics(project: Project, ids: Collection[int], days: Collection[date] | None) -> None:
@@ -111,7 +118,7 @@ def _words(text: str) -> list[str]:
 
 
 def _may_name(word: str) -> bool:
-    return 1 < len(word) <= _LONGEST_WORD and plain(word) not in EMPTY_WORDS and not is_number(word)
+    return 1 < len(word) <= _LONGEST_WORD and plain(word) not in _TOO_WEAK and not is_number(word)
 
 
 def _shares(questions: Iterable[str]) -> dict[str, float]:

@@ -19,6 +19,8 @@ RECENT_DAYS = 14
 _SAMPLE = 4_000  # questions in a fit, whose cost grows with their square
 _FROM_EACH_TOPIC = 6
 _LOOSE_SAMPLE = 1_000
+_LOOSE_FOR_A_SEARCH = 20  # new ones, since the last search for new subjects
+_WITH_NO_TOPIC = 3  # such a question counts for this many more
 _GROWTH = 4  # a fit on few questions is made again when there are this many times as many
 _FEW = 2_000
 _DORMANT_DAYS = 90
@@ -67,8 +69,9 @@ class Placing:
         # A fit that had room for every question has found all that there is.
         if not is_due or counts["fitted"] == _SAMPLE:
             counts["loose"] += int(placed["is_loose"].sum())
+            counts["loose"] += _WITH_NO_TOPIC * placed["topic_id"].null_count()
         found = []
-        if model.centres and counts["loose"] >= fitting.FEWEST_OF_A_NEW_SUBJECT:
+        if model.centres and counts["loose"] >= _LOOSE_FOR_A_SEARCH:
             found = self._find_subjects(model.centres, placed.filter("is_loose"))
         if not (found or is_due):
             return [placed]

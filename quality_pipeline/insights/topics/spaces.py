@@ -30,7 +30,7 @@ def space_name(settings: TopicSettings) -> str:
 class Space:
     """Words. A subclass has embeddings."""
 
-    limits = Limits(groups=2.8, apart=0.12, alike=0.42, placed=0.25, firm=0.5, gain=0.2)
+    limits = Limits(groups=2.8, apart=0.12, alike=0.42, placed=0.25, firm=0.62, gain=0.08)
 
     def vectors(self, texts: Sequence[str]) -> Vectors:
         return piece_vectors(texts)
@@ -48,7 +48,7 @@ class Space:
 
 
 class EmbeddingSpace(Space):
-    limits = Limits(groups=2.2, apart=0.3, alike=0.68, placed=0.42, firm=0.72, gain=0.15)
+    limits = Limits(groups=2.2, apart=0.3, alike=0.68, placed=0.42, firm=0.8, gain=0.07)
 
     def __init__(self, project: Project, progress: Progress) -> None:
         self._project, self._progress = project, progress
