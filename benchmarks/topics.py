@@ -81,17 +81,17 @@ def two_weeks(provider: str, seed: int) -> dict[str, float]:
         second = rows[WEEK : 2 * WEEK]
         after = group(project, second, 7, 7)
         figures |= {f"second week: {k}": v for k, v in agreement(second, after).items()}
-        figures["old turns that keep their id"] = _kept(before, after)
+        figures["old turns that keep their id"] = kept(before, after)
         figures["topics that it adds"] = len({*after.values()} - {*before.values()})
     with new_project(provider) as project:
         a_day = WEEK // 7
         days = [group(project, rows[n * a_day :][:a_day], n, 1) for n in range(14)]
         figures |= {f"day by day: {k}": v for k, v in agreement(rows[:WEEK], days[6]).items()}
-        figures["day by day: kept in the second week"] = _kept(days[6], days[13])
+        figures["day by day: kept in the second week"] = kept(days[6], days[13])
     return figures | new_subjects(provider, rows, seed)
 
 
-def _kept(before: dict[str, int], after: dict[str, int]) -> float:
+def kept(before: dict[str, int], after: dict[str, int]) -> float:
     return fmean(after.get(turn) == topic for turn, topic in before.items())
 
 

@@ -4,8 +4,8 @@ import re
 from typing import Literal
 
 from quality_pipeline.insights.topics.words import EMPTY_WORDS, is_code, plain, words_of
-from quality_pipeline.text.wording.patterns import any_of, at_word_start
-from quality_pipeline.text.wording.questions import KINDS, POINTERS, REQUEST, THANKS
+from quality_pipeline.text.wording.patterns import any_of, folded
+from quality_pipeline.text.wording.questions import KINDS, LEAVES, POINTERS, THANKS
 
 Kind = Literal["question", "follow_up", "small_talk"]
 
@@ -50,11 +50,17 @@ _POINTS = POINTERS - {"there"} | {"same", "else", "instead", "other", "ones", "f
 _OF_ANYTHING = frozenset(
     words_of("much many long often cost costs price take takes mean means work works example free")
 )
+# The end of a reply that asks for a detail, and not whether there is anything more.
 _ASKS_BACK = any_of(
-    r"(?s)(?!.*\b(?:anything else|any other|(?:help|assist) you|do for you|further))"
-    r".*(?:[?？]|please (?:provide|confirm|share|tell|specify))"
+    r"(?s)(?!.*\b(?:anything else|any other|(?:help|assist) you (?:with )?today|do for you))"
+    r".*\b(?:(?:which|what|when|where|how many|(?:could|can|may) (?:you|i))\b[^.?!]*\?"
+    r"|please (?:provide|confirm|share|tell|specify|let me know (?:which|your|how|the)))"
 )
-_OPENS_A_QUESTION = at_word_start(r"(?:can|could|do|does|is|are|will|should) ")
+_ASKS = any_of(r"(?s).*[?？]", r"\W*(?:can|could|do|does|is|are|how|what|when|where|why|who)\b")
+_GIVES_A_DETAIL = any_of(
+    r"\W*(?:\w+\W+)?(?:my|the) (?:\w+ ){0,2}(?:id|email|address|number|name|username|code) is"
+    r" (?!not|wrong|incorrect|invalid|missing|\w+ing\b|\w+ed\b)"
+)
 
 
 def is_small_talk(question: str) -> bool:
@@ -76,11 +82,12 @@ def is_small_talk(question: str) -> bool:
 def kind_of(question: str, last_reply: str | None) -> Kind:
     """`last_reply` is the end of the bot's, or None if no question has come before this one."""
     text = plain(question)
-    if last_reply is not None and _AGREES.match(text):
+    if last_reply is not None and (_AGREES.match(text) or _GIVES_A_DETAIL.match(text)):
         return "follow_up"
     if is_small_talk(question):
         return "small_talk"
-    words = words_of(question)
+    clauses = (part for part in _CLAUSE_END.split(question) if not is_small_talk(part))
+    words = words_of(question if last_reply is None else " ".join(clauses))
     named = {word for word in words if word not in EMPTY_WORDS and not is_code(word)}
     if last_reply is None:
         return "question" if named else "small_talk"
@@ -89,7 +96,7 @@ def kind_of(question: str, last_reply: str | None) -> Kind:
         not own
         or (own <= 2 and _GOES_ON.match(text))
         or (own <= 2 and _points_back(words, named - _OF_ANYTHING - _COURTEOUS))
-        or (_ASKS_BACK.match(last_reply.lower()) and not _is_request(text))
+        or (not _ASKS.match(text) and (_ASKS_BACK.match(last_reply.lower()) or _leaves(question)))
     )
     return "follow_up" if leans_back else "question"
 
@@ -102,5 +109,5 @@ def _points_back(words: list[str], named: set[str]) -> bool:
     return first is not None and len(named.intersection(words[: words.index(first)])) <= 1
 
 
-def _is_request(text: str) -> bool:
-    return bool("?" in text or REQUEST.search(text) or _OPENS_A_QUESTION.match(text))
+def _leaves(question: str) -> bool:
+    return len(question) <= _LONGEST_SMALL_TALK and bool(LEAVES.match(folded(question)))

@@ -45,7 +45,7 @@ class Centres:
         np.savez(stored, weights=self.weights, ids=self.ids, vectors=vectors, typical=self.typical)
         return stored.getvalue()
 
-    def only(self, ids: Sequence[int] | Labels) -> "Centres":
+    def only(self, ids: Labels) -> "Centres":
         kept = np.isin(self.ids, ids)
         return Centres(self.weights, self.ids[kept], self.vectors[kept], self.typical[kept])
 

@@ -8,7 +8,7 @@ import numpy as np
 from quality_pipeline.insights.topics.centres import NO_TOPIC, Centres
 from quality_pipeline.insights.topics.clusters import Labels, cluster, sums_of
 from quality_pipeline.insights.topics.spaces import Space
-from quality_pipeline.insights.topics.words import Vectors, unit
+from quality_pipeline.insights.topics.words import Vectors, is_code, unit, words_of
 
 MOST_TOPICS = 500
 FEWEST_TURNS = 3
@@ -71,9 +71,11 @@ def _read(space: Space, texts: Sequence[str]) -> tuple[Vectors, Vectors, Labels]
 
 
 def _distinct(texts: Sequence[str]) -> tuple[list[str], Labels]:
-    """In order, so that the order in which turns came changes nothing."""
-    places = {text: place for place, text in enumerate(sorted({*texts}))}
-    return [*places], np.array([places[text] for text in texts])
+    """One for each wording, whatever its figures. They are sorted, so their order has no effect."""
+    wordings = {text: " ".join(w for w in words_of(text) if not is_code(w)) for text in {*texts}}
+    chosen = {wordings[text]: text for text in sorted(wordings)}
+    places = {wording: place for place, wording in enumerate(chosen)}
+    return [*chosen.values()], np.array([places[wordings[text]] for text in texts])
 
 
 def _centres(vectors: Vectors, places: Labels, ids: Labels, weights: Vectors) -> Centres:

@@ -11,7 +11,14 @@ import polars as pl
 
 from quality_pipeline.config import RedactionSettings
 from quality_pipeline.insights.topics.questions import with_questions
-from quality_pipeline.insights.topics.words import EMPTY_WORDS, WORD, is_number, pairs_in, plain
+from quality_pipeline.insights.topics.words import (
+    EMPTY_WORDS,
+    WORD,
+    is_number,
+    pairs_in,
+    plain,
+    without_apostrophes,
+)
 from quality_pipeline.text.redaction import CODE_NAME, Redactor
 from quality_pipeline.text.wording.patterns import word_set
 from quality_pipeline.warehouse.catalogue import EXTRACTED_TURNS, TURN_TOPICS
@@ -113,7 +120,7 @@ def _redacted(turns: pl.DataFrame, settings: RedactionSettings) -> list[list[str
 
 def _words(text: str) -> list[str]:
     """With their accents, to be shown."""
-    found = WORD.findall(text.lower().replace("'", "").replace("’", ""))
+    found = WORD.findall(without_apostrophes(text.lower()))
     return [*chain.from_iterable(map(pairs_in, found))]
 
 

@@ -72,7 +72,7 @@ class Placing:
             counts["loose"] += _WITH_NO_TOPIC * placed["topic_id"].null_count()
         found = []
         if model.centres and counts["loose"] >= _LOOSE_FOR_A_SEARCH:
-            found = self._find_subjects(model.centres, placed.filter("is_loose"))
+            found = self._find_subjects(model.centres, placed)
         if not (found or is_due):
             return [placed]
         again = self._placed(self._loose.with_columns(had_none=pl.col("topic_id").is_null()))
@@ -94,13 +94,14 @@ class Placing:
             texts, known = sample["question"].to_list(), sample["topic_id"].to_list()
             self._model.centres = fitting.recentre(self._space, texts, known)
 
-    def _find_subjects(self, centres: Centres, loose: pl.DataFrame) -> list[int]:
+    def _find_subjects(self, centres: Centres, placed: pl.DataFrame) -> list[int]:
         """Makes the topics of new subjects, among these new turns and the earlier loose ones."""
         self._model.counts["loose"] = 0
         if len(centres.ids) >= fitting.MOST_TOPICS:
             lately = self._stored(days_around(self._new["day"], _DORMANT_DAYS))
-            used = lately.select("topic_id").unique().drop_nulls().collect()["topic_id"]
-            centres = centres.only(used.to_list()) if len(used) else centres
+            used = lately.select("topic_id").unique().collect()["topic_id"]
+            centres = centres.only(pl.concat([used, placed["topic_id"]]).drop_nulls().to_numpy())
+        loose = placed.filter("is_loose")
         texts = [*loose.sort("turn_key")["question"], *self._loose["question"]][:_LOOSE_SAMPLE]
         if not texts:
             return []

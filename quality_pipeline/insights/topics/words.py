@@ -19,27 +19,34 @@ Vectors = NDArray[np.float32]
 EMPTY_WORDS = FILLERS | word_set(
     "question questions detail details info information problem problems issue issues wondering "
     "wonder curious regarding concerning quick find get got give show understand assist advise "
-    "im ive id ill dont doesnt didnt cant wont isnt thats theres hows not no on someone anyone "
+    "im ive dont doesnt didnt cant wont isnt thats theres hows not no on someone anyone "
     "dear morning afternoon evening good"
 )
 DIMENSIONS = 1024  # pieces are hashed into these; twice as many group no better
 _WHOLE_WEIGHT = 0.8
+# What a handful of questions share is their subject. What nearly all of many do is a template.
+_UNSEEN = 50
+_NEARLY_ALL, _FEWEST_WITH_A_TEMPLATE, _OF_A_TEMPLATE = 0.95, 25, 0.1
 _LONGEST_WORD = 24
 _LONGEST_CODE = 4  # "404" and "401k" name a subject, and an order's number does not
 _UNSPACED = r"\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff"
 # The second range keeps the vowel signs of Indian scripts, which are no letters, in their words.
 WORD = re.compile(rf"[{_UNSPACED}]+|(?:[^\W_{_UNSPACED}]|[\u0900-\u0963\u0966-\u0dff])+")
 _IS_UNSPACED = re.compile(f"[{_UNSPACED}]")
-_DROPPED = re.compile(r"['’\u0300-\u036f]")
+_ACCENTS = re.compile(r"[\u0300-\u036f]")
+_APOSTROPHE = re.compile(r"['’](?:(?:d|ll)\b)?")
 
 
 def plain(text: str) -> str:
     """In lower case, with no apostrophes, and no accents on Latin, Greek or Cyrillic letters."""
-    if text.isascii():
-        return text.lower().replace("'", "")
-    return unicodedata.normalize(
-        "NFC", _DROPPED.sub("", unicodedata.normalize("NFKD", text))
-    ).lower()
+    if not text.isascii():
+        text = unicodedata.normalize("NFC", _ACCENTS.sub("", unicodedata.normalize("NFKD", text)))
+    return without_apostrophes(text.lower())
+
+
+def without_apostrophes(text: str) -> str:
+    """So that "dont" is "don't". But "I'd" is no ID."""
+    return _APOSTROPHE.sub("", text)
 
 
 def words_of(text: str) -> list[str]:
@@ -76,8 +83,10 @@ def piece_vectors(texts: Sequence[str]) -> Vectors:
 
 def rarity(vectors: Vectors) -> Vectors:
     """A weight for each dimension, by which wording that all questions share counts little."""
-    share = (np.count_nonzero(vectors, axis=0) + 1) / (len(vectors) + 1)
+    counts = np.count_nonzero(vectors, axis=0)
+    share = (counts + 1) / (len(vectors) + _UNSEEN)
     weights: Vectors = np.sqrt(0.1 - np.log(share.clip(0.02)), dtype=np.float32)
+    weights[counts >= max(_NEARLY_ALL * len(vectors), _FEWEST_WITH_A_TEMPLATE)] = _OF_A_TEMPLATE
     return weights
 
 
