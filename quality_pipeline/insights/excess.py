@@ -14,6 +14,7 @@ from quality_pipeline.records import Json
 from quality_pipeline.stats import plus_four
 
 FAMILY_CHANCE = 0.01  # that luck alone makes any of an app's topics, or sources, stand out
+_FEWEST_BAD = 5  # in an app that almost never fails, even one bad turn would pass the test
 _TREND_Z = 2.576  # 1%, both sides together
 _FEWEST_FOR_TREND = 5  # turns in each half
 
@@ -53,7 +54,7 @@ def against_app(groups: pl.DataFrame, rates: pl.DataFrame) -> pl.DataFrame:
 
 def is_beyond_luck(groups: pl.Expr) -> pl.Expr:
     """Over `against_app`, when so many groups were tried."""
-    return pl.col("chance") * groups < FAMILY_CHANCE
+    return (pl.col("chance") * groups < FAMILY_CHANCE) & (pl.col("bad_turns") >= _FEWEST_BAD)
 
 
 def topic_standings(turns: pl.DataFrame) -> pl.DataFrame:

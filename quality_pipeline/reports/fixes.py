@@ -12,7 +12,7 @@ from quality_pipeline.records import Json
 from quality_pipeline.reports.advice import next_step, title
 from quality_pipeline.reports.browsing import Filters
 from quality_pipeline.reports.gaps import find_gaps
-from quality_pipeline.reports.replies import examples_of, read_replies
+from quality_pipeline.reports.replies import candidates, read_replies
 from quality_pipeline.reports.topics import History
 from quality_pipeline.warehouse.project import Project
 
@@ -39,8 +39,7 @@ def what_to_fix(
         listed = [*zip(fixes, parts, strict=True)]
         topics = {fix.topic_id or 0: turns for fix, turns in listed if fix.kind == "topic"}
         gaps = find_gaps(replies, topics, topics)
-        chosen = [examples_of(_own_bad(*pair, fixes), examples, pair[0].cause) for pair in listed]
-        quoted = [*map(replies.quote, replies.with_questions(chosen))]
+        quoted = replies.examples([_candidates(*pair, fixes) for pair in listed], examples)
     known, history, lines = stored_topics(project), History(project, days), []
     for (fix, turns), shown in zip(listed, quoted, strict=True):
         topic = None if fix.topic_id is None else known[fix.topic_id]
@@ -70,7 +69,7 @@ def what_to_fix(
     return lines
 
 
-def _own_bad(fix: Fix, turns: pl.DataFrame, fixes: list[Fix]) -> pl.DataFrame:
+def _candidates(fix: Fix, turns: pl.DataFrame, fixes: list[Fix]) -> pl.DataFrame:
     """A cause's examples are those that no other line could show."""
     others = [other for other in fixes if fix.kind == "cause" and other.app == fix.app]
-    return outside(turns.filter("is_bad"), others)
+    return candidates(outside(turns.filter("is_bad"), others), fix.cause, fix.source)

@@ -6,9 +6,9 @@ import polars as pl
 
 from quality_pipeline.insights.gaps import Gap, judge_gap, sample_of
 from quality_pipeline.records import Json
-from quality_pipeline.reports.replies import Replies
+from quality_pipeline.reports.replies import WORDING, Replies
 
-_LISTED = 20
+_LISTED, _MOST_READ = 20, 5_000
 
 
 def find_gaps(
@@ -24,11 +24,10 @@ def unanswered_questions(replies: Replies, turns: pl.DataFrame, gap: Gap) -> lis
     places = {key: place for place, key in enumerate(gap.unanswered)}
     place = pl.col("turn_key").replace_strict(places, default=len(places), return_dtype=pl.Int64)
     failed = turns.filter(cause="retrieval").sort(place, "is_follow_up", "turn_key")
-    (read,) = replies.with_questions([failed.head(5_000)])
-    wording = pl.col("question").str.to_lowercase().str.replace_all(r"[^\pL\pM\pN]+", " ")
+    (read,) = replies.with_questions([failed.head(_MOST_READ)])
     asked = (
         read.drop_nulls("question")
-        .group_by(wording.str.strip_chars().alias("wording"), maintain_order=True)
+        .group_by(WORDING.alias("wording"), maintain_order=True)
         .agg(pl.first("turn_id", "app", "question"), turns=pl.len())
     )
     listed = asked.sort("turns", descending=True, maintain_order=True).head(_LISTED)

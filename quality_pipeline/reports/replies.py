@@ -6,10 +6,17 @@ from datetime import date
 
 import polars as pl
 
+from quality_pipeline.insights.sources import retrieved
 from quality_pipeline.records import Json
 from quality_pipeline.reports.browsing import Filters
 from quality_pipeline.warehouse.project import Project
 from quality_pipeline.warehouse.query import Queries
+
+_CANDIDATES = 50
+# A question, however it was typed.
+WORDING = (
+    pl.col("question").str.to_lowercase().str.replace_all(r"[^\pL\pM\pN]+", " ").str.strip_chars()
+)
 
 
 class Replies:
@@ -29,6 +36,12 @@ class Replies:
         read = self.queries.frame("reports/questions", turn_keys=keys)
         return [part.join(read, "turn_key", "left", maintain_order="left") for part in parts]
 
+    def examples(self, lists: Sequence[pl.DataFrame], size: int) -> list[list[Json]]:
+        """So many of each list of `candidates`, with different questions where there are any."""
+        order = "misfit", ~WORDING.is_first_distinct()
+        read = self.with_questions(lists)
+        return [self.quote(part.sort(order, maintain_order=True).head(size)) for part in read]
+
     def quote(self, turns: pl.DataFrame, columns: Sequence[str] = ("cause",)) -> list[Json]:
         """Turns with questions as rows to show, which go to `body_access`."""
         rows = turns.select("turn_id", pl.col("app").replace("", None), "question", *columns)
@@ -46,17 +59,19 @@ def read_replies(
     project.record_access(actor, purpose, shown)
 
 
-def examples_of(turns: pl.DataFrame, size: int, cause: str | None = None) -> pl.DataFrame:
-    """Turns that read well alone: of this cause, typical of their topic, from different people."""
-    order = (
-        pl.col("cause").ne_missing(cause) if cause else pl.repeat(False, pl.len()),
-        pl.col("is_small_talk").fill_null(False),
-        pl.col("is_follow_up"),
-        -pl.col("similarity").fill_null(0),
-        pl.col("turn_key"),
+def candidates(
+    turns: pl.DataFrame, cause: str | None = None, source: str | None = None
+) -> pl.DataFrame:
+    """The best turns to show: with this source and cause, and typical of their topic."""
+    misfit = pl.col("is_small_talk").fill_null(False).cast(int)
+    if cause:
+        misfit += 2 * pl.col("cause").ne_missing(cause)
+    if source:
+        misfit += 4 * ~retrieved(source)
+    ranked = turns.with_columns(misfit=misfit).sort(
+        "misfit", "is_follow_up", -pl.col("similarity").fill_null(0), "turn_key"
     )
-    ranked = turns.sort(order)
-    # The same question has the same similarity, so that tells repeats apart with no text read.
-    is_repeat = ~pl.col("similarity").is_first_distinct() & pl.col("similarity").is_not_null()
-    later = order[0], order[1], is_repeat, ~pl.col("person").is_first_distinct()
-    return ranked.sort(later, maintain_order=True).head(size)
+    # Copies of a question mostly have one similarity, which tells them apart with no text read.
+    is_copy = ~pl.col("similarity").is_first_distinct() & pl.col("similarity").is_not_null()
+    later = "misfit", is_copy, ~pl.col("person").is_first_distinct()
+    return ranked.sort(later, maintain_order=True).head(_CANDIDATES)

@@ -16,7 +16,7 @@ from quality_pipeline.insights.sources import (
 from quality_pipeline.insights.topics.records import stored_topics
 from quality_pipeline.records import Json
 from quality_pipeline.reports.browsing import Filters, named_app
-from quality_pipeline.reports.replies import Replies, examples_of, read_replies
+from quality_pipeline.reports.replies import Replies, candidates, read_replies
 from quality_pipeline.warehouse.project import Project
 
 COLUMNS = (
@@ -50,8 +50,7 @@ def source_detail(
             row |= {"source": source, "app": named_app(filters.app) or None}
             row |= {"is_noise": False, "is_harmful": False}
         turns = replies.turns.filter(retrieved(source), app=row["app"] or "")
-        (bad,) = replies.with_questions([examples_of(turns.filter(IS_ANSWER, "is_bad"), _EXAMPLES)])
-        examples = replies.quote(bad)
+        (examples,) = replies.examples([candidates(turns.filter(IS_ANSWER, "is_bad"))], _EXAMPLES)
     known = stored_topics(project)
     topics = tally(turns.drop_nulls("topic_id"), "topic_id").sort(
         "bad_turns", "turns", "topic_id", descending=[True, True, False]

@@ -20,7 +20,7 @@ from quality_pipeline.records import Json
 from quality_pipeline.reports.advice import next_step
 from quality_pipeline.reports.browsing import Filters
 from quality_pipeline.reports.gaps import find_gaps, unanswered_questions
-from quality_pipeline.reports.replies import examples_of, read_replies
+from quality_pipeline.reports.replies import candidates, read_replies
 from quality_pipeline.warehouse.catalogue import DAILY_AGGREGATES
 from quality_pipeline.warehouse.project import Project
 
@@ -88,15 +88,14 @@ def topic_detail(
         (gap,) = find_gaps(replies, {topic.topic_id: turns}, standing_out).values()
         row = _row(topic, standing, turns, gap, History(project, days), days)
         cause = main_cause(turns, of_app)
-        bad, typical = replies.with_questions(
-            [examples_of(turns.filter("is_bad"), _EXAMPLES, cause), examples_of(turns, _EXAMPLES)]
-        )
         fixes = choose_fixes(of_app, of_app.height) if standing_out else []
         source = next((fix.source for fix in fixes if fix.topic_id == topic.topic_id), None)
+        bad = candidates(turns.filter("is_bad"), cause, source)
+        examples, typical = replies.examples([bad, candidates(turns)], _EXAMPLES)
         return row | {
             "days": day_by_day(turns),
-            "examples": replies.quote(bad),
-            "typical": replies.quote(typical),
+            "examples": examples,
+            "typical": typical,
             "unanswered": unanswered_questions(replies, turns, gap),
             "sources": _sources_of(turns),
             "next_step": next_step(row | {"cause": cause, "source": source}),

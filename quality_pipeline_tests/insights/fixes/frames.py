@@ -35,6 +35,7 @@ def frame(rows):
             "is_bad": row["cause"] is not None,
             "asks_back": False,
             "is_follow_up": False,
+            "is_small_talk": False,
             "similarity": 0.5,
             "question": None,
             "sources": [],

@@ -27,7 +27,8 @@ def test_topics_are_ranked_by_bad_turns_beyond_the_apps_rate():
 
 
 def test_a_small_topic_is_not_listed_by_luck():
-    assert lines(background() + some(2, 1, "retrieval")) == []
+    assert lines(background(bad=1) + some(5, 1, "retrieval") + some(40, 1)) == []
+    assert lines(background(bad=0) + some(3, 1, "retrieval")) == []
 
 
 def test_one_bad_conversation_is_no_bad_topic():
