@@ -55,7 +55,7 @@ class Bank:
         intent = asked["intent"]
         if kind == "irrelevant":
             intent = random.Random(number).choice([i for i in self.intents if i != intent])
-        context = {"source": f"{intent}.md", "text": f"{self.documents[intent]} {ANSWER}"}
+        context = {"source": f"{intent}.md", "text": f"{ANSWER} {self.documents[intent]}"}
         if kind == "one_document":
             context = {"source": "help.md", "text": ANSWER}
         return {
