@@ -43,18 +43,23 @@ def recentre(space: Space, texts: Sequence[str], known: Sequence[int]) -> Centre
     return _centres(vectors, places, np.array(known), weights)
 
 
-def new_subjects(space: Space, centres: Centres, texts: Sequence[str], new_ids: NewIds) -> Centres:
+def new_subjects(
+    space: Space, centres: Centres, texts: Sequence[str], may_move: Sequence[bool], new_ids: NewIds
+) -> Centres:
     """Topics for the groups of these texts that are much more like each other than any known."""
     distinct, places = _distinct(texts)
     vectors = centres.read(space, distinct)
     labels, turns = cluster(vectors, space.limits), np.bincount(places).astype(np.float32)
-    # Against the others of its group, since any vector is like a centre that it is part of.
-    others = unit(sums_of(vectors * turns[:, None], labels)[labels] - vectors)
-    known = (vectors @ centres.vectors.T).max(axis=1, initial=0)
-    gains = np.einsum("ij,ij->i", vectors, others) - known
+    # Against the other wordings of its group, since any vector is like a centre that it is part of.
+    others = unit(sums_of(vectors, labels)[labels] - vectors)
+    known, limits = (vectors @ centres.vectors.T).max(axis=1, initial=0), space.limits
+    # A question that is asked again and again is like itself, but is new only if far from the rest.
+    least = np.where(turns > 1, (limits.placed + limits.firm) / 2 + limits.gain, 0)
+    gains = np.maximum(np.einsum("ij,ij->i", vectors, others), least) - known
     sizes = np.bincount(labels, turns)
-    is_new = np.bincount(labels, gains * turns) >= space.limits.gain * sizes
+    is_new = np.bincount(labels, gains * turns) >= limits.gain * sizes
     is_new &= sizes >= max(_FEWEST_OF_A_NEW_SUBJECT, _NEW_SUBJECTS_SHARE * len(texts))
+    is_new &= np.bincount(labels[places], may_move) >= FEWEST_TURNS
     chosen = [n for n in (-sizes).argsort(kind="stable") if is_new[n]]
     chosen = chosen[: max(MOST_TOPICS - len(centres.ids), 0)]
     ids = np.full(len(sizes), NO_TOPIC)

@@ -1,11 +1,15 @@
 """What is kept of each app's grouping from one run to the next."""
 
+from collections.abc import Collection
 from dataclasses import dataclass, field
+from datetime import UTC, datetime
+
+import sqlalchemy as sa
 
 from quality_pipeline.insights.topics.centres import Centres
 from quality_pipeline.warehouse.project import Project
 from quality_pipeline.warehouse.state import upsert
-from quality_pipeline.warehouse.state_tables import TOPIC_MODELS
+from quality_pipeline.warehouse.state_tables import TOPIC_MODELS, TOPICS, UtcTime
 
 
 @dataclass
@@ -42,3 +46,26 @@ def drop_centres(project: Project) -> None:
     """They are made again from the turns that remain, when they are next needed."""
     with project.state.transaction() as connection:
         connection.execute(TOPIC_MODELS.update().values(centres=None))
+
+
+def add_topics(project: Project, app: str, count: int) -> list[int]:
+    """Gives their ids. They date from now, until `date_topics` is told of their turns."""
+    insert = TOPICS.insert().values(app=app, since=datetime.now(UTC)).returning(TOPICS.c.topic_id)
+    with project.state.transaction() as connection:
+        return [connection.execute(insert).scalar_one() for _ in range(count)]
+
+
+def date_topics(project: Project, times: Collection[tuple[int, datetime]]) -> None:
+    """Each topic's `since` becomes this time, if that is earlier."""
+    given = [{"topic": topic_id, "time": time} for topic_id, time in times]
+    topic, time = sa.bindparam("topic", type_=sa.Integer), sa.bindparam("time", type_=UtcTime)
+    later = TOPICS.update().where(TOPICS.c.topic_id == topic, TOPICS.c.since > time)
+    if given:
+        with project.state.transaction() as connection:
+            connection.execute(later.values(since=time), given)
+
+
+def read_words_again(project: Project, ids: Collection[int]) -> None:
+    """The topics keep their names until then."""
+    with project.state.transaction() as connection:
+        connection.execute(TOPICS.update().where(TOPICS.c.topic_id.in_(ids)).values(words=None))

@@ -1,6 +1,6 @@
 """Gives one app's new turns their topics, and makes topics where it needs them."""
 
-from datetime import UTC, date, datetime, timedelta
+from datetime import date, timedelta
 from functools import cached_property
 
 import numpy as np
@@ -8,14 +8,18 @@ import polars as pl
 
 from quality_pipeline.insights.topics import fitting
 from quality_pipeline.insights.topics.centres import NO_TOPIC, Centres
-from quality_pipeline.insights.topics.models import TopicModel
+from quality_pipeline.insights.topics.models import (
+    TopicModel,
+    add_topics,
+    date_topics,
+    read_words_again,
+)
 from quality_pipeline.insights.topics.questions import with_questions
 from quality_pipeline.insights.topics.spaces import Space, space_name
 from quality_pipeline.warehouse.catalogue import TURN_TOPICS
 from quality_pipeline.warehouse.stages import Work
-from quality_pipeline.warehouse.state_tables import TOPICS
 
-RECENT_DAYS = 14
+_RECENT_DAYS = 14
 _SAMPLE = 4_000  # questions in a fit, whose cost grows with their square
 _FROM_EACH_TOPIC = 6
 _LOOSE_SAMPLE = 1_000
@@ -23,17 +27,18 @@ _LOOSE_FOR_A_SEARCH = 20  # new ones, since the last search for new subjects
 _WITH_NO_TOPIC = 3  # such a question counts for this many more
 _GROWTH = 4  # a fit on few questions is made again when there are this many times as many
 _FEW = 2_000
+_SETTLES_AFTER = timedelta(days=1)
 _DORMANT_DAYS = 90
 _TYPICAL_ENOUGH = 0.85  # of a topic's usual likeness, for a turn to date the topic
 _STANDS_ALONE = ~pl.col("is_follow_up") & pl.col("similarity").is_not_null()
 
 
-def days_around(days: pl.Series, back: int = RECENT_DAYS) -> set[date]:
+def days_around(days: pl.Series, back: int = _RECENT_DAYS) -> set[date]:
     return {day - timedelta(n) for day in days.unique() for n in range(back + 1)}
 
 
 class Placing:
-    """No turn that fits its topic is ever moved, unless a person asks for a refit."""
+    """A turn keeps its topic, unless it fits it loosely and a better one is found within a day."""
 
     def __init__(self, work: Work, space: Space, app: str, new: pl.DataFrame) -> None:
         self._work, self._space, self._new = work, space, new
@@ -75,8 +80,9 @@ class Placing:
             found = self._find_subjects(model.centres, placed)
         if not (found or is_due):
             return [placed]
-        again = self._placed(self._loose.with_columns(had_none=pl.col("topic_id").is_null()))
-        moved = again.filter(pl.col("topic_id").is_in(found) | pl.col("had_none"))
+        again = self._placed(self._loose)
+        self._date_topics(again)
+        moved = again.filter("may_move", pl.col("topic_id").is_in(found) | pl.col("had_none"))
         return [self._placed(self._asked) if found else placed, moved.drop_nulls("topic_id")]
 
     def _fit(self) -> None:
@@ -85,9 +91,8 @@ class Placing:
         if sample.height:
             texts, known = sample["question"].to_list(), sample["topic_id"].to_list()
             model.centres = fitting.fit(self._space, texts, known, self._new_ids)
-            with self._work.project.state.transaction() as connection:
-                named = TOPICS.update().where(TOPICS.c.topic_id.in_(model.centres.ids.tolist()))
-                connection.execute(named.values(words=None))
+            self._date_topics(self._placed(sample))
+            read_words_again(self._work.project, model.centres.ids.tolist())
 
     def _recentre(self) -> None:
         if (sample := self._sample()).height:
@@ -101,11 +106,12 @@ class Placing:
             lately = self._stored(days_around(self._new["day"], _DORMANT_DAYS))
             used = lately.select("topic_id").unique().collect()["topic_id"]
             centres = centres.only(pl.concat([used, placed["topic_id"]]).drop_nulls().to_numpy())
-        loose = placed.filter("is_loose")
-        texts = [*loose.sort("turn_key")["question"], *self._loose["question"]][:_LOOSE_SAMPLE]
-        if not texts:
+        loose = placed.filter("is_loose").sort("turn_key").with_columns(may_move=True)
+        pool = pl.concat(rows.select("question", "may_move") for rows in (loose, self._loose))
+        if pool.is_empty():
             return []
-        found = fitting.new_subjects(self._space, centres, texts, self._new_ids)
+        texts, may_move = (column.to_list() for column in pool.head(_LOOSE_SAMPLE))
+        found = fitting.new_subjects(self._space, centres, texts, may_move, self._new_ids)
         self._model.centres = centres.beside(found)
         return [*map(int, found.ids)]
 
@@ -140,7 +146,7 @@ class Placing:
 
     def _sample(self) -> pl.DataFrame:
         """Questions, old and new, with their present topics: a few of each topic, then any."""
-        columns = ("turn_key", "turn_id", "app", "day")
+        columns = ("turn_key", "turn_id", "app", "day", "time")
         stored = self._stored().select(*columns, "topic_id")
         rows = pl.concat([stored, self._asked.lazy().select(columns)], how="diagonal")
         place = pl.col("turn_key").rank("ordinal").over("topic_id")
@@ -154,43 +160,27 @@ class Placing:
 
     @cached_property
     def _loose(self) -> pl.DataFrame:
-        """The latest earlier rows that may still found a topic."""
+        """Earlier rows that may found a topic: the latest, and any others, which date it."""
         rows = self._stored(days_around(self._new["day"])).filter("is_loose", fit=self._model.fit)
         rows = rows.join(self._new.lazy(), "turn_key", "anti")
-        found = self._with_text(
-            rows.top_k(_LOOSE_SAMPLE, by=["time", "turn_key"])
-            .collect()
-            .sort("time", "turn_key", descending=True)
-        )
+        age = pl.col("time").rank("min", descending=True).clip(upper_bound=_LOOSE_SAMPLE // 2)
+        found = self._with_text(rows.sort(age, "turn_key").head(_LOOSE_SAMPLE).collect())
         self._space.remember(found.select("question", "embedding").drop_nulls().iter_rows())
-        return found
+        had_none = pl.col("topic_id").is_null()
+        is_fresh = pl.col("time") >= self._new.select(pl.max("time") - _SETTLES_AFTER).item()
+        return found.with_columns(had_none=had_none, may_move=had_none | is_fresh)
 
     def _with_text(self, rows: pl.DataFrame) -> pl.DataFrame:
         return with_questions(self._work.project, self._work.input, rows).drop_nulls("question")
 
     def _new_ids(self, count: int) -> list[int]:
-        """Each is dated once it has its turns."""
-        insert = TOPICS.insert().values(app=self._model.app, since=datetime.now(UTC))
-        with self._work.project.state.transaction() as connection:
-            return [
-                connection.execute(insert.returning(TOPICS.c.topic_id)).scalar_one()
-                for _ in range(count)
-            ]
+        return add_topics(self._work.project, self._model.app, count)
 
     def _date_topics(self, rows: pl.DataFrame) -> None:
         """A topic dates from its first typical turn, so that a stray one does not age it."""
-        if not (centres := self._model.centres):
-            return
-        least = pl.DataFrame({"topic_id": centres.ids, "least": centres.typical * _TYPICAL_ENOUGH})
-        typical = rows.join(least, "topic_id").filter(pl.col("similarity") >= pl.col("least"))
-        state = self._work.project.state
-        stored = {
-            row.topic_id: row.since
-            for row in state.read(TOPICS.select().filter_by(app=self._model.app))
-        }
-        with state.transaction() as connection:
-            for topic_id, time in typical.group_by("topic_id").agg(pl.min("time")).iter_rows():
-                if time < stored[topic_id]:
-                    connection.execute(
-                        TOPICS.update().filter_by(topic_id=topic_id).values(since=time)
-                    )
+        if centres := self._model.centres:
+            least = pl.DataFrame({"topic_id": centres.ids, "least": centres.typical})
+            typical = rows.join(least, "topic_id").filter(
+                pl.col("similarity") >= pl.col("least") * _TYPICAL_ENOUGH
+            )
+            date_topics(self._work.project, typical.group_by("topic_id").agg(pl.min("time")).rows())

@@ -1,3 +1,6 @@
+import tomllib
+from collections import Counter
+
 import pytest
 
 from quality_pipeline.errors import NotFoundError, UsageError
@@ -6,9 +9,10 @@ from quality_pipeline.pipeline import days_behind
 from quality_pipeline.warehouse.catalogue import TURN_TOPICS
 from quality_pipeline.warehouse.delta import StoredTable
 from quality_pipeline_tests.insights.topics.traffic import asked, group, names, on, topic_of, usual
-from quality_pipeline_tests.support import load_script, shared
+from quality_pipeline_tests.support import REPOSITORY, load_script, shared
 from quality_pipeline_tests.workbench import turn
 
+HELP_CENTRE = "quality_pipeline/templates/demo/help_centre.toml"
 pytestmark = pytest.mark.slow
 
 
@@ -202,3 +206,17 @@ def test_wording_that_every_question_has_does_not_make_one_topic(bench):
     subjects = {(name.partition("-")[0], topic) for name, topic in placed.items()}
     assert len(placed) == len(wrapped)
     assert len(subjects) == len({*placed.values()})
+
+
+def test_the_same_wordings_again_found_no_topic_but_one_new_wording_does(bench):
+    articles = tomllib.loads((REPOSITORY / HELP_CENTRE).read_text())["article"]
+    wordings = [question for article in articles for question in article["questions"]]
+
+    def week(day, questions):
+        asks = enumerate(questions * 10)
+        return [turn(f"{day}-{n}", question=question, **on(day)) for n, question in asks]
+
+    before = group(bench, week(2, wordings))
+    after = group(bench, week(9, [*wordings, "Can I sponsor a penguin?"]))
+    added = Counter(topic for topic in after.values() if topic not in before.values())
+    assert [*added.values()] == [10]
