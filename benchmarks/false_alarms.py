@@ -271,9 +271,10 @@ def main() -> None:
         print(f"{name}: {len(pool):,} answers, mean {pool.mean():.3f}, deviation {pool.std():.3f}")
         false = false_incidents(draw, pool, scenario, rules, options.days)
         print(f"  false incidents: {false}, or {100 * false / options.days:.2f} in 100 days")
-        falls = options.falls - options.falls % len(CAUSES)
-        kinds = {"": CAUSES} | ({"in a topic, ": [TOPIC] * len(CAUSES)} if scenario.topics else {})
-        for kind, causes in kinds.items():
+        kinds = [("", CAUSES, options.falls)]
+        kinds += [("in a topic, ", (TOPIC,) * 7, options.falls // 3)] if scenario.topics else []
+        for kind, causes, wanted in kinds:
+            falls = wanted - wanted % len(causes)
             tally, delays = outcomes_of_falls(draw, pool, scenario, rules, falls, causes)
             for outcome, count in tally.items():
                 print(f"  {kind}{outcome}: {count} of {falls} falls ({count / falls:.1%})")

@@ -21,7 +21,10 @@ FIRST_METRICS = ("faithfulness", "context_precision", "answer_relevancy", "risk"
 GROUNDEDNESS_METRICS = (*FIRST_METRICS, CLAIM_RISK)
 # These are calibrated against whether an answer is made up.
 HALLUCINATION_METRICS = ("risk", "faithfulness", CLAIM_RISK)
-RATES = ("refusal_rate", "no_context_rate", "answered_without_context_rate", "parse_failure_rate")
+RATES = (
+    *("refusal_rate", "no_context_rate", "answered_without_context_rate"),
+    *("parse_failure_rate", "provider_failure_rate"),
+)
 ON_TOPIC = "on topic"
 ON_TOPIC_CAVEAT = (
     '"On topic" is how much of the question\'s wording the answer repeats. It does not measure '

@@ -18,7 +18,7 @@ from quality_pipeline.warehouse.project import Project
 from quality_pipeline.warehouse.query import Queries
 
 LOOKBACK_DAYS = LONGEST_BASELINE_DAYS + 1
-_OF_REFUSALS = ("refusal_rate", "no_context_rate")
+_OF_NO_ANSWER = ("refusal_rate", "no_context_rate", "provider_failure_rate")
 
 
 def evaluate_days(
@@ -69,8 +69,8 @@ def _evaluate_period(period: Period, rules: Sequence[Rule[Period, date]]) -> Ite
 
 
 def _without_echoes(firings: list[Firing]) -> list[Firing]:
-    """More refusals also end more conversations unanswered. That is one trouble, and told once."""
-    refusals = [f.slice for f in firings if f.metric in _OF_REFUSALS and not f.within_noise]
+    """Refusals and failures also end conversations unanswered. That is one trouble, told once."""
+    refusals = [f.slice for f in firings if f.metric in _OF_NO_ANSWER and not f.within_noise]
     return [
         firing
         for firing in firings

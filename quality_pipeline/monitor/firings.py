@@ -98,7 +98,9 @@ class Firing(msgspec.Struct, frozen=True, kw_only=True):
 
     @property
     def cause(self) -> Cause | None:
-        return self.diagnosis.cause if self.diagnosis else _CAUSE_OF_METRIC.get(self.metric)
+        if self.diagnosis:
+            return self.diagnosis.cause
+        return None if "metric" in self.scope else _CAUSE_OF_METRIC.get(self.metric)
 
     @property
     def badness(self) -> tuple[bool, bool, float]:

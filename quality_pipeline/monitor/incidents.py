@@ -46,13 +46,13 @@ def update_incidents(
     oldest = min((firing.window_end for firing in current), default=now)
     wanted = INCIDENTS.select().where(_IS_UNRESOLVED | (INCIDENTS.c.last_window_end >= oldest))
     blind = {firing.subject for firing in current if firing.rule == RULE_FAILED}
-    is_about = PresentTopics(project).is_about
+    topics = PresentTopics(project)
     with project.state.transaction() as connection:
         known = [row._asdict() for row in connection.execute(wanted.order_by(INCIDENTS.c.id))]
         firing_ids: set[int] = set()
         clear = [firing for firing in current if not firing.within_noise]
         for firing in sorted(clear, key=lambda f: (f.window_end, f.badness), reverse=True):
-            same = [incident for incident in known if is_about(firing, firing_of(incident))]
+            same = [incident for incident in known if topics.is_about(firing, firing_of(incident))]
             live = [incident for incident in same if incident["status"] != "resolved"]
             if not live and any(i["last_window_end"] >= firing.window_end for i in same):
                 continue  # a person has resolved it, and nothing newer has come
@@ -60,11 +60,13 @@ def update_incidents(
                 live = [_open(connection, project.settings, firing, now)]
                 known += live
             if firing_ids.isdisjoint(incident["id"] for incident in live):
-                _refresh(connection, project.settings, live[0], firing, now)
+                # A tag or source is about every topic's incident, and most about its own topic's.
+                own = (i for i in live if topics.share_a_topic(firing, firing_of(i)))
+                _refresh(connection, project.settings, next(own, live[0]), firing, now)
             firing_ids.update(incident["id"] for incident in live)
         for firing in (firing for firing in current if firing.within_noise):
             alike = (i for i in known if i["evidence"]["metric"] == firing.metric)
-            firing_ids.update(i["id"] for i in alike if is_about(firing, firing_of(i)))
+            firing_ids.update(i["id"] for i in alike if topics.is_about(firing, firing_of(i)))
         for incident in known:
             is_over = incident["id"] not in firing_ids and incident["rule"] not in blind
             if may_resolve and is_over and incident["status"] != "resolved":

@@ -24,6 +24,10 @@ class PresentTopics:
     def is_about(self, firing: Firing, other: Firing) -> bool:
         return self.followed(firing).is_about(self.followed(other))
 
+    def share_a_topic(self, firing: Firing, other: Firing) -> bool:
+        topic = self._find(firing.topic_id)
+        return topic is not None and topic == self._find(other.topic_id)
+
     def shown(self, firing: Firing) -> Json:
         """What a list of incidents or warnings adds to a stored row."""
         topic = self._find(firing.topic_id)

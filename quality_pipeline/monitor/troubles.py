@@ -68,6 +68,8 @@ def _explains(cause: Firing, effect: Firing) -> bool:
         return True  # a person has merged their topics
     if effect.rule in _THRESHOLD_RULES:
         return cause.metric in JUDGED
+    if effect.rule == "provider_throttling":
+        return cause.metric == "provider_failure_rate"
     if effect.rule == "score_threshold":
         return cause.rule == "quality_drop"
     return cause.rule == "retrieval_empty" and effect.metric == "refusal_rate"

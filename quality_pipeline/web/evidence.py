@@ -18,6 +18,7 @@ _LISTED_BY = {
     "refusal_rate": {"status": "refused"},
     "no_context_rate": {"status": "no_context"},
     "answered_without_context_rate": {"status": "no_context"},
+    "provider_failure_rate": {"cause": "provider"},
     "judge_errors": {"status": "error"},
 }
 

@@ -42,6 +42,7 @@ shown as (
             when 'no_context_rate' then turns.no_context_rate
             when 'answered_without_context_rate' then turns.answered_without_context_rate
             when 'parse_failure_rate' then turns.parse_failure_rate
+            when 'provider_failure_rate' then turns.provider_failure_rate
             when 'throttled_calls' then list_contains(turns.signals, 'throttled')::int
             when 'rerank_events' then list_contains(turns.signals, 'rerank_uniform')::int
             when 'uniform_share' then turns.has_one_score::int

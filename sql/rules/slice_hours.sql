@@ -16,7 +16,7 @@ select
     moments(refusal_rate) as refusal_rate,
     moments(no_context_rate) as no_context_rate,
     moments(answered_without_context_rate) as answered_without_context_rate,
-    moments(parse_failure_rate) as parse_failure_rate
+    moments(parse_failure_rate) as parse_failure_rate,
+    moments(provider_failure_rate) as provider_failure_rate
 from stored.turn_slices
-where is_answer
 group by hour, judge_version, app, surface, model, prompt_version, tag, source, topic

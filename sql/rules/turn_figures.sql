@@ -13,6 +13,7 @@ with outcomes as (
         turns.tool_outcomes,
         turns.refusal,
         turns.parse_ok,
+        turns.failure,
         turns.surface,
         judged.judge_status,
         judged.has_dispute,
@@ -36,10 +37,12 @@ with outcomes as (
 )
 
 select
-    * exclude (refusal, parse_ok, has_answered, lacks_context),
+    * exclude (refusal, parse_ok, failure, has_answered, lacks_context),
     if(is_answer and parse_ok, refusal::int, null) as refusal_rate,
     if(is_answer and parse_ok, lacks_context::int, null) as no_context_rate,
     if(is_answer and parse_ok, (lacks_context and has_answered)::int, null)
         as answered_without_context_rate,
-    if(is_answer, (not parse_ok)::int, null) as parse_failure_rate
+    if(is_answer, (not parse_ok)::int, null) as parse_failure_rate,
+    if(is_reply, (coalesce(failure, '') in ('provider_error', 'incomplete_answer'))::int, null)
+        as provider_failure_rate
 from outcomes

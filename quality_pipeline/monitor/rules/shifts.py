@@ -30,7 +30,7 @@ class ShiftRule(NamedTuple):
         return find_shifts(windows, self.name, getattr(settings, self.name))
 
 
-QUALITY_DROP = ShiftRule("quality_drop", (*JUDGED, "refusal_rate"))
+QUALITY_DROP = ShiftRule("quality_drop", (*JUDGED, "refusal_rate", "provider_failure_rate"))
 RULES = (
     QUALITY_DROP,
     ShiftRule("retrieval_empty", ("answered_without_context_rate", "no_context_rate")),

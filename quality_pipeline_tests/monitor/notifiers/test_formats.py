@@ -1,11 +1,13 @@
 """What each service is sent, and the settings that say where."""
 
 import re
+from datetime import UTC, datetime
 
 import pytest
 from standardwebhooks import Webhook
 
 from quality_pipeline.errors import UsageError
+from quality_pipeline.warehouse.state_tables import TOPICS
 from quality_pipeline_tests.monitor.notifiers.receivers import SECRETS
 
 LABELS = [
@@ -112,3 +114,44 @@ def test_bad_settings_are_named_and_no_secret_is_repeated(bench, on_call, name, 
     with pytest.raises(UsageError, match=re.escape(complaint)) as raised:
         _ = bench.project
     assert "SECRET" not in str(raised.value)
+
+
+def stored_topic(bench, **names):
+    row = {"topic_id": 7, "app": "shop", "since": datetime.now(UTC), "words_name": "late, parcel"}
+    with bench.project.state.transaction() as connection:
+        connection.execute(TOPICS.insert().values(row | names))
+
+
+@pytest.mark.parametrize(
+    ("names", "setting", "sent"),
+    [
+        ({"llm_name": "Late parcels"}, "false", None),
+        ({}, "true", "late, parcel"),
+        ({"given_name": "Our parcels"}, "false", "Our parcels"),
+    ],
+)
+def test_a_topic_s_link_is_always_sent_and_its_name_only_if_allowed(on_call, names, setting, sent):
+    on_call.configure(rules=f"[topics]\nnames_in_notices = {setting}")
+    stored_topic(on_call.bench, **names)
+    on_call.queue(topic_id=7, cause="retrieval")
+    assert on_call.deliver() == []
+    url, data = "https://quality.example.com/topics/7", on_call.webhook.requests[0].json["data"]
+    added = {"topic_id": 7, "topic_url": url, "topic_name": sent, "cause": "retrieval"}
+    assert data.items() >= added.items()
+    assert data["links"] == ["https://quality.example.com/warnings"]
+    texts = [http.requests[0].body.decode() for http in on_call.receivers[:3]]
+    for text in (*texts, on_call.email.letters[0].get_content()):
+        assert url in text
+        assert sent in text if sent else "parcel" not in text
+
+
+@pytest.mark.parametrize("name", LABELS[:3], ids=["markup", "lines", "encoded"])
+def test_a_topic_s_name_stays_text(on_call, name):
+    on_call.configure("slack", "email", rules="[topics]\nnames_in_notices = true")
+    stored_topic(on_call.bench, llm_name=name.replace("\x00", ""))
+    on_call.queue(topic_id=7)
+    assert on_call.deliver() == []
+    assert not re.search(r"<[!@]|<https://example|@here", on_call.slack.requests[0].body.decode())
+    (letter,), (envelope,) = on_call.email.letters, on_call.email.envelopes
+    assert (letter["Bcc"], envelope.rcpt_tos) == (None, ["a@example.com"])
+    assert letter["Subject"].strip().startswith(f"[WARNING] Title ({name[0]}")
