@@ -74,7 +74,7 @@ shown as (
 parted as (
     select
         shown.*,
-        if(found.turn_key is null, 'pending', coalesce(found.cause, 'none')) as part
+        if(found.turn_key is null, 'pending', coalesce(found.cause, 'none')) as found_part
     from shown
     left join stored.causes as found on shown.turn_key = found.turn_key
     where shown.badness is not null
@@ -83,7 +83,7 @@ parted as (
 select
     number,
     is_baseline,
-    coalesce(part, 'all') as part,
+    coalesce(found_part, 'all') as part,
     count(*) as turns,
     count(*) filter (where badness > bad_above) as bad_turns,
     sum(badness) as badness,
@@ -91,4 +91,4 @@ select
     map_entries(histogram(topic)) as by_topic,
     max_by(turn_id, row(badness, time, turn_id), $size) filter (where badness > 0) as turn_ids
 from parted
-group by number, is_baseline, rollup (parted.part)
+group by number, is_baseline, rollup (found_part)

@@ -9,7 +9,7 @@ with answers as (
 -- Each choice among surface, model and prompt version, as three bits.
 by_release as (
     select
-        answers.* exclude (topic) replace (
+        answers.* exclude (topic) replace (  -- noqa: RF02
             if(choices.bits & 1 > 0, answers.surface, null) as surface,
             if(choices.bits & 2 > 0, answers.model, null) as model,
             if(choices.bits & 4 > 0, answers.prompt_version, null) as prompt_version
