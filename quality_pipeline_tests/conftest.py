@@ -11,9 +11,11 @@ from hypothesis import settings
 
 from quality_pipeline.config import JudgeSettings
 from quality_pipeline.hosting import runner
+from quality_pipeline.insights.topics.spaces import EmbeddingSpace
 from quality_pipeline.progress import Progress
 from quality_pipeline.scoring.backends.local.model_files import ModelError, open_model
 from quality_pipeline.warehouse import engines
+from quality_pipeline.warehouse.project import Project
 from quality_pipeline_tests import support
 from quality_pipeline_tests.judge_server import JudgeServer
 from quality_pipeline_tests.postgres import postgres_cluster
@@ -29,7 +31,9 @@ settings.load_profile("seeded")
 @pytest.hookimpl(tryfirst=True)  # before `-m` chooses
 def pytest_collection_modifyitems(items):
     for item in items:
-        if {"postgres", "s3", "chromium", "model_folder"}.intersection(item.fixturenames):
+        if {"postgres", "s3", "chromium", "model_folder", "embedding_model"}.intersection(
+            item.fixturenames
+        ):
             item.add_marker("slow")
 
 
@@ -132,3 +136,12 @@ def model_folder():
     except ModelError as error:
         unavailable(str(error))
     return Path(hf_hub_download(name, "config.json", local_files_only=True)).parent
+
+
+@pytest.fixture(scope="session")
+def embedding_model(tmp_path_factory):
+    """Downloads that of `[topics]` by name, if it is not there yet."""
+    try:
+        EmbeddingSpace(Project(tmp_path_factory.mktemp("empty")), Progress()).vectors(["Hello"])
+    except ModelError as error:
+        unavailable(str(error))

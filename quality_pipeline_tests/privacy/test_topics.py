@@ -45,7 +45,7 @@ def test_erasure_reaches_names_centres_and_the_llms_reply(bench, server, storage
     assert names(bench)[topic_of(after, "hours")] == "Ours"
 
 
-def test_embeddings_go_with_their_turn_and_with_its_text(bench):
+def test_embeddings_go_with_their_turn_and_with_its_text(bench, embedding_model):
     bench.configure('[topics]\nprovider = "local"')
     strays = ("Who painted Guernica?", "Is Pluto a planet?")
     bench.run(usual() + [turn(f"stray{n}", question=text) for n, text in enumerate(strays)])

@@ -171,7 +171,9 @@ def test_a_model_that_is_missing_stops_nothing_else(bench):
 
 
 @pytest.mark.parametrize(("provider", "least"), [("builtin", 0.55), ("local", 0.72)])
-def test_real_questions_are_grouped_as_people_group_them(provider, least):
+def test_real_questions_are_grouped_as_people_group_them(request, provider, least):
+    if provider == "local":
+        request.getfixturevalue("embedding_model")
     shared("data/questions")
     benchmark = load_script("benchmarks/topics.py")
     rows = benchmark.questions(seed=5)
@@ -184,7 +186,7 @@ def test_real_questions_are_grouped_as_people_group_them(provider, least):
     assert benchmark.kept(before, after) >= 0.9
 
 
-def test_embeddings_join_other_words_for_a_subject_and_keep_the_ids(bench):
+def test_embeddings_join_other_words_for_a_subject_and_keep_the_ids(bench, embedding_model):
     before = group(bench, usual())
     reworded = turn("reworded", question="I forgot my login credentials")
     assert "reworded" not in group(bench, [reworded])
