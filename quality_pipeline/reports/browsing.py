@@ -10,6 +10,13 @@ from quality_pipeline.insights.topics.records import stored_topics
 from quality_pipeline.metric_names import GROUNDEDNESS_METRICS
 from quality_pipeline.records import Json, without_nulls
 from quality_pipeline.reports.metrics import metrics_at
+from quality_pipeline.reports.narrowing import (
+    Placement,
+    SourceRole,
+    asked_alike,
+    has_placement,
+    has_role,
+)
 from quality_pipeline.reports.search import phrase_pattern
 from quality_pipeline.scoring.starts import taken_names
 from quality_pipeline.warehouse.catalogue import DAILY_AGGREGATES
@@ -41,7 +48,14 @@ class Filters(NamedTuple):
     at_least: float | None = None
     at_most: float | None = None
     topic: int | None = None  # a merged one stands for the one that took it in
-    cause: str | None = None  # of a bad turn, or "any"
+    cause: str | None = None  # of a bad turn, or "any"; "none" for the good ones
+    placement: Placement | None = None  # of a reply among the topics
+    source_was: SourceRole | None = None  # what `source` was to the reply
+    asked_as: str | None = None  # the id of a listed turn that has the same question
+
+    def on(self, days: list[date]) -> "Filters":
+        """Held to these days, which a narrower filter could otherwise move."""
+        return self._replace(first=days[0], last=days[-1]) if days else self
 
     @property
     def labels(self) -> Json:
@@ -111,6 +125,21 @@ def _kept_topic(project: Project, topic_id: int | None) -> int | None:
     raise FieldError(f"no topic has the id {topic_id}.", "topic")
 
 
+def _narrowed(queries: Queries, filters: Filters, topic: int | None) -> str | None:
+    """The keys that pass the filters which the list's own query lacks. None if there are none."""
+    if not (filters.placement or filters.source_was or filters.asked_as):
+        return None
+    replies = queries.frame("reports/replies", **filters.labels, tag=filters.tag)
+    replies = replies.filter(has_placement(filters.placement or "any"))
+    if topic is not None:
+        replies = replies.filter(topic_id=topic)
+    if filters.source and filters.source_was:
+        replies = replies.filter(has_role(filters.source, filters.source_was))
+    if filters.asked_as:
+        replies = asked_alike(queries, replies, filters.asked_as)
+    return " ".join(replies["turn_key"])
+
+
 def list_turns(
     project: Project,
     filters: Filters,
@@ -151,6 +180,7 @@ def list_turns(
             tag=filters.tag,
             topic=topic,
             cause=filters.cause,
+            turn_keys=_narrowed(queries, filters, topic),
             since=filters.since,
             until=filters.until,
             search=search and phrase_pattern(search),

@@ -6,7 +6,8 @@ import polars as pl
 
 from quality_pipeline.insights.gaps import Gap, judge_gap, sample_of
 from quality_pipeline.records import Json
-from quality_pipeline.reports.replies import WORDING, Replies
+from quality_pipeline.reports.narrowing import WORDING
+from quality_pipeline.reports.replies import Replies
 
 _LISTED, _MOST_READ = 20, 5_000
 

@@ -9,6 +9,7 @@ from quality_pipeline.reports.browsing import NO_VALUE, Filters
 from quality_pipeline.reports.changes import changes
 from quality_pipeline.reports.crowding import crowded_labels
 from quality_pipeline.reports.metrics import MetricFigures, metric_figures
+from quality_pipeline.warehouse.catalogue import CAUSES, TURN_TOPICS
 from quality_pipeline.warehouse.project import Project
 from quality_pipeline.warehouse.query import Queries
 
@@ -39,6 +40,11 @@ def overview(project: Project, filters: Filters, days: list[date]) -> Overview:
     found = changes(project, days, **filters.labels)
     marks = [change for change in found if change["kind"] not in crowded]
     return Overview(totals, traffic, parts["trend"], parts["versions"], marks, crowded, metrics)
+
+
+def is_worked_out(project: Project, days: list[date]) -> bool:
+    """Whether these days have their topics and causes. If not, finding nothing means nothing."""
+    return all(project.open(table).marks.keys() >= {*days} for table in (TURN_TOPICS, CAUSES))
 
 
 def incidents_in(project: Project, app: str | None, *, with_resolved: bool = False) -> list[Json]:

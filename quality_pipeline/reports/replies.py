@@ -9,14 +9,11 @@ import polars as pl
 from quality_pipeline.insights.sources import retrieved
 from quality_pipeline.records import Json
 from quality_pipeline.reports.browsing import Filters
+from quality_pipeline.reports.narrowing import WORDING
 from quality_pipeline.warehouse.project import Project
 from quality_pipeline.warehouse.query import Queries
 
 _CANDIDATES = 50
-# A question, however it was typed.
-WORDING = (
-    pl.col("question").str.to_lowercase().str.replace_all(r"[^\pL\pM\pN]+", " ").str.strip_chars()
-)
 
 
 class Replies:

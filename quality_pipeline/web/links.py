@@ -13,7 +13,8 @@ from quality_pipeline.reports.browsing import LABELS, Filters
 _OWN_PATH = re.compile(r"/(?![/\\])[!-~]*")
 _PARAMETERS = {"first": "from", "last": "to"}
 _ALL = tuple(_PARAMETERS.get(name, name) for name in Filters._fields)
-_OF_TURNS = ("topic", "cause")
+_OF_TURNS = ("topic", "cause", "placement", "source_was", "asked_as")
+_OF_DAYS = ("from", "to", *LABELS)
 _OF_A_METRIC = ("metric", "at_least", "at_most")
 
 
@@ -25,10 +26,12 @@ class Section(NamedTuple):
 
 
 SECTIONS = {
-    "/": Section("Overview", ("from", "to", *LABELS)),
+    "/": Section("Overview", _OF_DAYS),
+    "/topics": Section("Topics", _OF_DAYS),
+    "/sources": Section("Sources", _OF_DAYS),
     "/conversations": Section("Conversations", tuple(n for n in _ALL if n not in _OF_TURNS)),
     "/turns": Section("Turns", _ALL),
-    "/tools": Section("Tools", ("from", "to", *LABELS, "tool", "tag")),
+    "/tools": Section("Tools", (*_OF_DAYS, "tool", "tag")),
     "/inbox": Section("Inbox", ("app",)),
     "/warnings": Section("Warnings", ("app",)),
     "/fixtures": Section("Fixtures"),
@@ -67,6 +70,7 @@ def split_url(url: str) -> tuple[str, dict[str, str]]:
 
 def filters_for(path: str, query: Mapping[str, str]) -> dict[str, str]:
     """The parameters that are filters to this page. A turn's own `app` is none."""
+    path = "/topics" if path.startswith("/topics/") else path
     names = SECTIONS[path].filters if path in SECTIONS else ()
     return {name: query[name] for name in names if query.get(name)}
 
@@ -96,6 +100,14 @@ def conversation_url(
     """As `turn_url`. With a turn's key, it opens at that turn."""
     url = _url_of("/conversations", conversation_id, app=app, list=listed_in, turn=turn, page=page)
     return f"{url}#turn-{turn}" if turn else url
+
+
+def topic_url(topic_id: int) -> str:
+    return f"/topics/{topic_id}"
+
+
+def source_url(source: str, filters: Filters | None = None) -> str:
+    return filtered_link("/sources", filters or Filters(), source=source)
 
 
 def _url_of(section: str, name: str, **parameters: object) -> str:

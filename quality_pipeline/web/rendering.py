@@ -32,7 +32,9 @@ from quality_pipeline.web.links import (
     filtered_link,
     filters_for,
     link,
+    source_url,
     split_url,
+    topic_url,
     turn_url,
 )
 from quality_pipeline.web.markdown import markdown_html, plain_html
@@ -88,6 +90,8 @@ _TEMPLATES.globals |= {
     "filters_for": filters_for,
     "carried_to": carried_to,
     "turn_url": turn_url,
+    "topic_url": topic_url,
+    "source_url": source_url,
     "conversation_url": conversation_url,
     "markdown_html": markdown_html,
     "plain_html": plain_html,

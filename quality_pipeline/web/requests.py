@@ -10,6 +10,7 @@ from quality_pipeline.errors import FieldError, QualityError, UsageError
 from quality_pipeline.records import Cause
 from quality_pipeline.reports.browsing import Filters
 from quality_pipeline.reports.conversations import Choice, ScoreStatus, State
+from quality_pipeline.reports.narrowing import Placement, SourceRole
 from quality_pipeline.warehouse.project import Project, current_user
 
 # A form sends the fields that were left empty too.
@@ -20,6 +21,7 @@ Label = Annotated[str | None, BLANK_IS_NONE]
 FormText = Annotated[str, BeforeValidator(lambda text: str(text).replace("\r\n", "\n")), Form()]
 Share = Annotated[float, Field(ge=0, le=1)]
 TopicId = Annotated[int, Field(ge=0, lt=2**31)]
+SourceMark = Annotated[Literal["harmful", "noise"] | None, BLANK_IS_NONE]
 PageNumber = Annotated[int, Query(ge=1, le=1_000_000)]
 Limit = Annotated[int, Query(ge=1, le=1000)]
 Offset = Annotated[int, Query(ge=0, le=100_000_000)]
@@ -86,9 +88,16 @@ def _list_filters(
 def _turn_filters(
     filters: Annotated[Filters, Depends(_list_filters)],
     topic: Annotated[TopicId | None, BLANK_IS_NONE] = None,
-    cause: Annotated[Literal[Cause, "any"] | None, BLANK_IS_NONE] = None,
+    cause: Annotated[Literal[Cause, "any", "none"] | None, BLANK_IS_NONE] = None,
+    placement: Annotated[Placement | None, BLANK_IS_NONE] = None,
+    source_was: Annotated[SourceRole | None, BLANK_IS_NONE] = None,
+    asked_as: Label = None,
 ) -> Filters:
-    return filters._replace(topic=topic, cause=cause)
+    if source_was and not filters.source:
+        raise FieldError("choose the source that `source_was` is about.", "source_was")
+    return filters._replace(
+        topic=topic, cause=cause, placement=placement, source_was=source_was, asked_as=asked_as
+    )
 
 
 def _choice(

@@ -13,6 +13,7 @@ ABSENT = "–"
 
 _LONGEST_INDENTED = 5_000  # nesting can make it a thousand times as long
 _CODE = re.compile(r"`([^`\n]+)`")
+_COMMAND = re.compile(r"`(quality [a-z -]+)`")
 _FIRST_WORD = re.compile(r"[a-z]+[,:]? ")
 _CELL = re.compile(r"<tr\b|<td\b([^>]*)>")
 _SPAN = re.compile(r'colspan="(\d+)"')
@@ -26,6 +27,11 @@ def sentence(message: str) -> str:
 def prose(message: object) -> Markup:
     """One of our messages as HTML, with what stands between backticks as code."""
     return Markup(_CODE.sub(r"<code>\1</code>", str(escape(message))))
+
+
+def _with_commands(message: str) -> Markup:
+    """As `prose`, for a message that holds logged names, whose backticks stay as they are."""
+    return Markup(_COMMAND.sub(r"<code>\1</code>", str(escape(message))))
 
 
 def plural(number: int, noun: str, many: str | None = None) -> str:
@@ -96,10 +102,12 @@ FILTERS: dict[str, Callable[..., Any]] = {
     "usd": _usd,
     "duration": _duration,
     "when": _when,
+    "day": lambda time: f"{time:%Y-%m-%d}",
     "without_examples": _without_examples,
     "indented": _indented,
     "words": lambda name: name.replace("_", " "),
     "sentence": sentence,
     "prose": prose,
+    "with_commands": _with_commands,
     "labelled": labelled,
 }

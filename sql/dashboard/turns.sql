@@ -60,7 +60,7 @@ matching as (
         shown.status as metric_status,
         shown.value,
         shown.explanation,
-        causes.cause,
+        diagnosed.cause,
         turn_topics.topic_id,
         sorting.badness,
         coalesce(judged.judge_status, 'pending') as judge_status,
@@ -74,7 +74,7 @@ matching as (
     from stored.extracted_turns as turns
     left join judged_scores as judged on turns.turn_key = judged.turn_key
     left join stored.conversations as members on turns.turn_key = members.turn_key
-    left join causes on turns.turn_key = causes.turn_key
+    left join stored.causes as diagnosed on turns.turn_key = diagnosed.turn_key
     left join turn_topics on turns.turn_key = turn_topics.turn_key
     left join calling on turns.turn_key = calling.turn_key
     left join rated on turns.turn_key = rated.turn_key
@@ -88,7 +88,12 @@ matching as (
         and fits(turns.model, $model) and fits(turns.prompt_version, $prompt_version)
         and ($tag is null or list_contains(turns.tags, $tag))
         and ($topic is null or turn_topics.topic_id = $topic)
-        and if($cause = 'any', causes.cause is not null, fits(causes.cause, $cause))
+        and case $cause
+            when 'any' then diagnosed.cause is not null
+            when 'none' then diagnosed.turn_key is not null and diagnosed.cause is null
+            else fits(diagnosed.cause, $cause)
+        end
+        and ($turn_keys is null or turns.turn_key in (select unnest(string_split($turn_keys, ' '))))
         and ($source is null or list_contains(turns.sources, $source))
         and (
             $tool is null or calling.turn_key is not null

@@ -1,8 +1,8 @@
 """The stored topics, and what people do to them."""
 
 from collections.abc import Collection
-from datetime import datetime
-from typing import NamedTuple
+from datetime import date, datetime
+from typing import Any, NamedTuple
 
 import sqlalchemy as sa
 
@@ -29,7 +29,7 @@ def stored_topics(project: Project) -> dict[int, Topic]:
     known, found = {row.topic_id: row for row in rows}, dict[int, Topic]()
     for row in rows:
         kept = known[row.merged_into or row.topic_id]
-        name = kept.given_name or kept.llm_name or kept.words_name or f"Topic {kept.topic_id}"
+        name = _name_of(kept)
         topic = Topic(kept.topic_id, kept.app or None, name, bool(kept.given_name), row.since)
         found[row.topic_id] = found.setdefault(kept.topic_id, topic)
     return found
@@ -50,6 +50,12 @@ def find_topic(project: Project, topic_id: int) -> Topic:
     if topic := stored_topics(project).get(topic_id):
         return topic
     raise NotFoundError(f"no topic has the id {topic_id}. `quality topics` lists them.")
+
+
+def topic_of(project: Project, turn_key: str, day: date) -> Topic | None:
+    rows = project.open(TURN_TOPICS).scan([day]).filter(turn_key=turn_key).select("topic_id")
+    placed = rows.drop_nulls().collect()
+    return stored_topics(project).get(placed.item(0, 0)) if placed.height else None
 
 
 def rename_topic(project: Project, topic_id: int, name: str) -> Topic:
@@ -94,8 +100,13 @@ def unmerge_topic(project: Project, topic_id: int) -> Topic:
 
 def merged_into(project: Project, topic_id: int) -> list[int]:
     """The ids of the topics that this one took in."""
-    rows = project.state.read(TOPICS.select().filter_by(merged_into=topic_id))
-    return sorted(row.topic_id for row in rows)
+    return [*merged_names(project, topic_id)]
+
+
+def merged_names(project: Project, topic_id: int) -> dict[int, str]:
+    """By id, the names that those topics would have alone."""
+    rows = project.state.read(TOPICS.select().filter_by(merged_into=topic_id).order_by("topic_id"))
+    return {row.topic_id: _name_of(row) for row in rows}
 
 
 def ask_for_refit(project: Project, app: str | None = None) -> int:
@@ -106,6 +117,10 @@ def ask_for_refit(project: Project, app: str | None = None) -> int:
     if apps:
         make_due(project, TURN_TOPICS, project.open(TURN_TOPICS).marks)
     return apps
+
+
+def _name_of(row: sa.Row[Any]) -> str:
+    return row.given_name or row.llm_name or row.words_name or f"Topic {row.topic_id}"
 
 
 def _evaluate_again(project: Project) -> None:

@@ -6,6 +6,7 @@ from fastapi.security import HTTPBearer
 from quality_pipeline.web.api import (
     conversations,
     events,
+    insights,
     monitoring,
     ratings,
     reports,
@@ -19,7 +20,7 @@ _BEARER = HTTPBearer(auto_error=False, description="Not needed on loopback.")
 
 
 def add_api(app: FastAPI) -> None:
-    for module in (reports, conversations, ratings, scores, events, traces, monitoring):
+    for module in (reports, insights, conversations, ratings, scores, events, traces, monitoring):
         app.include_router(
             module.router,
             dependencies=[Depends(_BEARER)],

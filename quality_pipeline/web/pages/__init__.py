@@ -18,7 +18,10 @@ from quality_pipeline.web.pages import (
     overview,
     promotions,
     replays,
+    sources,
     tools,
+    topic_actions,
+    topics,
     turn,
     turns,
     warnings,
@@ -39,6 +42,9 @@ ROUTERS = [
     health.router,
     conversations.router,
     tools.router,
+    topics.router,
+    topic_actions.router,
+    sources.router,
 ]
 
 

@@ -1,4 +1,4 @@
-"""Open incidents, then each figure over time."""
+"""What to fix and the open incidents, then each figure over time."""
 
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
@@ -24,9 +24,10 @@ from quality_pipeline.reports.overview import Overview, incidents_in, overview
 from quality_pipeline.scoring.scorers.groundedness import METRICS
 from quality_pipeline.web.charts import Series, chart, metric_series, series
 from quality_pipeline.web.conversation_rates import conversation_rates
+from quality_pipeline.web.fixes import fixes_of
 from quality_pipeline.web.links import filtered_link
 from quality_pipeline.web.rendering import render
-from quality_pipeline.web.requests import CurrentFilters, CurrentProject, Label
+from quality_pipeline.web.requests import Actor, CurrentFilters, CurrentProject, Label
 from quality_pipeline.web.routing import page_router
 
 router = page_router()
@@ -40,7 +41,11 @@ _CHANGES = {"prompt_version": "prompt", "model": "model", "judge_version": "judg
 
 @router.get("/")
 def show(
-    request: Request, project: CurrentProject, filters: CurrentFilters, metric: Label = None
+    request: Request,
+    project: CurrentProject,
+    filters: CurrentFilters,
+    actor: Actor,
+    metric: Label = None,
 ) -> Response:
     span = extent(project, filters)
     found = overview(project, filters, span.days)
@@ -50,6 +55,7 @@ def show(
         "overview",
         span=span,
         found=found,
+        fixes=fixes_of(project, filters, span.days, actor),
         versions=largest(found.versions, "graded"),
         hints=crowding_hints(found.crowded),
         troubles=troubles_of(incidents_in(project, filters.app)),

@@ -5,6 +5,8 @@ from typing import Annotated
 from fastapi import Form, Query, Request, Response
 
 from quality_pipeline.errors import AmbiguousIdError
+from quality_pipeline.insights.causes import cause_of
+from quality_pipeline.insights.topics.records import topic_of
 from quality_pipeline.records import Verdict
 from quality_pipeline.scoring.metrics import project_metrics
 from quality_pipeline.triage.closest import with_closest
@@ -55,6 +57,8 @@ def show(
         "turn",
         turn=turn,
         member=conversation_of(project, turn),
+        topic=topic_of(project, place.turn_key, turn["day"]),
+        cause=cause_of(project, place.turn_key, turn["day"]),
         score=score,
         other_scores=others,
         metrics=project_metrics(project) if others else {},

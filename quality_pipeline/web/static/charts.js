@@ -21,6 +21,8 @@ const AXES = {
 const colour = (name) => getComputedStyle(document.documentElement).getPropertyValue(name).trim();
 // Plotly reads tags in labels, and labels come from logs.
 const asText = (label) => label.replace(/[&<>%]/g, (mark) => `&#${mark.charCodeAt(0)};`);
+const family = () => getComputedStyle(document.body).fontFamily;
+const textWidth = (text) => Object.assign(document.createElement("canvas").getContext("2d"), { font: `${FONT_SIZE}px ${family()}` }).measureText(text).width;
 const instant = (x) => Date.parse(x.replace(" ", "T") + (x.length > 10 ? "Z" : ""));
 
 function hoverText(chart, line, point) {
@@ -100,15 +102,14 @@ function timeAxis(chart, width) {
 }
 
 // Labels for the marks, newest first, each in the lowest lane with room. A mark that finds none keeps its line.
-function markLabels(marks, axis, width, family) {
-  const pen = Object.assign(document.createElement("canvas").getContext("2d"), { font: `${FONT_SIZE}px ${family}` });
+function markLabels(marks, axis, width) {
   const [first, last] = axis.range.map(instant);
   const plotWidth = width - MOST_MARGINS;
   const freeUntil = Array(LANES).fill(Infinity);
   return marks.toReversed().flatMap(([x, listed]) => {
     const labels = listed.map((mark) => mark.label).join(", ");
     const text = labels.length > LONGEST_LABEL ? `${labels.slice(0, LONGEST_LABEL - 1)}…` : labels;
-    const half = pen.measureText(text).width / 2 + 6;
+    const half = textWidth(text) / 2 + 6;
     const place = (plotWidth * (instant(x) - first)) / (last - first);
     const centre = Math.min(Math.max(place, half), plotWidth - half);
     const lane = freeUntil.findIndex((edge) => centre + half <= edge);
@@ -119,23 +120,29 @@ function markLabels(marks, axis, width, family) {
   });
 }
 
+// What every chart's layout has.
+function frame(width) {
+  return {
+    width, paper_bgcolor: "transparent", plot_bgcolor: "transparent",
+    font: { color: colour("--muted"), size: FONT_SIZE, family: family() },
+    dragmode: false, hovermode: "closest", hoverdistance: 40,
+    hoverlabel: { bgcolor: colour("--card"), bordercolor: colour("--muted"), font: { color: colour("--ink") } },
+  };
+}
+
 function layout(chart, width) {
   const muted = colour("--muted");
-  const family = getComputedStyle(document.body).fontFamily;
   const xaxis = timeAxis(chart, width);
   const [first, last] = xaxis.range.map(instant);
   const shown = chart.marks.filter((mark) => first < instant(mark.x) && instant(mark.x) < last);
   const marks = Object.entries(Object.groupBy(shown, (mark) => mark.x));
-  const annotations = markLabels(marks, xaxis, width, family);
+  const annotations = markLabels(marks, xaxis, width);
   return {
-    width,
+    ...frame(width),
     margin: { l: 8, r: 8, t: 26 + Math.max(0, ...annotations.map((label) => label.yshift)), b: 24 },
-    paper_bgcolor: "transparent", plot_bgcolor: "transparent",
-    font: { color: muted, size: FONT_SIZE, family },
     xaxis,
     yaxis: { ...AXES[chart.unit], ...valueRange(chart), gridcolor: colour("--line"), zeroline: false, fixedrange: true, automargin: true, nticks: 6 },
-    barmode: "stack", bargap: 0.3, dragmode: false, hovermode: "closest", hoverdistance: 40,
-    hoverlabel: { bgcolor: colour("--card"), bordercolor: muted, font: { color: colour("--ink") } },
+    barmode: "stack", bargap: 0.3,
     showlegend: chart.series.length > 1,
     legend: { orientation: "h", x: 0, y: -0.16, yanchor: "top", traceorder: "normal" },
     shapes: marks.map(([x]) => ({ type: "line", x0: x, x1: x, yref: "paper", y0: 0, y1: 1, line: { color: muted, width: 1, dash: "dot" } })),
@@ -145,8 +152,10 @@ function layout(chart, width) {
 
 function draw(element) {
   const chart = JSON.parse(element.dataset.chart);
-  const data = chart.series.flatMap((line, number) => traces(chart, line, number));
-  return Plotly.react(element, data, layout(chart, element.clientWidth), { displayModeBar: false });
+  const [data, look] = chart.points
+    ? [volumeTraces(chart), volumeLayout(chart, element.clientWidth, element.clientHeight)]
+    : [chart.series.flatMap((line, number) => traces(chart, line, number)), layout(chart, element.clientWidth)];
+  return Plotly.react(element, data, look, { displayModeBar: false });
 }
 
 for (const element of document.querySelectorAll("[data-chart]")) {

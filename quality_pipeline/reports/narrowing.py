@@ -1,0 +1,47 @@
+"""The replies behind a figure of a topic or a source, chosen as the reports count them."""
+
+from typing import Literal
+
+import polars as pl
+
+from quality_pipeline.insights.sources import IS_ANSWER, retrieved
+from quality_pipeline.warehouse.query import Queries
+
+Placement = Literal["any", "placed", "small_talk", "unplaced", "pending"]
+SourceRole = Literal["retrieved", "ranked", "useful", "contradicted", "in_an_answer"]
+
+# A question, however it was typed.
+WORDING = (
+    pl.col("question").str.to_lowercase().str.replace_all(r"[^\pL\pM\pN]+", " ").str.strip_chars()
+)
+
+
+def has_placement(placement: Placement) -> pl.Expr:
+    """Over the rows of reports/replies.sql, as is `has_role`."""
+    is_placed, is_pending = pl.col("topic_id").is_not_null(), pl.col("is_pending")
+    is_small_talk = pl.col("is_small_talk").fill_null(False) & ~is_placed
+    return {
+        "any": pl.lit(True),
+        "placed": is_placed,
+        "small_talk": is_small_talk,
+        "unplaced": ~(is_placed | is_small_talk | is_pending),
+        "pending": is_pending,
+    }[placement]
+
+
+def has_role(source: str, role: SourceRole) -> pl.Expr:
+    roles = {
+        "retrieved": pl.lit(True),
+        "ranked": pl.col("useful_sources").is_not_null(),
+        "useful": pl.col("useful_sources").list.contains(pl.lit(source)),
+        "contradicted": pl.col("contradicted_sources").list.contains(pl.lit(source)),
+        "in_an_answer": IS_ANSWER,
+    }
+    return retrieved(source) & roles[role]
+
+
+def asked_alike(queries: Queries, replies: pl.DataFrame, turn_id: str) -> pl.DataFrame:
+    """Those whose question has the wording of this one among them."""
+    read = queries.frame("reports/questions", turn_keys=" ".join(replies["turn_key"]))
+    worded = replies.join(read.select("turn_key", wording=WORDING), "turn_key")
+    return worded.join(worded.filter(turn_id=turn_id), "wording", "semi")

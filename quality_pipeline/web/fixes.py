@@ -1,0 +1,39 @@
+"""The overview's list of what to fix, with the turns and the page that each line leads to."""
+
+from datetime import date
+from typing import NamedTuple
+
+from quality_pipeline.records import Json
+from quality_pipeline.reports.browsing import NO_VALUE, Filters
+from quality_pipeline.reports.fixes import what_to_fix
+from quality_pipeline.reports.overview import is_worked_out
+from quality_pipeline.warehouse.project import Project
+from quality_pipeline.web.links import filtered_link, source_url, topic_url
+
+
+class Fixes(NamedTuple):
+    lines: list[Json]
+    is_worked_out: bool  # without it, an empty list does not mean that all is well
+
+
+def fixes_of(project: Project, filters: Filters, days: list[date], actor: str) -> Fixes:
+    if not days:
+        return Fixes([], False)
+    lines = [_linked(fix, filters, days) for fix in what_to_fix(project, filters, days, actor)]
+    return Fixes(lines, is_worked_out(project, days))
+
+
+def _linked(fix: Json, filters: Filters, days: list[date]) -> Json:
+    """Adds its `url`, and the filters of its app (`within`), its turns (`all`) and the `bad`."""
+    within = filters.on(days)._replace(app=fix["app"] or NO_VALUE)
+    if fix["kind"] == "topic":
+        scope = within._replace(topic=fix["topic_id"])
+        url = filtered_link(topic_url(fix["topic_id"]), filters)
+    elif fix["kind"] == "source":
+        scope = within._replace(source=fix["source"], source_was="retrieved")
+        url = source_url(fix["source"], within)
+    else:
+        scope = within._replace(placement="any")
+        url = filtered_link("/turns", within, cause=fix["cause"])
+    bad = scope._replace(cause=fix["cause"] if fix["kind"] == "cause" else "any", placement=None)
+    return fix | {"url": url, "within": within, "all": scope, "bad": bad}
