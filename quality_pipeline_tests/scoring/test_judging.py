@@ -161,7 +161,10 @@ def test_each_read_of_a_body_is_recorded_once(bench):
     assert bench.values("select purpose, turn_id from body_access order by all") == [
         ("extraction", "a"),
         ("extraction", "b"),
+        ("finding causes", "b"),
         ("finding signals", "a"),
         ("finding signals", "b"),
+        ("grouping", "a"),
+        ("grouping", "b"),
         ("judging", "a"),
     ]
