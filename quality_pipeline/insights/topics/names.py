@@ -58,7 +58,9 @@ def name_topics(project: Project, ids: Collection[int], days: Collection[date] |
         ],
         how="diagonal",
     ).collect()
-    sample = with_questions(project, project.open(EXTRACTED_TURNS), sample, "user_id")
+    sample = with_questions(
+        project, project.open(EXTRACTED_TURNS), sample, "user_id", purpose="naming"
+    )
     sample = sample.drop_nulls("question").with_columns(pl.col("app").fill_null(""))
     parts = sample.partition_by("app", "topic_id", as_dict=True)
     usual = {app: _shares(part["question"]) for (app, key), part in parts.items() if key is None}

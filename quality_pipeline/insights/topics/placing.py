@@ -171,7 +171,10 @@ class Placing:
         return found.with_columns(had_none=had_none, may_move=had_none | is_fresh)
 
     def _with_text(self, rows: pl.DataFrame) -> pl.DataFrame:
-        return with_questions(self._work.project, self._work.input, rows).drop_nulls("question")
+        new = rows.join(self._asked.select("turn_key", "question"), "turn_key")
+        earlier = rows.join(new, "turn_key", "anti", maintain_order="left")
+        earlier = with_questions(self._work.project, self._work.input, earlier)
+        return pl.concat([earlier, new.sort("turn_key")]).drop_nulls("question")
 
     def _new_ids(self, count: int) -> list[int]:
         return add_topics(self._work.project, self._model.app, count)

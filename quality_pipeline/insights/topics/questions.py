@@ -38,7 +38,11 @@ def shortened(text: pl.Expr) -> pl.Expr:
 
 
 def with_questions(
-    project: Project, turns: StoredTable, rows: pl.DataFrame, *more: str | pl.Expr
+    project: Project,
+    turns: StoredTable,
+    rows: pl.DataFrame,
+    *more: str | pl.Expr,
+    purpose: str = "grouping",
 ) -> pl.DataFrame:
     """The rows whose turns are stored, with `question` and these other columns."""
     found = (
@@ -48,7 +52,7 @@ def with_questions(
         .collect(engine="streaming")
     )
     read = rows.join(found, "turn_key", maintain_order="left")
-    project.record_access("topics", "grouping", read.select("app", "turn_id").iter_rows())
+    project.record_access("topics", purpose, read.select("app", "turn_id").iter_rows())
     return read
 
 
