@@ -22,7 +22,7 @@ _COURTEOUS = frozenset(
 )
 _WITH_COURTESY = frozenset(
     words_of(
-        "much many million ton bunch all nothing never mind day weekend today later soon see take "
+        "million ton bunch all nothing never mind day weekend today later soon see take "
         "care too sounds makes sense right clear helps helped works worked solved answers answer "
         "answered needed best everyone team bot friend guys folks mate doing going up anyway youre "
         "youve worries alot bit job muchas días tardes noches beaucoup au vielen schön tag morgen "
@@ -48,7 +48,7 @@ _GOES_ON = any_of(
 _POINTS = POINTERS - {"there"} | {"same", "else", "instead", "other", "ones", "former", "latter"}
 # What can be asked of nearly any subject.
 _OF_ANYTHING = frozenset(
-    words_of("much many long often cost costs price take takes mean means work works example free")
+    words_of("long often cost costs price take takes mean means work works example free")
 )
 # The end of a reply that asks for a detail, and not whether there is anything more.
 _ASKS_BACK = any_of(

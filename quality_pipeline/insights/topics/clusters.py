@@ -77,10 +77,14 @@ def _cut(pairs: Labels, vectors: Vectors, limits: Limits) -> Labels:
     for step, (one, other) in enumerate(pairs.tolist()):
         if one in groups and other in groups:
             (first, first_sum), (second, second_sum) = groups[one], groups[other]
-            likeness = first_sum @ second_sum / len(first) / len(second)
-            if likeness >= (limits.apart if step < early else limits.alike):
+            compared = len(first) * len(second)
+            # A few questions are a little alike by chance.
+            apart = limits.apart + (limits.placed - limits.apart) / compared**0.5
+            if first_sum @ second_sum / compared >= (apart if step < early else limits.alike):
                 groups[count + step] = first + second, first_sum + second_sum
                 del groups[one], groups[other]
+            elif step < early:  # the larger goes on, so that a stray one does not hold it back
+                groups[count + step] = groups.pop(one if len(first) >= len(second) else other)
     labels = np.zeros(count, np.int64)
     for label, (members, _) in enumerate(groups.values()):
         labels[members] = label

@@ -34,7 +34,7 @@ _SHARE_OF_THE_BEST = 0.22
 _LONGEST_WORD = 24
 _SAME_STEM = 4  # letters
 _TOO_WEAK = EMPTY_WORDS | word_set(
-    "much many all both only too also even ever yet through before after since within because "
+    "all both only too also even ever yet through before after since within because "
     "while over out might must getting make made makes tried try trying keep keeps use used using "
     "come came see saw seen think take takes hasnt havent wasnt arent shouldnt couldnt wouldnt "
     "being having other same own thing things"

@@ -20,7 +20,7 @@ EMPTY_WORDS = FILLERS | word_set(
     "question questions detail details info information problem problems issue issues wondering "
     "wonder curious regarding concerning quick find get got give show understand assist advise "
     "im ive dont doesnt didnt cant wont isnt thats theres hows not no on someone anyone "
-    "dear morning afternoon evening good"
+    "dear morning afternoon evening good much many"
 )
 DIMENSIONS = 1024  # pieces are hashed into these; twice as many group no better
 _WHOLE_WEIGHT = 0.8
@@ -33,6 +33,7 @@ _UNSPACED = r"\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff"
 # The second range keeps the vowel signs of Indian scripts, which are no letters, in their words.
 WORD = re.compile(rf"[{_UNSPACED}]+|(?:[^\W_{_UNSPACED}]|[\u0900-\u0963\u0966-\u0dff])+")
 _IS_UNSPACED = re.compile(f"[{_UNSPACED}]")
+_ENDING = re.compile(r"(?<=\w{3})(?:ing|ed|es|e|(?<!s)s)$")  # which unrelated words share
 _ACCENTS = re.compile(r"[\u0300-\u036f]")
 _APOSTROPHE = re.compile(r"['’](?:(?:d|ll)\b)?")
 
@@ -106,7 +107,7 @@ def unit(vectors: Vectors) -> Vectors:
 def _pieces(word: str) -> dict[int, float]:
     if is_number(word):
         return {}
-    padded = f" {word[:_LONGEST_WORD]} "
+    padded = f" {_ENDING.sub('', word[:_LONGEST_WORD])} "
     is_whole = word in EMPTY_WORDS or is_code(word)
     pieces = [f"#{word}"] if is_whole else [padded[at : at + 3] for at in range(len(padded) - 2)]
     weight = _WHOLE_WEIGHT if is_whole else (5 / len(pieces)) ** 0.25  # a long word says no more
