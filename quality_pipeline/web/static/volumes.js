@@ -40,14 +40,15 @@ function volumeTraces(chart) {
 function pointLabels(chart, [left, right], top, width, height) {
   const placed = chart.points.map((point) => ({ point, x: (width * (Math.log10(point.x) - left)) / (right - left), y: (height * point.y) / top }));
   const taken = placed.map(({ x, y }) => ({ from: x - 4, to: x + 4, y, reach: FONT_SIZE }));
-  const isFree = ({ from, to, y }) => from > 0 && to < width && !taken.some((box) => box.from < to && from < box.to && Math.abs(box.y - y) < box.reach);
+  const isFree = ({ from, to, y }) => y >= 0 && from > 0 && to < width && !taken.some((box) => box.from < to && from < box.to && Math.abs(box.y - y) < box.reach);
   return placed.filter(({ point }) => point.kind !== "usual").slice(0, MOST_NAMED).flatMap(({ point, x, y }) => {
     const text = shortened(point.label, width < 500 ? 22 : LONGEST_LABEL);
     const room = textWidth(text) + 4;
-    const box = [x - LABEL_GAP - room, x + LABEL_GAP].map((from) => ({ from, to: from + room, y, reach: LANE_HEIGHT })).find(isFree);
+    const shifts = [[-LABEL_GAP - room, 0], [LABEL_GAP, 0], [-room / 2, -LANE_HEIGHT], [LABEL_GAP - room, -LANE_HEIGHT]];
+    const box = shifts.map(([across, up]) => ({ from: x + across, to: x + across + room, y: y + up, reach: LANE_HEIGHT })).find(isFree);
     if (!box) return [];
     taken.push(box);
-    const side = box.from > x ? { xanchor: "left", xshift: LABEL_GAP } : { xanchor: "right", xshift: -LABEL_GAP };
+    const side = { xanchor: "left", xshift: box.from - x, yshift: box.y - y };
     return { x: Math.log10(point.x), y: point.y, ...side, text: asText(text), showarrow: false, font: { color: colour("--ink") }, bgcolor: colour("--card") };
   });
 }
@@ -66,11 +67,11 @@ function volumeLayout(chart, width, height) {
   }];
   return {
     ...frame(width),
-    margin: { l: 8, r: 8, t: 30, b: 40 },
+    margin: { l: 8, r: 8, t: 40, b: 40 },
     xaxis: { ...axis, type: "log", range, tickvals: tickvals.length ? tickvals : [xs[0]], tickformat: ",d", title: { text: chart.counted, standoff: 6 } },
     yaxis: { ...axis, ...AXES.rate, range: [-0.05 * top, 1.06 * top], nticks: 6, title: { text: "bad rate", standoff: 6 } },
     showlegend: true,
-    legend: { orientation: "h", x: 0, y: 1, yanchor: "bottom", itemclick: false, itemdoubleclick: false },
+    legend: { orientation: "h", x: 0, y: 1.05, yanchor: "bottom", itemclick: false, itemdoubleclick: false },
     shapes: usual,
     annotations: pointLabels(chart, range, top, width - MOST_MARGINS, height - MOST_MARGINS),
   };

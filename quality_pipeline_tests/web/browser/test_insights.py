@@ -39,7 +39,8 @@ def test_marks_differ_in_shape_keep_names_as_text_and_lead_to_their_pages(desk, 
         expect(plot.locator(".annotation-text").first).to_contain_text(name[:10])
         shapes = dict(plot.evaluate("plot => plot.data.map((t) => [t.name, t.marker.symbol])"))
         assert len({*shapes.values()}) == len(shapes) > 1
-        mark = plot.locator(".scatterlayer .trace").nth([*shapes].index(kind)).locator(".point")
+        of_its_kind = plot.locator(".scatterlayer .trace").nth([*shapes].index(kind))
+        mark = of_its_kind.locator(".point").first
         mark.hover(force=True)
         expect(plot.locator(".hovertext")).to_contain_text(name[:20])
         assert page.locator(".plot a, main img").count() == 0
