@@ -18,6 +18,7 @@ from quality_pipeline.insights.excess import (
 from quality_pipeline.insights.sources import harmful_sources, retrieved
 
 TOLERATED = 0.05  # the share of an app's turns that one cause may spoil without a line of its own
+_FEWEST_CONVERSATIONS = 3
 
 
 class Fix(NamedTuple):
@@ -42,7 +43,9 @@ class Fix(NamedTuple):
 
 def choose_fixes(turns: pl.DataFrame, size: int) -> list[Fix]:
     """The largest excess first."""
-    apps = turns.partition_by("app", as_dict=True)
+    # There may be thousands of tiny apps, none of which could have a line.
+    could_have_one = pl.sum("is_bad").over("app") >= _FEWEST_CONVERSATIONS
+    apps = turns.filter(could_have_one).partition_by("app", as_dict=True)
     fixes = [fix for (app,), own in apps.items() for fix in _of_app(app, own)]
     fixes.sort(key=lambda fix: (-fix.excess, fix.app, fix.topic_id or 0, fix.source or ""))
     return [
@@ -93,6 +96,6 @@ def _high_everywhere(app: str, turns: pl.DataFrame) -> Iterator[Fix]:
         fix = Fix("cause", app, excess, cause=cause)
         clump = tally(turns.select("app", "conversation", is_bad=fix.is_bad), "app")["clump"][0]
         # One conversation, or two, is not everywhere, however small the app.
-        is_spread = turns.filter(fix.is_bad)["conversation"].n_unique() >= 3
+        is_spread = turns.filter(fix.is_bad)["conversation"].n_unique() >= _FEWEST_CONVERSATIONS
         if is_spread and bad_rate(turns.height, count, clump)["bad_rate_low"] > TOLERATED:
             yield fix
