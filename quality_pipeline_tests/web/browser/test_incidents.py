@@ -67,7 +67,7 @@ def pager(bench, monkeypatch):
 
 
 def card(page, text):
-    return page.locator("article").filter(has=page.locator("h3", has_text=text))
+    return page.locator("article").filter(has=page.locator("h3 > bdi", has_text=text))
 
 
 def throttle(bench, app):
