@@ -128,6 +128,8 @@ def test_a_document_s_firing_goes_to_the_incident_of_its_own_topic(fallen):
     update_incidents(fallen.project, [firing], NOW, may_resolve=True)
     subjects = [row["subject"] for row in list_incidents(fallen.project)]
     assert subjects == ["shop source=some.md", earlier["subject"]]
+    page = TestClient(create_app(fallen.directory), "http://127.0.0.1").get("/warnings").text
+    assert f'Their topic is <a href="/topics/{later["topic_id"]}">' in page
 
 
 def test_a_merge_joins_two_incidents_and_reopens_no_resolved_one(fallen):
