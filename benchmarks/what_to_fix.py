@@ -159,7 +159,7 @@ def end_to_end(bank: Bank, folder: Path, provider: str, count: int) -> None:
         kinds = ANSWERED[place // 2 % 2], REFUSED[place % 2]
         refusals = enumerate(bank.refusals(intent, intent))
         records = [bank.turn(number, kinds[is_refused], "bank") for number, is_refused in refusals]
-        project = folder / f"{provider}-{intent}"
+        project = folder / f"{provider}-{place}"
         rows = stored_rows(run(project, provider, records))["bank"]
         command = [sys.executable, "-m", "quality_pipeline", "report", "--format", "jsonl"]
         printed = subprocess.check_output([*command, "--project", project], text=True)
