@@ -79,6 +79,9 @@ def throttle(bench, app):
 def test_one_fall_is_one_card_that_names_its_cause_and_leads_to_its_turns(incidents, bench, page):
     page.goto("/")
     assert bench.value("select count(*) from incidents where app = 'shop'") == 3
+    expect(page.locator(".fixes > li").first).to_be_visible()
+    expect(page.get_by_label("Critical incidents")).to_be_in_viewport(ratio=1)
+    expect(page.get_by_label("Critical incidents")).to_contain_text("prompt_version=v2")
     expect(card(page, "shop")).to_have_count(1)
     expect(card(page, "shop").locator("h3")).to_contain_text("prompt_version=v2")
     expect(card(page, "shop")).to_contain_text("Began 2026-03-05 11:00")

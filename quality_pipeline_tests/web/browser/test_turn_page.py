@@ -58,7 +58,7 @@ def test_disputed_failed_and_pending_turns_are_shown_as_such(bench, server, page
     page.goto("/turns")
     for question, state in (("open?", "disputed"), ("Failing?", "error"), ("Waiting?", "pending")):
         row = page.locator("tbody tr", has_text=question)
-        expect(row.locator(".badge")).to_contain_text(state)
+        expect(row.locator(".badge").last).to_contain_text(state)
         expect(row.locator("meter")).to_have_count(int(state == "disputed"))
     assert_fits(page)
     page.get_by_role("link", name="open?").click()
