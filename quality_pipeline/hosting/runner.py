@@ -43,6 +43,7 @@ def run_pipeline(
 
     With `force`, every stored day counts as behind.
     """
+    project.open(RAW_EVENTS)  # which refuses a path that Dagster would take for another
     definitions, run = build_definitions(project.directory), ProjectRun(project, progress)
     with open_instance(project) as instance, failing_once(instance, run):
         end_killed_runs(project, instance)

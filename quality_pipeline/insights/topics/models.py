@@ -37,9 +37,9 @@ class TopicModel:
 
 
 def fits_in(project: Project, space: str) -> dict[str, int]:
-    """The number of each app's fit, but for those that are due another."""
-    fits = TOPIC_MODELS.select().with_only_columns(TOPIC_MODELS.c.app, TOPIC_MODELS.c.fit)
-    return {row.app: row.fit for row in project.state.read(fits.filter_by(space=space))}
+    """The number of the fit that should have placed each app's turns."""
+    rows = project.state.read(sa.select(*TOPIC_MODELS.c["app", "fit", "space"]))
+    return {row.app: row.fit + (row.space != space) for row in rows}
 
 
 def drop_centres(project: Project) -> None:

@@ -1,5 +1,6 @@
 """Gives one app's new turns their topics, and makes topics where it needs them."""
 
+from collections.abc import Collection, Iterator
 from datetime import date, timedelta
 from functools import cached_property
 
@@ -15,8 +16,7 @@ from quality_pipeline.insights.topics.models import (
     read_words_again,
 )
 from quality_pipeline.insights.topics.questions import with_questions
-from quality_pipeline.insights.topics.spaces import Space, space_name
-from quality_pipeline.warehouse.catalogue import TURN_TOPICS
+from quality_pipeline.insights.topics.spaces import Space, space_name, space_of
 from quality_pipeline.warehouse.stages import Work
 
 _RECENT_DAYS = 14
@@ -37,7 +37,29 @@ def days_around(days: pl.Series, back: int = _RECENT_DAYS) -> set[date]:
     return {day - timedelta(n) for day in days.unique() for n in range(back + 1)}
 
 
-class Placing:
+def placed_rows(work: Work, new: pl.DataFrame, fitted: Collection[str]) -> Iterator[pl.DataFrame]:
+    """For each app. Those with too few questions for a topic come at once, as they may be many."""
+    app = pl.col("app").fill_null("")
+    new = new.with_columns(is_small_talk=pl.col("kind") == "small_talk")
+    ready = {*fitted}
+    if not ready.issuperset(new.select(app)["app"].unique()):
+        earlier = work.output.scan(days_around(new["day"])).filter(_STANDS_ALONE).select(app)
+        asked = pl.concat([earlier.collect(), new.filter(kind="question").select(app)])
+        ready.update(
+            asked.group_by("app").len().filter(pl.col("len") >= fitting.FEWEST_TURNS)["app"]
+        )
+    is_ready, is_question = app.is_in([*ready]), pl.col("kind") == "question"
+    yield new.filter(~is_ready).with_columns(
+        is_follow_up=pl.col("kind") == "follow_up",
+        is_loose=is_question,
+        similarity=pl.when(is_question).then(0.0),
+    )
+    for (name,), turns in new.filter(is_ready).sort("app").group_by(app, maintain_order=True):
+        yield _Placing(work, space_of(work.project, work.progress), str(name), turns).rows()
+        work.progress.advance(turns.height)
+
+
+class _Placing:
     """A turn keeps its topic, unless it fits it loosely and a better one is found within a day."""
 
     def __init__(self, work: Work, space: Space, app: str, new: pl.DataFrame) -> None:
@@ -51,12 +73,11 @@ class Placing:
         if (space := space_name(self._work.project.settings.topics)) != model.space:
             model = self._model = TopicModel(model.app, model.fit + 1, space)
         may_have_one = pl.col("kind").is_in(["question", "follow_up"]).fill_null(False)
-        is_small_talk = pl.col("kind") == "small_talk"
-        parts = [self._new.filter(~may_have_one).with_columns(is_small_talk=is_small_talk)]
+        parts = [self._new.filter(~may_have_one)]
         if parts[0].height < self._new.height:
             parts += self._questions()
             parts.append(self._placed(self._new.filter(kind="follow_up"), are_follow_ups=True))
-        rows = pl.concat(map(TURN_TOPICS.conform, parts))
+        rows = pl.concat(parts, how="diagonal")
         self._date_topics(rows)
         model.save(self._work.project)
         return rows.with_columns(fit=pl.lit(model.fit, pl.Int64))
@@ -173,8 +194,9 @@ class Placing:
     def _with_text(self, rows: pl.DataFrame) -> pl.DataFrame:
         new = rows.join(self._asked.select("turn_key", "question"), "turn_key")
         earlier = rows.join(new, "turn_key", "anti", maintain_order="left")
-        earlier = with_questions(self._work.project, self._work.input, earlier)
-        return pl.concat([earlier, new.sort("turn_key")]).drop_nulls("question")
+        if earlier.height:
+            earlier = with_questions(self._work.project, self._work.input, earlier)
+        return pl.concat([earlier, new.sort("turn_key")], how="diagonal").drop_nulls("question")
 
     def _new_ids(self, count: int) -> list[int]:
         return add_topics(self._work.project, self._model.app, count)

@@ -10,10 +10,10 @@ from quality_pipeline.digests import digest
 from quality_pipeline.insights.topics.forgetting import forget, one_grouper
 from quality_pipeline.insights.topics.models import fits_in
 from quality_pipeline.insights.topics.names import name_topics
-from quality_pipeline.insights.topics.placing import Placing, days_around
+from quality_pipeline.insights.topics.placing import days_around, placed_rows
 from quality_pipeline.insights.topics.questions import read_questions
 from quality_pipeline.insights.topics.records import unread_topics
-from quality_pipeline.insights.topics.spaces import space_name, space_of
+from quality_pipeline.insights.topics.spaces import space_name
 from quality_pipeline.scoring.backends.local.model_files import ModelError
 from quality_pipeline.scoring.selection import left_out
 from quality_pipeline.warehouse.catalogue import CONVERSATIONS, EXTRACTED_TURNS, TURN_TOPICS
@@ -52,7 +52,8 @@ def _group(work: Work) -> None:
 def _group_days(work: Work, days: list[date]) -> None:
     project = work.project
     marks: dict[date, DayMark] = {day: replace(work.targets[day], not_before=None) for day in days}
-    replies = _replies(work, days)
+    fits = fits_in(project, space_name(project.settings.topics))
+    replies = _replies(work, days, fits)
     stored = work.output.scan(days).select(*_HOLDS_WHILE, "topic_id").collect()
     new = replies.join(stored, _HOLDS_WHILE, "anti", nulls_equal=True)
     gone = stored.join(replies, "turn_key", "anti")
@@ -62,11 +63,7 @@ def _group_days(work: Work, days: list[date]) -> None:
         forget(project, gone)
     if new.height:
         read = read_questions(project, work.input, work.also_read[CONVERSATIONS], new)
-        for (app,), turns in read.sort("app").group_by(
-            pl.col("app").fill_null(""), maintain_order=True
-        ):
-            parts.append(Placing(work, space_of(project, work.progress), str(app), turns).rows())
-            work.progress.advance(turns.height)
+        parts += map(TURN_TOPICS.conform, placed_rows(work, read, fits))
     rows = pl.concat(parts)
     earlier = rows.join(new, "turn_key", "anti"), stored.join(new, "turn_key", "semi"), gone
     old = pl.concat(part.select("turn_key", "day") for part in earlier)
@@ -78,18 +75,16 @@ def _group_days(work: Work, days: list[date]) -> None:
         work.output.commit(TURN_TOPICS.empty(), marks)
 
 
-def _replies(work: Work, days: list[date]) -> pl.DataFrame:
+def _replies(work: Work, days: list[date], fits: dict[str, int]) -> pl.DataFrame:
     """The turns that should have a row, each with the values for which that holds."""
-    settings = work.project.settings
-    fits = fits_in(work.project, space_name(settings.topics))
     members = work.also_read[CONVERSATIONS].scan(days).drop_nulls("position")
     return (
         work.input.scan(days)
-        .filter("is_complete", left_out(settings.select).is_null())
+        .filter("is_complete", left_out(work.project.settings.select).is_null())
         .select(
             *("turn_key", "turn_id", "app", "day", "time", "user_id"),
             pl.col("content_hash").str.head(32),
-            fit=pl.col("app").fill_null("").replace_strict(fits, default=-1, return_dtype=pl.Int64),
+            fit=pl.col("app").fill_null("").replace_strict(fits, default=1, return_dtype=pl.Int64),
         )
         .join(members.select("turn_key", "conversation_key", "position"), "turn_key", "left")
         .with_columns(person=pl.coalesce("user_id", "conversation_key", "turn_key"))

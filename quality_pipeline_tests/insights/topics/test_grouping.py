@@ -8,6 +8,7 @@ from quality_pipeline.insights.topics import fitting, placing, records
 from quality_pipeline.pipeline import days_behind
 from quality_pipeline.warehouse.catalogue import TURN_TOPICS
 from quality_pipeline.warehouse.delta import StoredTable
+from quality_pipeline.warehouse.state_tables import TOPIC_MODELS
 from quality_pipeline_tests.insights.topics.traffic import asked, group, names, on, topic_of, usual
 from quality_pipeline_tests.support import REPOSITORY, load_script, shared
 from quality_pipeline_tests.workbench import turn
@@ -222,3 +223,10 @@ def test_the_same_wordings_again_found_no_topic_but_one_new_wording_does(bench):
     after = group(bench, week(9, [*wordings, "Can I sponsor a penguin?"]))
     added = Counter(topic for topic in after.values() if topic not in before.values())
     assert [*added.values()] == [10]
+
+
+def test_apps_with_too_few_questions_cost_no_fit(bench):
+    group(bench, [turn(f"t{n}", app=f"user-{n}") for n in range(50)])
+    assert not bench.project.state.read(TOPIC_MODELS.select())
+    assert group(bench, [turn("second", app="user-7", **on(3))]) == {}
+    assert group(bench, [turn("third", app="user-7", **on(4))]).keys() == {"t7", "second", "third"}
