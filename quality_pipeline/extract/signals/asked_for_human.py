@@ -30,6 +30,11 @@ def _request(message: UserMessage) -> int | None:
         is_only_choice = offer and " or " not in close and close.count("?") < 2
         if is_only_choice and len(text) < _LEAD and not complaints.POLITE_NO.search(text):
             return 0
+    return request_in(text)
+
+
+def request_in(text: str) -> int | None:
+    """Where folded text asks for a person, whatever came before it."""
     if text.isascii() and not has_cue(text, _CUES):
         return None
     for found in complaints.ASKS_FOR_PERSON.finditer(text):

@@ -1,21 +1,27 @@
 """One bad turn's cause. Where the evidence is middling, it is unclear."""
 
+import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from quality_pipeline.extract.signals.asked_for_human import request_in
+from quality_pipeline.insights.causes.failures import is_error_of, is_own_error, lasting_failure
 from quality_pipeline.insights.causes.fit import Fit
 from quality_pipeline.insights.topics.asking import is_small_talk
-from quality_pipeline.records import Context, Problem, ToolCall, Turn
+from quality_pipeline.records import Context, Problem, ToolResult, Turn
 from quality_pipeline.scoring.backends.builtin import BuiltinJudge
 from quality_pipeline.scoring.backends.builtin.relevance import is_task
 from quality_pipeline.scoring.evidence import exchange_of
+from quality_pipeline.text.wording.patterns import folded
 
 # Shares of a question's key words.
 _LITTLE, _HALF, _MOST = 0.25, 0.5, 0.75
 _FEWEST_IN_A_FULL_ANSWER = 4  # key words; a terse answer repeats nothing of its question
-_FAILURES = {"provider_error": "provider_error", "incomplete_answer": "cut_off"}
+_LONGEST_REQUEST = 50  # characters; a longer request for a person says what it is about
+_ID = re.compile(r"(?=.*[\d_/#])[!-~]{1,200}|[\w-]{1,200}\.[a-z]{2,4}")
 # With these, something that was retrieved bears on the question, so no failed call is to blame.
 _ANSWERED = ("contradicted", "ignored", "bent", "needless_refusal", "looks_sound")
+_UNANSWERED = ("nothing_retrieved", "off_the_question", "none_useful")
 
 
 class BadTurn(NamedTuple):
@@ -38,27 +44,72 @@ class Finding(NamedTuple):
 
 def diagnose(bad: BadTurn, judge: BuiltinJudge) -> Finding:
     turn = bad.turn
-    if turn.failure in _FAILURES:
-        return Finding(_FAILURES[turn.failure])
+    if turn.failure == "incomplete_answer":
+        return Finding("cut_off")
+    if turn.failure == "provider_error":
+        return _by_error(turn)
     if not bad.has_text:
         return Finding("text_expired")
     found = Finding("no_answer") if bad.problem == "failed" else _by_contexts(bad, judge)
-    if found.reason not in _ANSWERED and (failed := _lasting_failure(turn.tool_calls)) is not None:
+    if found.reason in _ANSWERED:
+        return found
+    failed = lasting_failure(turn.tool_calls)
+    if failed is not None and not _is_made_good(bad, failed, judge):
         return Finding("call_failed", turn.tool_calls[failed].name, failed)
+    if found.reason in _UNANSWERED and (reason := _by_other_evidence(bad, judge)):
+        return Finding(reason)
     return found
 
 
-def _lasting_failure(calls: Sequence[ToolCall]) -> int | None:
-    """The place of the last failed call after which its tool did not work."""
-    last = {call.name: place for place, call in enumerate(calls)}
-    return max((place for place in last.values() if calls[place].error), default=None)
+def _by_error(turn: Turn) -> Finding:
+    """A log has one field for whatever ended the turn."""
+    error, failed = turn.provider_error or "", lasting_failure(turn.tool_calls)
+    if failed is not None and is_error_of(turn.tool_calls[failed], error):
+        return Finding("call_failed", turn.tool_calls[failed].name, failed)
+    return Finding("own_error" if is_own_error(error) else "provider_error")
+
+
+def _is_made_good(bad: BadTurn, failed: int, judge: BuiltinJudge) -> bool:
+    """Whether what other tools gave after the failure fits the answer or the question."""
+    calls = bad.turn.tool_calls[failed + 1 :]
+    results = [ToolResult(call.result) for call in calls if call.result and not call.error]
+    if not results or bad.problem in ("failed", "refused"):
+        return False
+    fit = _fit_of(bad.turn, results, judge)
+    return fit.answer_in_contexts >= _HALF or fit.has_all_in_one_passage
+
+
+def _by_other_evidence(bad: BadTurn, judge: BuiltinJudge) -> str | None:
+    """Retrieval is not to blame where the bot had the answer without it."""
+    turn = bad.turn
+    own = [turn.question or "", *(context.text for context in turn.contexts or ())]
+    quotes = [Context(quote) for quote in bad.contradicted if not any(quote in t for t in own)]
+    if quotes and _fit_of(turn, quotes, judge).of_one_passage >= _HALF:
+        return "contradicted_elsewhere"
+    if turn.instructions:
+        fit = _fit_of(turn, [Context(turn.instructions)], judge)
+        if fit.has_all_in_one_passage:
+            return "in_instructions"
+    return None
+
+
+def _fit_of(turn: Turn, contexts: Sequence[Context], judge: BuiltinJudge) -> Fit:
+    return Fit(exchange_of(turn)._replace(contexts=[*contexts]), judge)
+
+
+def _is_idle(question: str) -> bool:
+    """Whether no document could be its answer."""
+    is_short = len(question) <= _LONGEST_REQUEST and not question.lower().startswith("how ")
+    if is_short and request_in(folded(question)) is not None:
+        return True
+    return bool(question) and is_small_talk(question)
 
 
 def _by_contexts(bad: BadTurn, judge: BuiltinJudge) -> Finding:
     question, contexts = (bad.turn.question or "").strip(), bad.turn.contexts
-    if contexts is None:
+    if contexts is None or (contexts and all(map(_is_only_an_id, contexts))):
         return Finding("not_logged")
-    is_idle = bool(question) and is_small_talk(question)
+    is_idle = _is_idle(question)
     if not contexts:
         return Finding("no_question" if is_idle else "nothing_retrieved")
     fit = Fit(exchange_of(bad.turn), judge)
@@ -85,10 +136,14 @@ def _by_contexts(bad: BadTurn, judge: BuiltinJudge) -> Finding:
     return _shown(reason, contexts, *fit.best_passage(useful))
 
 
+def _is_only_an_id(context: Context) -> bool:
+    return context.kind == "context" and bool(_ID.fullmatch(context.text))
+
+
 def _by_records(bad: BadTurn, fit: Fit) -> str:
     """A record that lacks the user's words may still answer, so retrieval is never blamed."""
     is_answered = any(bad.useful) if bad.useful else fit.of_one_passage >= _MOST
-    have_worked = _lasting_failure(bad.turn.tool_calls) is None
+    have_worked = lasting_failure(bad.turn.tool_calls) is None
     if bad.problem == "ungrounded" and is_answered and have_worked:
         return _way_of_failing(fit)
     return "records_only"
@@ -97,7 +152,7 @@ def _by_records(bad: BadTurn, fit: Fit) -> str:
 def _by_words(problem: Problem, fit: Fit) -> str:
     if problem == "refused":
         # A retriever returns what is on the subject, whether it answers or not.
-        if fit.of_one_passage >= 1 and len(fit.asked) > 1:
+        if fit.has_all_in_one_passage:
             return "needless_refusal"
         return "off_the_question" if fit.of_contexts < _HALF else "weak_evidence"
     is_unrelated = fit.of_contexts < _LITTLE and not fit.of_one_passage
@@ -110,11 +165,14 @@ def _by_words(problem: Problem, fit: Fit) -> str:
     has_strayed = fit.of_answer < _HALF and len(fit.answer_words) >= _FEWEST_IN_A_FULL_ANSWER
     if has_strayed and lead >= _LITTLE:
         return "ignored"
+    is_drawn_on = fit.answer_in_contexts >= _HALF
     if fit.of_contexts < _HALF:
+        if is_drawn_on and lead >= 0:  # they have not parted: both may use other words for it
+            return "weak_evidence"
         is_off = is_unrelated or lead <= -_LITTLE or (lead < 0 and fit.of_contexts < _LITTLE)
         return "off_the_question" if is_off else "weak_evidence"
-    is_met = fit.of_one_passage >= _MOST and lead > -_LITTLE
-    if is_met or fit.answer_in_contexts >= _HALF:
+    # An answer that speaks of more of the question than its contexts may be filling their gap.
+    if lead > -_LITTLE and (is_drawn_on or fit.of_one_passage >= _MOST):
         return _way_of_failing(fit)
     return "weak_evidence"
 

@@ -39,6 +39,11 @@ class Fit:
         return max((self._share(self.asked, passage.terms) for passage in passages), default=0.0)
 
     @property
+    def has_all_in_one_passage(self) -> bool:
+        """A single word could be anywhere."""
+        return len(self.asked) > 1 and self.of_one_passage >= 1
+
+    @property
     def answer_in_contexts(self) -> float:
         """The share of the answer's key words that the contexts have."""
         known = self.answer_words & set().union(*(source.terms for source in self._sources))

@@ -24,14 +24,18 @@ _REASONS: dict[Cause, dict[str, str]] = {
     },
     "generation": {
         "contradicted": "The answer contradicts a context that bears on the question.",
+        "contradicted_elsewhere": "The answer contradicts the instructions or an earlier turn's "
+        "evidence, where they bear on the question.",
         "ignored": "A context bears on the question, and the answer does not rest on it.",
         "bent": "The answer draws on the contexts, and says more than they do.",
         "needless_refusal": "The bot declined, though a passage speaks of just what was asked.",
     },
     "unclear": {
         "no_answer": "The log has no answer, and no error that explains it.",
-        "not_logged": "The log holds no contexts.",
-        "no_question": "The message is small talk, or names nothing to look for.",
+        "own_error": "The logged error is an exception in code, and no reply of the provider's.",
+        "not_logged": "The log holds no contexts, or only their ids.",
+        "no_question": "The message is small talk, asks for a person or names nothing to look for.",
+        "in_instructions": "No context answers the question, but the instructions speak of it.",
         "other_language": "The question is in another language than its contexts.",
         "records_only": "The evidence is records, whose words do not show whether they answer.",
         "looks_sound": "A context bears on the question, and the judge found no fault that would "

@@ -26,12 +26,12 @@ from quality_pipeline.warehouse.project import Project
 from quality_pipeline.warehouse.query import Queries
 from quality_pipeline.warehouse.stages import Stage, Work
 
-_REVISION = 2  # raise it when the same turns give other causes
+_REVISION = 3  # raise it when the same turns give other causes
 _TURNS_AT_ONCE = 100_000
 _BASIS = ("turn_key", "day", "turn_batch", "score_batch", "earlier_hash", "problem")
 _READ = (
     *("turn_key", "question", "answer", "history", "failure", "tool_calls"),
-    *("contexts", "context_details", "context_kinds"),
+    *("contexts", "context_details", "context_kinds", "instructions", "provider_error"),
 )
 
 

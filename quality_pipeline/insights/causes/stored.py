@@ -25,7 +25,7 @@ def cause_of(project: Project, turn_key: str, day: date) -> Json | None:
 
 def _quote(project: Project, row: Json) -> str | None:
     """None once the turn has been rewritten, since the places are those of its earlier text."""
-    if row["cause"] == "provider":
+    if row["cause"] == "provider" or row["reason"] == "own_error":
         quote = pl.col("provider_error")
     elif row["cause"] == "tool":
         quote = pl.col("tool_calls").list.get(row["place"], null_on_oob=True).struct["error"]

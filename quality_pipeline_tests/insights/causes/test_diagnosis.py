@@ -20,6 +20,12 @@ ORDER = ToolResult('{"id": "A1", "state": "packed"}', "get_order")
 REFUSAL, ASTRAY = "I don't know.", "Penguins deliver every parcel by submarine."
 MADE_UP = "The warranty on tents runs for a whole lifetime, and covers theft and floods."
 FAILED, WORKED = ToolCall("search", error="timed out"), ToolCall("search", result="ok")
+CRASH = "KeyError: 'documents'"
+FALLBACK = ToolCall("get_order", result=ORDER.text)
+
+
+def ended_by(error, *calls):
+    return {"failure": "provider_error", "provider_error": error, "tool_calls": [*calls]}
 
 
 def finding(problem, answer, contexts, question=QUESTION, useful=None, contradicted=(), **fields):
@@ -58,6 +64,26 @@ def finding(problem, answer, contexts, question=QUESTION, useful=None, contradic
         ("ungrounded", ASTRAY, [TEA], {"question": None}, "no_question"),
         ("ungrounded", MADE_UP, [TEA], {"useful": [True]}, "ignored"),
         ("ungrounded", MADE_UP, [WARRANTY], {"useful": [False]}, "none_useful"),
+        ("failed", None, None, ended_by(CRASH), "own_error"),
+        ("failed", None, None, ended_by("TypeError: fetch failed"), "provider_error"),
+        ("failed", None, None, ended_by("ToolException: search timed out", FAILED), "call_failed"),
+        ("failed", None, None, ended_by("HTTP 504: Request timed out", FAILED), "provider_error"),
+        ("rated_down", "A1 is packed.", [ORDER], {"tool_calls": [FALLBACK, FAILED]}, "call_failed"),
+        (
+            "rated_down",
+            "A1 is packed.",
+            [ORDER],
+            {"tool_calls": [FAILED, FALLBACK]},
+            "records_only",
+        ),
+        ("refused", REFUSAL, [ORDER], {"tool_calls": [FAILED, FALLBACK]}, "call_failed"),
+        ("refused", REFUSAL, [Context("doc_17"), Context("care.md")], {}, "not_logged"),
+        ("refused", REFUSAL, [TEA], {"question": "I want to talk to a human"}, "no_question"),
+        ("refused", REFUSAL, [], {"question": "How do I talk to an agent?"}, "nothing_retrieved"),
+        ("refused", REFUSAL, [], {"instructions": WARRANTY.text}, "in_instructions"),
+        ("refused", REFUSAL, [], {"instructions": "You sell tents."}, "nothing_retrieved"),
+        ("ungrounded", MADE_UP, [], {"contradicted": [TELLING]}, "contradicted_elsewhere"),
+        ("ungrounded", MADE_UP, [], {"contradicted": [TEA.text]}, "nothing_retrieved"),
         ("rated_down", TELLING, [WARRANTY], {}, "looks_sound"),
         ("rated_down", TEA.text, [TEA], {}, "off_the_question"),
     ],
@@ -72,6 +98,16 @@ def test_the_reason(problem, answer, contexts, fields, reason):
 )
 def test_words_cannot_blame_retrieval_across_languages(question):
     assert finding("refused", REFUSAL, [WARRANTY], question).reason == "other_language"
+
+
+def test_retrieval_is_not_blamed_when_the_answer_shares_its_contexts_other_words():
+    bent, asked = "Tents have a warranty of nine years.", "Are shelters guaranteed?"
+    assert finding("ungrounded", bent, [WARRANTY], asked).reason == "weak_evidence"
+
+
+def test_generation_is_not_blamed_for_filling_in_what_the_contexts_lack():
+    filled, asked = "The tent warranty has a deductible.", "Any tent warranty deductible?"
+    assert finding("ungrounded", filled, [WARRANTY], asked).reason == "weak_evidence"
 
 
 def test_it_points_to_the_passage_that_answers():

@@ -92,6 +92,25 @@ def test_a_session_id_joins_a_follow_up_to_a_question_that_comes_late(bench):
     assert stored(bench, "reason") == [("a", None), ("b", "off_the_question")]
 
 
+def test_the_error_the_instructions_and_earlier_evidence_are_read(bench):
+    hours = [{"text": "The shop opens at 9 on weekdays."}]
+    later = {"session_id": "s", "time": "2026-03-02T10:05:00Z", "contexts": []}
+    bench.run(
+        [
+            turn("crash", None, error="KeyError: 'documents'"),
+            turn("first", hours[0]["text"], contexts=hours, session_id="s"),
+            turn("second", "The shop opens at 11 on weekdays.", **later),
+            turn("told", REFUSAL, contexts=[], instructions=GROUNDED),
+        ]
+    )
+    assert bench.values(CAUSES) == [
+        ("crash", "failed", "unclear", "own_error"),
+        ("second", "ungrounded", "generation", "contradicted_elsewhere"),
+        ("told", "refused", "unclear", "in_instructions"),
+    ]
+    assert explained(bench, "crash")["quote"] == "KeyError: 'documents'"
+
+
 def test_each_reply_names_its_useful_and_contradicted_sources(bench):
     hours = {"source": "hours.md", "text": "The shop opens at 9 on weekdays."}
     mixed = [{"text": "Tea."}, *ELSEWHERE, *ELSEWHERE, hours]
