@@ -94,7 +94,7 @@ def test_each_cause_reads_differently_and_gives_its_counts(code):
 def test_an_earlier_release_s_firing_and_notice_open_and_claim_no_cause():
     words = FIRING.words("en")
     assert words["detail"].endswith("against 40 in its baseline. Examples: a.")
-    assert "undo what changed in this slice" in words["next_step"]
+    assert "the bot or the questions have changed" in words["next_step"]
     queued = msgspec.to_builtins(notice_of("opened", 1, "token", "critical", FIRING, "en"))
     assert (queued.pop("topic_id"), queued.pop("cause")) == (None, None)
     assert msgspec.convert(queued, Notice).detail == words["detail"]
