@@ -23,8 +23,10 @@ class Format(StrEnum):
 
 def _given_anywhere(context: typer.Context, directory: Path) -> Path:
     """--project may also stand before the command, or between a group and its command."""
-    group = context.parent.params.get("project") if context.parent else None
-    between = group if group and Path(group) != Path() else None
+    group, between = context.parent, None
+    # A group also takes it from the environment, which must not outrank the command's own.
+    if group and (source := group.get_parameter_source("project")) and source.name == "COMMANDLINE":
+        between = group.params["project"]
     return Path(context.find_root().params.get("project") or between or directory)
 
 
