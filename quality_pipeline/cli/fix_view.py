@@ -12,6 +12,7 @@ from quality_pipeline.cli.tables import (
     print_text,
 )
 from quality_pipeline.records import Json
+from quality_pipeline.reports.advice import UNGRADED
 from quality_pipeline.reports.report import Report
 
 
@@ -26,6 +27,9 @@ def print_fixes(report: Report) -> None:
     print_heading("What to fix")
     if not lines:
         print_text(why_nothing(report))
+    if not report.rules_are_on:
+        print_text(UNGRADED)
+    period = f" --from {days[0]} --to {days[-1]}" if report.is_narrowed else ""
     for place, line in enumerate(lines, 1):
         app = f"{line['app']}: " if line["app"] else ""
         print_text(preview(f"{place}. {app}{line['title']}", 400))
@@ -37,8 +41,9 @@ def print_fixes(report: Report) -> None:
             pairs.append(("new", f"since {line['since']:%Y-%m-%d}"))
         if line["kind"] == "source" and line["topic"]:
             pairs.append(("most in", f"{line['topic']} (topic {line['topic_id']})"))
-        pairs += [("example", f"{question(row)} ({row['turn_id']})") for row in line["examples"]]
-        pairs += [("next step", line["next_step"]), ("more", _command(line))]
+        examples = each_once(line["examples"])
+        pairs += [("example", f"{question(row)} ({row['turn_id']})") for row in examples]
+        pairs += [("next step", line["next_step"]), ("more", _command(line, period))]
         print_pairs((f"   {name}", text) for name, text in pairs if text)
 
 
@@ -46,13 +51,22 @@ def question(row: Json) -> str:
     return preview(row["question"] or "(no text)", PREVIEW_CHARACTERS)
 
 
+def each_once(examples: list[Json]) -> list[Json]:
+    """Without the later copies of a question."""
+    first: dict[str, Json] = {}
+    for row in examples:
+        first.setdefault(row["question"] or row["turn_id"], row)
+    return [*first.values()]
+
+
 def people(number: int) -> str:
     return "1 person" if number == 1 else f"{number:,} people"
 
 
 def _count(line: Json) -> str:
+    noun = "answer" if line["kind"] == "source" else "turn"
     count = (
-        f"{line['bad_turns']:,} of {counted(line['turns'], 'turn')} "
+        f"{line['bad_turns']:,} of {counted(line['turns'], noun)} "
         f"({line['bad_turns'] / line['turns']:.0%}), met by {people(line['bad_people'])}"
     )
     if line["kind"] == "cause":
@@ -60,10 +74,10 @@ def _count(line: Json) -> str:
     return f"{count}; {line['excess']:,.0f} more than the app's rate predicts"
 
 
-def _command(line: Json) -> str | None:
+def _command(line: Json, period: str) -> str | None:
     if line["kind"] == "topic":
-        return f"quality topics show {line['topic_id']}"
+        return f"quality topics show {line['topic_id']}{period}"
     if line["kind"] == "source":
         dashes = "-- " if line["source"].startswith("-") else ""
-        return f"quality sources {dashes}{shlex.quote(line['source'])}"
+        return f"quality sources{period} {dashes}{shlex.quote(line['source'])}"
     return None

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from datetime import date
 
 from quality_pipeline.cli.console import counted
+from quality_pipeline.cli.fix_view import each_once
 from quality_pipeline.cli.tables import (
     Field,
     bars,
@@ -51,7 +52,9 @@ def print_source(source: Json, days: Sequence[date]) -> None:
         "Verdict": " ".join(_VERDICTS[name] for name in _verdicts(source)),
     }
     print_pairs((name, text) for name, text in lines.items() if text)
-    print_table(source["examples"], EXAMPLE, "Bad answers (`quality explain TURN_ID` says why)")
+    print_table(
+        each_once(source["examples"]), EXAMPLE, "Bad answers (`quality explain TURN_ID` says why)"
+    )
     counts = number("turns"), number("bad", "bad_turns")
     print_table(source["topics"], [number("id", "topic_id"), prose("name"), *counts], "Topics")
 

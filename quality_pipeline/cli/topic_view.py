@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from datetime import date
 
 from quality_pipeline.cli.console import counted
-from quality_pipeline.cli.fix_view import people, question
+from quality_pipeline.cli.fix_view import each_once, people, question
 from quality_pipeline.cli.tables import (
     Field,
     bars,
@@ -27,6 +27,7 @@ COLUMNS = (
 )
 BAD_RATE = estimate("bad rate", "bad_rate", ".0%")
 EXCESS = number("excess", spelling="+z,.0f")
+_CHANCE = "None: it has no more bad turns than chance explains."
 _QUESTION = Field("question", question, is_prose=True)
 EXAMPLE = (plain("turn_id"), plain("cause"), _QUESTION)
 
@@ -53,6 +54,7 @@ def print_topic(topic: Json, days: Sequence[date]) -> None:
     if not topic["turns"]:
         print_text("None of its turns match; --from chooses earlier days.")
         return
+    is_called_out = topic["stands_out"] or topic["is_gap"]
     lines = {
         "Period": f"{days[0]} to {days[-1]} (UTC); first asked on {topic['since']:%Y-%m-%d}",
         "Turns": f"{topic['turns']:,} from {people(topic['people'])}, {topic['graded']:,} graded",
@@ -61,7 +63,7 @@ def print_topic(topic: Json, days: Sequence[date]) -> None:
         "By day": f"|{bars(topic['days'], 'bad_turns', days)}|" if len(days) > 1 else None,
         "Causes": ", ".join(f"{cause} {count:,}" for cause, count in topic["causes"].items()),
         "Notes": _notes(topic),
-        "Next step": topic["next_step"],
+        "Next step": topic["next_step"] and (topic["next_step"] if is_called_out else _CHANCE),
     }
     print_pairs((name, text) for name, text in lines.items() if text)
     print_table(
@@ -70,9 +72,11 @@ def print_topic(topic: Json, days: Sequence[date]) -> None:
         "Questions that a document should answer" if topic["is_gap"] else "Unanswered questions",
     )
     print_table(
-        topic["examples"], EXAMPLE, "Bad turns (`quality explain TURN_ID` has the evidence)"
+        each_once(topic["examples"]),
+        EXAMPLE,
+        "Bad turns (`quality explain TURN_ID` has the evidence)",
     )
-    print_table(topic["typical"], EXAMPLE, "Typical questions")
+    print_table(each_once(topic["typical"]), EXAMPLE, "Typical questions")
     print_table(
         topic["sources"], [prose("source"), number("retrieved"), number("useful")], "Sources"
     )

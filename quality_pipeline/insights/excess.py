@@ -1,6 +1,6 @@
 """Whether a group of turns goes wrong more often than its app does, or than it did before.
 
-Frames have a row for each turn, with `app`, `day`, `conversation` and `is_bad`.
+Frames have a row for each turn, with `day` and the columns of `TALLIED`.
 """
 
 from collections.abc import Sequence
@@ -16,18 +16,29 @@ from quality_pipeline.stats import plus_four
 FAMILY_CHANCE = 0.01  # that luck alone makes any of an app's topics, or sources, stand out
 _FEWEST_BAD = 5  # in an app that almost never fails, even one bad turn would pass the test
 _TREND_Z = 2.576  # 1%, both sides together
-_FEWEST_FOR_TREND = 5  # turns in each half
+_FEWEST_FOR_TREND = 5  # turns for each half
+_SHARED_ID = 1 / 3  # of an app's turns
 
 Trend = Literal["rising", "falling", "steady"]
+
+TALLIED = "app", "conversation", "voice", "is_bad"
+# Who speaks in a turn. A user id with so much of the traffic, such as "anonymous", is many people.
+VOICE = (
+    pl.when(pl.len().over("app", "person") > _SHARED_ID * pl.len().over("app"))
+    .then("conversation")
+    .otherwise("person")
+)
 
 
 def tally(turns: pl.DataFrame, *keys: str) -> pl.DataFrame:
     """For each group: `turns`, `bad_turns`, and the `clump`, or how many bad turns come together.
 
     Counts divided by the clump can be taken as independent: twenty bad turns in one conversation
-    weigh as one.
+    weigh as one. So do one person's, if they are most of the group's.
     """
-    together = turns.filter("is_bad").group_by(*keys, "conversation").len()
+    is_loudest = pl.len().over(*keys, "voice") > pl.len().over(keys) / 2
+    unit = pl.when(is_loudest).then(None).otherwise("conversation")
+    together = turns.filter("is_bad").with_columns(unit=unit).group_by(*keys, "unit").len()
     size = pl.col("len").cast(pl.Int64)
     bad = together.group_by(keys).agg(bad_turns=size.sum(), clump=(size * size).sum() / size.sum())
     counts = turns.group_by(keys).agg(turns=pl.len().cast(pl.Int64))
@@ -59,7 +70,7 @@ def is_beyond_luck(groups: pl.Expr) -> pl.Expr:
 
 def topic_standings(turns: pl.DataFrame) -> pl.DataFrame:
     """A row for each topic, the largest excess first, with whether it `stands_out`."""
-    placed = turns.select("app", "topic_id", "conversation", "is_bad").drop_nulls("topic_id")
+    placed = turns.select(*TALLIED, "topic_id").drop_nulls("topic_id")
     rows = against_app(tally(placed, "app", "topic_id"), app_rates(turns))
     return rows.with_columns(stands_out=is_beyond_luck(pl.len().over("app"))).sort(
         "stands_out", "excess", "turns", "topic_id", descending=[True, True, True, False]
@@ -73,17 +84,22 @@ def bad_rate(turns: int, bad_turns: int, clump: float) -> Json:
     return dict(zip(("bad_rate", "bad_rate_low", "bad_rate_high"), figures, strict=True))
 
 
-def trend(by_day: Sequence[Json], period: Sequence[date], clump: float) -> Trend | None:
-    """The rate in the period's later half against the earlier. None if either has too few turns."""
+def trend(
+    by_day: Sequence[Json], of_app: Sequence[Json], period: Sequence[date], clump: float
+) -> Trend | None:
+    """Its bad turns as a share of the app's turns, in the period's later half against the earlier.
+
+    Its own bad rate would call a gap steady, however many more people meet it.
+    """
     later = {*period[len(period) // 2 :]}
-    (before, bad_before), (after, bad_after) = (
+    (before, after), (bad_before, bad_after) = (
         [
-            sum(row[name] for row in by_day if (row["day"] in later) == is_later)
-            for name in ("turns", "bad_turns")
+            sum(row[name] for row in rows if (row["day"] in later) == is_later)
+            for is_later in (False, True)
         ]
-        for is_later in (False, True)
+        for rows, name in ((of_app, "turns"), (by_day, "bad_turns"))
     )
-    if min(before, after) < _FEWEST_FOR_TREND:
+    if min(before, after, sum(row["turns"] for row in by_day) / 2) < _FEWEST_FOR_TREND:
         return None
     change, rate = (
         bad_after / after - bad_before / before,

@@ -1,7 +1,7 @@
 """Whether a topic lacks a document, or retrieval misses one that exists.
 
-A topic holds more than one subject, so its own share of failures says little. Each question that
-retrieval failed is judged by how the questions most like it fared.
+A topic holds more than one subject, so its own share of failures is not enough. Each question
+that retrieval failed is judged by how the questions most like it fared.
 """
 
 from typing import NamedTuple
@@ -54,9 +54,12 @@ def judge_gap(sample: pl.DataFrame) -> Gap:
     keys = (*asked["turn_key"],)
     found = witnesses.filter(_FOUND, pl.col("weight") > 0)
     if sum(found["weight"]) > _ALMOST_NEVER * sum(witnesses["weight"]):
-        return Gap(False, _most_useful(found), keys)
+        return Gap(False, _most_useful(found, failed), keys)
     is_large = failed.height >= _LARGE_PART * sample.height
-    return Gap(is_large and failed["person"].n_unique() >= _FEWEST_PEOPLE, None, keys)
+    # If much of the topic is answered, it would be false to say that no document answers it.
+    is_answered = sample.filter(_FOUND).height >= sample.height / 2
+    is_shared = failed["voice"].n_unique() >= _FEWEST_PEOPLE
+    return Gap(is_large and is_shared and not is_answered, None, keys)
 
 
 def _neighbours(turns: pl.DataFrame) -> np.ndarray:
@@ -76,8 +79,12 @@ def _neighbours(turns: pl.DataFrame) -> np.ndarray:
     return weights
 
 
-def _most_useful(found: pl.DataFrame) -> str | None:
+def _most_useful(found: pl.DataFrame, failed: pl.DataFrame) -> str | None:
     documents = pl.col("useful_sources").list.set_intersection("sources")
+    if found["useful_sources"].is_null().all():
+        # With no judge's word, it is what these turns retrieved and the failed ones did not.
+        missed = pl.lit(failed["sources"].explode().drop_nulls().unique().implode())
+        documents = pl.col("sources").list.set_difference(missed)
     useful = found.select("weight", source=documents).explode("source").drop_nulls()
     totals = useful.group_by("source").agg(pl.sum("weight"))
     return next(iter(totals.sort("weight", "source", descending=[True, False])["source"]), None)

@@ -2,7 +2,7 @@
 
 import polars as pl
 
-from quality_pipeline.insights.excess import against_app, app_rates, is_beyond_luck, tally
+from quality_pipeline.insights.excess import TALLIED, against_app, app_rates, is_beyond_luck, tally
 
 _FEWEST_RANKED, _NOISE_USEFUL = 20, 0.05
 _MOST_HARMFUL = 20  # in an app; each takes a pass over the suspects' turns
@@ -15,7 +15,7 @@ IS_NOISE = (pl.col("ranked") >= _FEWEST_RANKED) & (
 IS_ANSWER = ~(
     pl.col("problem").is_in(["failed", "refused"]) | pl.col("cause").is_in(["tool", "provider"])
 ).fill_null(False)
-_FOUND_NOTHING = pl.col("cause").eq_missing("retrieval") & (
+FOUND_NOTHING = pl.col("cause").eq_missing("retrieval") & (
     pl.col("useful_sources").list.len().fill_null(0) == 0
 )
 
@@ -35,13 +35,13 @@ def retrieved(source: str) -> pl.Expr:
 
 
 def harmful_sources(turns: pl.DataFrame) -> pl.DataFrame:
-    """The `app`, `source` and `excess` of those whose answers are bad beyond chance.
+    """The `app` and `source` of those whose answers are bad beyond chance, the worst first.
 
     The likeliest is taken first, and the others are tried again without its turns. So a document
     is not blamed for the company that it keeps.
     """
-    answers = turns.filter(IS_ANSWER & ~_FOUND_NOTHING).select(
-        "app", "conversation", "is_bad", "sources", "useful_sources", "contradicted_sources"
+    answers = turns.filter(IS_ANSWER & ~FOUND_NOTHING).select(
+        *TALLIED, "sources", "useful_sources", "contradicted_sources"
     )
     uses = retrievals(answers.drop("useful_sources", "contradicted_sources"))
     tried = against_app(tally(uses, *_KEYS), app_rates(answers))
@@ -55,12 +55,12 @@ def harmful_sources(turns: pl.DataFrame) -> pl.DataFrame:
     for (app,), own in suspects.group_by("app"):
         named = _one_by_one(answers.filter(app=app), own["source"], own["tried"][0])
         found = found.vstack(own.filter(pl.col("source").is_in(named)).select(found.columns))
-    return found.sort("excess", *_KEYS, descending=[True, False, False])
+    return found.sort("excess", *_KEYS, descending=[True, False, False]).drop("excess")
 
 
 def _fallbacks(turns: pl.DataFrame) -> pl.DataFrame:
     """The sources whose bad turns are mostly those in which nothing answered the question."""
-    bad = retrievals(turns.filter("is_bad").select("app", "sources", is_empty=_FOUND_NOTHING))
+    bad = retrievals(turns.filter("is_bad").select("app", "sources", is_empty=FOUND_NOTHING))
     return bad.group_by(_KEYS).agg(pl.mean("is_empty")).filter(pl.col("is_empty") > 0.5)
 
 
@@ -70,7 +70,7 @@ def _one_by_one(answers: pl.DataFrame, suspects: pl.Series, tried: int) -> list[
     # Of two that always come together, blame the one that the bad answers drew on.
     is_drawn_on = pl.col("is_bad") & (is_among("useful_sources") | is_among("contradicted_sources"))
     drawn_on = uses.group_by("source").agg(drawn_on=is_drawn_on.sum())
-    uses = uses.select("row", "conversation", "is_bad", *_KEYS)
+    uses = uses.select("row", *TALLIED, "source")
     answers, named = answers.select("row", "app", "is_bad"), list[str]()
     while len(named) < _MOST_HARMFUL:
         left = against_app(tally(uses, *_KEYS), app_rates(answers))

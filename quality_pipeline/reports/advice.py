@@ -2,6 +2,8 @@
 
 from quality_pipeline.records import Json
 
+UNGRADED = "The judge is switched off, so ungrounded answers are not counted."
+
 _TROUBLES = {
     "retrieval": "Retrieval often finds no answer",
     "generation": "Answers often ignore or bend what was retrieved",

@@ -4,7 +4,7 @@ from datetime import date
 
 import polars as pl
 
-from quality_pipeline.insights.excess import day_by_day, tally, trend
+from quality_pipeline.insights.excess import day_by_day, tally
 from quality_pipeline.insights.fixes import Fix, choose_fixes, outside
 from quality_pipeline.insights.gaps import Gap
 from quality_pipeline.insights.topics.records import stored_topics
@@ -40,7 +40,7 @@ def what_to_fix(
         topics = {fix.topic_id or 0: turns for fix, turns in listed if fix.kind == "topic"}
         gaps = find_gaps(replies, topics, topics)
         quoted = replies.examples([_candidates(*pair, fixes) for pair in listed], examples)
-    known, history, lines = stored_topics(project), History(project, days), []
+    known, history, lines = stored_topics(project), History(project, days, replies.turns), []
     for (fix, turns), shown in zip(listed, quoted, strict=True):
         topic = None if fix.topic_id is None else known[fix.topic_id]
         own = topic if fix.kind == "topic" else None
@@ -61,7 +61,7 @@ def what_to_fix(
             "bad_turns": counts["bad_turns"],
             "bad_people": turns["person"].filter(turns["is_bad"]).n_unique(),
             "excess": fix.excess,
-            "trend": trend(by_day, days, counts["clump"]),
+            "trend": history.trend(fix.app, by_day, counts["clump"]),
             "days": by_day,
             "examples": shown,
         }

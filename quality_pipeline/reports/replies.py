@@ -6,6 +6,7 @@ from datetime import date
 
 import polars as pl
 
+from quality_pipeline.insights.excess import VOICE
 from quality_pipeline.insights.sources import retrieved
 from quality_pipeline.records import Json
 from quality_pipeline.reports.browsing import Filters
@@ -17,13 +18,13 @@ _CANDIDATES = 50
 
 
 class Replies:
-    """`turns` has the columns of reports/replies.sql, and `is_bad`. No app is an empty name."""
+    """`turns` has the columns of reports/replies.sql, `is_bad` and `voice`. No app is ""."""
 
     def __init__(self, queries: Queries, filters: Filters) -> None:
         self.queries = queries
         self.shown: list[Json] = []
         rows = queries.frame("reports/replies", **filters.labels, tag=filters.tag)
-        self.turns = rows.with_columns(is_bad=pl.col("cause").is_not_null()).rechunk()
+        self.turns = rows.with_columns(is_bad=pl.col("cause").is_not_null(), voice=VOICE).rechunk()
 
     def with_questions(self, parts: Sequence[pl.DataFrame]) -> list[pl.DataFrame]:
         """Each part of `turns` with its `question`, null if it has expired. They share one read."""

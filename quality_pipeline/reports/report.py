@@ -42,6 +42,7 @@ class Report(NamedTuple):
     rules_are_on: bool
     sections: dict[str, list[Json]]
     has_causes: bool = True  # without them, an empty list of what to fix is no good news
+    is_narrowed: bool = False  # another command would not choose these days by itself
 
 
 def build_report(
@@ -80,7 +81,9 @@ def build_report(
     fixes = what_to_fix(project, Filters(app=app), days, current_user(), examples=examples)
     has_causes = bool(project.open(CAUSES).files(days))
     sections = {"what_to_fix": fixes} | sections
-    return Report(days, project.settings.judge.enabled, sections, has_causes)
+    return Report(
+        days, project.settings.judge.enabled, sections, has_causes, any((first, last, app))
+    )
 
 
 def reasons(queries: Queries, app: str | None = None) -> list[Json]:

@@ -4,7 +4,7 @@ from datetime import date
 
 import polars as pl
 
-from quality_pipeline.insights.excess import app_rates, bad_rate, day_by_day, tally
+from quality_pipeline.insights.excess import TALLIED, app_rates, bad_rate, day_by_day, tally
 from quality_pipeline.insights.sources import (
     IS_ANSWER,
     IS_NOISE,
@@ -69,8 +69,8 @@ def _figures(replies: Replies) -> pl.DataFrame:
     turns = replies.turns.join(replies.queries.frame("reports/faithfulness"), "turn_key", "left")
     uses = retrievals(
         turns.select(
-            *("app", "conversation", "is_bad", "faithfulness", "sources", "useful_sources"),
-            "contradicted_sources",
+            *TALLIED,
+            *("faithfulness", "sources", "useful_sources", "contradicted_sources"),
             is_answer=IS_ANSWER,
         )
     )

@@ -5,6 +5,7 @@ from datetime import date, timedelta
 import polars as pl
 
 from quality_pipeline.insights.excess import (
+    Trend,
     bad_rate,
     cause_counts,
     day_by_day,
@@ -31,11 +32,15 @@ _NO_TURNS = {"turns": 0, "bad_turns": 0, "clump": 1, "excess": 0.0, "stands_out"
 
 
 class History:
-    """The apps' traffic on every stored day, to tell a new topic from a rare one."""
+    """The apps' traffic on every stored day, to tell what is new and what grows."""
 
-    def __init__(self, project: Project, days: list[date]) -> None:
+    def __init__(self, project: Project, days: list[date], replies: pl.DataFrame) -> None:
         rows = project.open(DAILY_AGGREGATES).scan().group_by(pl.col("app").fill_null(""), "day")
         self._traffic, self._days = rows.agg(pl.sum("turns")).collect(), days
+        self._replies = replies.group_by("app", "day").agg(turns=pl.len())
+
+    def trend(self, app: str | None, by_day: list[Json], clump: float) -> Trend | None:
+        return trend(by_day, self._replies.filter(app=app or "").to_dicts(), self._days, clump)
 
     def is_new(self, topic: Topic, turns: int) -> bool:
         """For a topic with so many turns in the period."""
@@ -54,9 +59,9 @@ def list_topics(project: Project, filters: Filters, days: list[date], actor: str
         parts = replies.turns.drop_nulls("topic_id").partition_by("topic_id", as_dict=True)
         turns = {topic_id: part for (topic_id,), part in parts.items()}
         gaps = find_gaps(replies, turns, {*standings.filter("stands_out")["topic_id"]})
-    known, history = stored_topics(project), History(project, days)
+    known, history = stored_topics(project), History(project, days, replies.turns)
     return [
-        _row(known[key], standing, turns[key], gaps[key], history, days)
+        _row(known[key], standing, turns[key], gaps[key], history)
         for key, standing in zip(standings["topic_id"], standings.to_dicts(), strict=True)
     ]
 
@@ -86,10 +91,11 @@ def topic_detail(
         standing = standings[0] if standings else _NO_TURNS | {"app_rate": of_app["is_bad"].mean()}
         standing_out = [topic.topic_id] if standing["stands_out"] else []
         (gap,) = find_gaps(replies, {topic.topic_id: turns}, standing_out).values()
-        row = _row(topic, standing, turns, gap, History(project, days), days)
+        row = _row(topic, standing, turns, gap, History(project, days, of_app))
         cause = main_cause(turns, of_app)
         fixes = choose_fixes(of_app, of_app.height) if standing_out else []
-        source = next((fix.source for fix in fixes if fix.topic_id == topic.topic_id), None)
+        sources = (fix.source for fix in fixes if fix.topic_id == topic.topic_id and fix.source)
+        source = next(sources, None)
         bad = candidates(turns.filter("is_bad"), cause, source)
         examples, typical = replies.examples([bad, candidates(turns)], _EXAMPLES)
         return row | {
@@ -102,9 +108,7 @@ def topic_detail(
         }
 
 
-def _row(
-    topic: Topic, standing: Json, turns: pl.DataFrame, gap: Gap, history: History, days: list[date]
-) -> Json:
+def _row(topic: Topic, standing: Json, turns: pl.DataFrame, gap: Gap, history: History) -> Json:
     causes = cause_counts(turns)
     return {
         "topic_id": topic.topic_id,
@@ -118,7 +122,7 @@ def _row(
         **{name: standing[name] for name in ("app_rate", "excess", "stands_out")},
         "cause": next(iter(causes), None),
         "causes": causes,
-        "trend": trend(day_by_day(turns), days, standing["clump"]),
+        "trend": history.trend(topic.app, day_by_day(turns), standing["clump"]),
         "since": topic.since,
         "is_new": history.is_new(topic, turns.height),
         "is_gap": gap.is_gap,

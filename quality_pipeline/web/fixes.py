@@ -4,6 +4,7 @@ from datetime import date
 from typing import NamedTuple
 
 from quality_pipeline.records import Json
+from quality_pipeline.reports.advice import UNGRADED
 from quality_pipeline.reports.browsing import NO_VALUE, Filters
 from quality_pipeline.reports.fixes import what_to_fix
 from quality_pipeline.reports.overview import is_worked_out
@@ -14,13 +15,15 @@ from quality_pipeline.web.links import filtered_link, source_url, topic_url
 class Fixes(NamedTuple):
     lines: list[Json]
     is_worked_out: bool  # without it, an empty list does not mean that all is well
+    caveat: str | None = None
 
 
 def fixes_of(project: Project, filters: Filters, days: list[date], actor: str) -> Fixes:
     if not days:
         return Fixes([], False)
     lines = [_linked(fix, filters, days) for fix in what_to_fix(project, filters, days, actor)]
-    return Fixes(lines, is_worked_out(project, days))
+    caveat = None if project.settings.judge.enabled else UNGRADED
+    return Fixes(lines, is_worked_out(project, days), caveat)
 
 
 def _linked(fix: Json, filters: Filters, days: list[date]) -> Json:
@@ -30,7 +33,7 @@ def _linked(fix: Json, filters: Filters, days: list[date]) -> Json:
         scope = within._replace(topic=fix["topic_id"])
         url = filtered_link(topic_url(fix["topic_id"]), filters)
     elif fix["kind"] == "source":
-        scope = within._replace(source=fix["source"], source_was="retrieved")
+        scope = within._replace(source=fix["source"], source_was="in_an_answer")
         url = source_url(fix["source"], within)
     else:
         scope = within._replace(placement="any")

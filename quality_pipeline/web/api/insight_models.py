@@ -39,7 +39,7 @@ class Trouble(BaseModel):
     bad_people: int = Field(description="Those who met a bad turn.")
     excess: float = Field(description="The bad turns beyond what the app's rate predicts.")
     cause: Cause | None
-    trend: Trend | None
+    trend: Trend | None = Field(description="Of its bad turns, as a share of the app's turns.")
     since: datetime | None = Field(description="When the topic was first asked about.")
     is_new: bool
     is_gap: bool = Field(description="Retrieval almost never finds an answer.")

@@ -5,6 +5,8 @@ from hashlib import sha256
 
 import polars as pl
 
+from quality_pipeline.insights.excess import VOICE
+
 _NAMES = pl.List(pl.String)
 _TYPES = {"topic_id": pl.Int64, "cause": pl.String, "problem": pl.String, "question": pl.String}
 _TYPES |= dict.fromkeys(("sources", "useful_sources", "contradicted_sources"), _NAMES)
@@ -45,4 +47,4 @@ def frame(rows):
         | row
         for number, row in enumerate(rows)
     ]
-    return pl.DataFrame(filled, schema_overrides=_TYPES)
+    return pl.DataFrame(filled, schema_overrides=_TYPES).with_columns(voice=VOICE)

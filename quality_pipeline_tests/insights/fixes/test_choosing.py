@@ -36,6 +36,13 @@ def test_one_bad_conversation_is_no_bad_topic():
     assert lines(background() + some(30, 1, "tool")) == [("topic", 1, None, "tool")]
 
 
+def test_one_angry_user_makes_no_line_but_a_shared_user_id_does():
+    topic = some(40, 1, sources=["a.md"]) + some(2, 1, "generation", sources=["a.md"])
+    angry = some(90, 1, "unclear", problem="rated_down", sources=["a.md"], person=7)
+    assert lines(background() + topic + angry) == []
+    assert lines(background(person=7) + topic + angry) == [("topic", 1, "a.md", "unclear")]
+
+
 @pytest.mark.parametrize("longest", [1, 12])
 def test_even_traffic_stays_quiet_though_conversations_fail_as_a_whole(longest):
     draw, called_out = random.Random(longest), 0
@@ -74,6 +81,24 @@ def test_a_document_that_harms_one_topic_is_named_in_its_line():
     assert lines(background() + topic) == [("topic", 1, "old.md", "generation")]
 
 
+def test_a_document_is_not_ranked_by_a_large_topic_that_dilutes_it():
+    rows = background() + some(60, 1, "generation", sources=["old.md"]) + some(240, 1)
+    turns = frame(rows + some(45, 2, "tool"))
+    first, second = choose_fixes(turns, 5)
+    assert (first.kind, first.source, first.topic_id, second.topic_id) == ("source", "old.md", 1, 2)
+    assert first.excess == pytest.approx(60 - 60 * 100 / 1300)
+    assert turns.filter(first.covers).height == 60
+
+
+def test_a_harmful_document_does_not_take_the_refusals_of_a_gap_that_retrieves_it():
+    gap = some(30, 1, "retrieval", problem="refused", sources=["old.md"])
+    harmed = [row for key in (2, 3) for row in some(20, key, "generation", sources=["old.md"])]
+    assert lines(background() + gap + harmed + some(200, 2) + some(200, 3)) == [
+        ("source", 2, "old.md", "generation"),
+        ("topic", 1, None, "retrieval"),
+    ]
+
+
 def test_a_document_that_harms_several_topics_takes_their_lines():
     rows = background() + some(20, 4, "tool")
     for topic, bad in ((1, 25), (2, 20), (3, 20)):
@@ -108,4 +133,16 @@ def test_bad_turns_that_come_together_widen_the_interval():
 def test_a_trend_is_a_change_of_rate_beyond_noise(counts, clump, expected):
     days = [date(2026, 3, 2) + timedelta(n) for n in range(len(counts))]
     rows = [{"day": d, "turns": n, "bad_turns": b} for d, (n, b) in zip(days, counts, strict=True)]
-    assert trend(rows, days, clump) == expected
+    assert trend(rows, rows, days, clump) == expected
+
+
+def test_a_gap_that_more_people_meet_is_rising_unless_the_app_grows_with_it():
+    days = [date(2026, 3, 2), date(2026, 3, 3)]
+
+    def by_day(*counts):
+        return [{"day": d, "turns": n, "bad_turns": n} for d, n in zip(days, counts, strict=True)]
+
+    assert trend(by_day(6, 60), by_day(500, 500), days, 1) == "rising"
+    assert trend(by_day(0, 60), by_day(500, 500), days, 1) == "rising"
+    assert trend(by_day(6, 60), by_day(100, 1000), days, 1) == "steady"
+    assert trend(by_day(1, 4), by_day(500, 500), days, 1) is None

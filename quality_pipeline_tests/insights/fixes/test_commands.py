@@ -6,11 +6,15 @@ import shutil
 from itertools import product
 
 import pytest
+from typer.testing import CliRunner
 
+from quality_pipeline.cli.main import app
+from quality_pipeline.reports.advice import UNGRADED
 from quality_pipeline.reports.browsing import Filters, extent, list_turns
 from quality_pipeline.reports.fixes import what_to_fix
 from quality_pipeline.reports.sources import source_detail
 from quality_pipeline.reports.topics import topic_coverage
+from quality_pipeline_tests.web.pages.site import Site
 from quality_pipeline_tests.workbench import INVENTED, Workbench, turn, turns
 
 pytestmark = pytest.mark.slow
@@ -126,6 +130,25 @@ def test_topics_are_renamed_merged_and_refitted(shop):
     assert (merged["topic_id"], merged["name"], merged["turns"]) == (gap, "Gifts", 96)
     assert shop.quality("topics", "unmerge", other).status == 0
     assert listed(shop, "topics")[0]["turns"] == 48
+
+
+def test_the_project_that_is_typed_outranks_the_environments(shop, tmp_path_factory, monkeypatch):
+    monkeypatch.setenv("QUALITY_PROJECT", str(tmp_path_factory.mktemp("other")))
+    here = "--project", str(shop.directory)
+    for words in (("show", "1", *here), (*here, "show", "1")):
+        assert CliRunner().invoke(app, ["topics", *words]).exit_code == 0
+
+
+def test_a_lines_command_keeps_the_reports_days(shop):
+    assert "--from" not in shop.quality("report").out
+    assert "--from 2026-03-07 --to 2026-03-12" in shop.quality("report", "--from", "2026-03-07").out
+
+
+def test_a_list_made_with_no_judge_says_so(bench):
+    (bench.directory / "quality.toml").write_text("[judge]\nenabled = false\n")
+    bench.run([*turns("made-up", 12, INVENTED)])
+    assert UNGRADED in bench.quality("report").out
+    assert UNGRADED in Site(bench.directory).get("/").text
 
 
 def test_sources_name_the_harmful_and_the_useless(shop):

@@ -25,8 +25,18 @@ def verdict(rows):
     return judge_gap(sample_of(frame(rows), stands_out=False))[:2]
 
 
-def test_a_subject_that_always_fails_is_a_gap_in_a_mixed_topic():
-    assert verdict(asked(GIFTS, "retrieval") + asked(PARCELS)) == (True, None)
+def test_a_subject_that_always_fails_makes_a_gap_only_if_it_is_most_of_its_topic():
+    assert verdict(asked(GIFTS, "retrieval") * 2 + asked(PARCELS)) == (True, None)
+    assert verdict(asked(GIFTS, "retrieval") + asked(PARCELS) * 2) == (False, None)
+
+
+def test_with_no_judge_the_document_is_one_that_the_failed_turns_missed():
+    failed = asked(PARCELS, "retrieval", sources=["faq.md"])
+    assert verdict(failed + asked(PARCELS, useful_sources=None)) == (False, "post.md")
+
+
+def test_a_user_id_that_everyone_shares_hides_no_gap():
+    assert verdict(asked(GIFTS, "retrieval", person=1)) == (True, None)
 
 
 @pytest.mark.parametrize("copies", [1, 5, 40])
@@ -50,7 +60,8 @@ def test_a_question_asked_back_is_no_answer():
 
 
 def test_a_gap_takes_several_people_and_a_large_part_of_the_topic():
-    assert verdict(asked(GIFTS, "retrieval", person=1)) == (False, None)
+    turns = frame(asked(GIFTS, "retrieval", person=1) + some(100, 2)).filter(topic_id=1)
+    assert not judge_gap(sample_of(turns, stands_out=True)).is_gap
     assert verdict(asked(GIFTS, "retrieval") + asked(PARCELS) * 10) == (False, None)
 
 
