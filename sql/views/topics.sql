@@ -1,8 +1,9 @@
--- One row for each topic that has not been merged into another.
+-- One row for each topic that has turns or a person's name, and is not merged into another.
 with began as (
     select
         coalesce(merged_into, topic_id) as topic_id,
-        min(since) as since
+        min(since) as since,
+        bool_or(topic_id in (select placed.topic_id from stored.turn_topics as placed)) as has_turns
     from stored.topics
     group by all
 )
@@ -20,3 +21,4 @@ select
     began.since
 from stored.topics as known
 inner join began on known.topic_id = began.topic_id
+where began.has_turns or known.given_name is not null

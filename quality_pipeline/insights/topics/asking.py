@@ -3,20 +3,22 @@
 import re
 from typing import Literal
 
-from quality_pipeline.insights.topics.words import EMPTY_WORDS, is_code, plain, words_of
-from quality_pipeline.text.wording.patterns import any_of, folded
+from quality_pipeline.insights.topics.words import EMPTY_WORDS, is_code, is_number, plain, words_of
+from quality_pipeline.text.wording.patterns import any_of, folded, word_set
 from quality_pipeline.text.wording.questions import KINDS, LEAVES, POINTERS, THANKS
 
 Kind = Literal["question", "follow_up", "small_talk"]
 
 _LONGEST_SMALL_TALK = 200  # characters
+_MOST_EMPTY_WORDS = 7  # as in "Can you help me with something?"
 _COURTEOUS = frozenset(
     words_of(
         " ".join(THANKS) + " hi hello hey hiya howdy yo greetings morning afternoon evening night "
         "ok okay k kk alright great cool nice perfect awesome excellent brilliant wonderful lovely "
         "fine good super amazing fantastic helpful interesting wow lol haha hahaha hmm hm oh ah "
         "understood noted gotcha nevermind nope tysm thanx thnx thankyou appreciated cya test "
-        "testing hola buenos buenas vale bonjour bonsoir salut hallo guten olá oi salve halo hai "
+        "perfecto genial perfeito prima testing "
+        "hola buenos buenas vale bonjour bonsoir salut hallo guten olá oi salve halo hai "
         "terima makasih selamat привет здравствуйте 你好 您好 好的 こんにちは 안녕하세요 감사합니다"
     )
 )
@@ -26,25 +28,35 @@ _WITH_COURTESY = frozenset(
         "care too sounds makes sense right clear helps helped works worked solved answers answer "
         "answered needed best everyone team bot friend guys folks mate doing going up anyway youre "
         "youve worries alot bit job muchas días tardes noches beaucoup au vielen schön tag morgen "
-        "abend muito bom boa dia tarde mille kasih pagi siang banyak большое"
+        "abend muito bom boa dia tarde mille kasih pagi siang banyak большое "
+        "useful das war alles klar es todo eso tout cest parfait"
     )
 )
+_POLITE = THANKS | word_set("hi hello hey sorry please pls ok okay quick question")
 _CHAT = any_of(
     r"(?:(?:ok|okay|great|many|and) )?(?:thanks?|thank you|thx|cheers)(?: \w+){0,3} for"
     r"(?!.* (?:but|how|can|could|what|when|where|why|please)\b)",
+    r"(?:thanks?|thank you)(?: a lot| so much| very much)? \w+$",  # and a name
     r"(?:how (?:are|r) (?:you|u)(?: doing)?(?: today)?|hows (?:it going|your day)|whats up"
     r"|(?:who|what) are you|whats your name|what is your name|nice to meet you|got it|i see"
     r"|i understand|thats (?:all|it)(?: for (?:now|today))?|never mind|see (?:you|ya)(?: \w+)?"
     r"|take care|(?:that )?makes sense|that (?:helps|helped|worked|solved it)|no worries|no"
     r"|are you (?:there|an? (?:real )?(?:bot|robot|human|person|ai)))$",
 )
+_UNSPACED_THANKS = any_of(
+    r"\s*(?:好的|非常|十分|太|どうも)*(?:谢谢|感谢|多谢|ありがとう)[你您了啦ございますした]*\s*$"
+)
 _CLAUSE_END = re.compile(r"[.,;:!?\n。，！？]+")
-_AGREES = any_of(r"\W*(?:yes|yeah|yep|sure|correct|confirm|go ahead|(?:please )?proceed)")
+_AGREES = any_of(
+    r"\W*(?:(?:yes|yeah|yep|sure|go ahead|please proceed)\b|(?:correct|confirm\w*|proceed)\W*$)"
+)
 _GOES_ON = any_of(
     r"\W*(?:(?:ok|okay|thanks?|great|right)\W+)?(?:and|or|but|also|plus|what about|how about"
     r"|what if|even|only|same|i meant?|y|et|und|e|dan|а)\b",
-    r"那",
+    r"\W*(?:on|for|in|at|with|without|from|during|after|before)(?: \w+){1,3}\W*$",
+    r"(?:\w+ ){1,2}(?:too|then|as well)\W*$",
 )
+_UNSPACED_GOES_ON = any_of(r"\w{1,6}(?:呢|は)\W*$")
 _POINTS = POINTERS - {"there"} | {"same", "else", "instead", "other", "ones", "former", "latter"}
 # What can be asked of nearly any subject.
 _OF_ANYTHING = frozenset(
@@ -52,7 +64,8 @@ _OF_ANYTHING = frozenset(
 )
 # The end of a reply that asks for a detail, and not whether there is anything more.
 _ASKS_BACK = any_of(
-    r"(?s)(?!.*\b(?:anything else|any other|(?:help|assist) you (?:with )?today|do for you))"
+    r"(?s)(?!.*\b(?:else|any other|do for you"
+    r"|(?:can|may|could) (?:i|we) (?:\w+ )?(?:help|assist))\b)"
     r".*\b(?:(?:which|what|when|where|how many|(?:could|can|may) (?:you|i))\b[^.?!]*\?"
     r"|please (?:provide|confirm|share|tell|specify|let me know (?:which|your|how|the)))"
 )
@@ -70,7 +83,7 @@ def is_small_talk(question: str) -> bool:
     is_courteous = not any(map(str.isalnum, question))
     for clause in _CLAUSE_END.split(question):
         words = words_of(clause)
-        if _CHAT.match(" ".join(words)):
+        if _CHAT.match(" ".join(words)) or _UNSPACED_THANKS.match(clause):
             is_courteous = True
         elif {*words} - EMPTY_WORDS - _COURTEOUS - _WITH_COURTESY or (words and words[0] in KINDS):
             return False
@@ -81,22 +94,26 @@ def is_small_talk(question: str) -> bool:
 
 def kind_of(question: str, last_reply: str | None) -> Kind:
     """`last_reply` is the end of the bot's, or None if no question has come before this one."""
+    if last_reply is None:
+        words = words_of(question)
+        is_empty = len(words) <= _MOST_EMPTY_WORDS and all(
+            w in EMPTY_WORDS or is_number(w) for w in words
+        )
+        return "small_talk" if is_empty or is_small_talk(question) else "question"
     text = plain(question)
-    if last_reply is not None and (_AGREES.match(text) or _GIVES_A_DETAIL.match(text)):
+    if _GIVES_A_DETAIL.match(text) or (_AGREES.match(text) and not _ASKS.match(text)):
         return "follow_up"
     if is_small_talk(question):
         return "small_talk"
-    clauses = (part for part in _CLAUSE_END.split(question) if not is_small_talk(part))
-    words = words_of(question if last_reply is None else " ".join(clauses))
-    named = {word for word in words if word not in EMPTY_WORDS and not is_code(word)}
-    if last_reply is None:
-        return "question" if named else "small_talk"
-    own = len(named - _OF_ANYTHING - _COURTEOUS - _POINTS)
+    rest = ", ".join(part for part in _CLAUSE_END.split(question) if not is_small_talk(part))
+    words = words_of(rest)
+    named = {word for word in words if not is_code(word)} - EMPTY_WORDS - _OF_ANYTHING - _COURTEOUS
+    own = len(named - _POINTS)
     leans_back = (
         not own
-        or (own <= 2 and _GOES_ON.match(text))
-        or (own <= 2 and _points_back(words, named - _OF_ANYTHING - _COURTEOUS))
-        or (not _ASKS.match(text) and (_ASKS_BACK.match(last_reply.lower()) or _leaves(question)))
+        or (own <= 2 and (_GOES_ON.match(text) or _points_back(words, named)))
+        or _UNSPACED_GOES_ON.match(text)
+        or (not _ASKS.match(text) and (_ASKS_BACK.match(last_reply.lower()) or _leaves(rest)))
     )
     return "follow_up" if leans_back else "question"
 
@@ -111,3 +128,8 @@ def _points_back(words: list[str], named: set[str]) -> bool:
 
 def _leaves(question: str) -> bool:
     return len(question) <= _LONGEST_SMALL_TALK and bool(LEAVES.match(folded(question)))
+
+
+def wording_of(question: str) -> str:
+    """The same for questions that differ only in their courtesies and figures."""
+    return " ".join(w for w in words_of(question) if not (w in _POLITE or is_code(w)))

@@ -14,6 +14,7 @@ from quality_pipeline.insights.topics.words import Vectors, unit
 NO_TOPIC = 0
 _AT_ONCE = 4_000
 _FOLLOW_UP_WEIGHT = 0.7  # beside the question that it follows
+_PLAINLY_ITS_OWN = 0.1  # beyond a firm fit, "And my password?" changes the subject
 
 
 @dataclass(frozen=True)
@@ -71,7 +72,9 @@ class Centres:
             if earlier:
                 followed = self.read(space, earlier[part]) @ self.vectors.T
                 best = (followed + _FOLLOW_UP_WEIGHT * found).argmax(axis=1)
-                found = followed
+                is_plain = found.max(axis=1) >= space.limits.firm + _PLAINLY_ITS_OWN
+                best = np.where(is_plain, found.argmax(axis=1), best)
+                found = np.where(is_plain[:, None], found, followed)
             else:
                 best = found.argmax(axis=1)
             ids[part], cosines[part] = self.ids[best], found[np.arange(len(best)), best]

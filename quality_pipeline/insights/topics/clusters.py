@@ -9,6 +9,7 @@ from quality_pipeline.insights.topics.words import Vectors, unit
 
 Labels = NDArray[np.int64]
 
+_TURNS_A_GROUP = 5  # at least, on average
 _NEIGHBOURS = 8
 _NEIGHBOURS_PULL = 2.5
 
@@ -24,11 +25,15 @@ class Limits(NamedTuple):
     gain: float  # a new topic must fit its questions this much better than the known ones
 
 
-def cluster(vectors: Vectors, limits: Limits) -> Labels:
-    """A group for each vector. What is like nothing else is a group of one."""
+def cluster(vectors: Vectors, limits: Limits, turns: int = 0) -> Labels:
+    """A group for each vector. What is like nothing else is a group of one.
+
+    `turns` is how many the vectors stand for, if that is more.
+    """
     if len(vectors) < 2:
         return np.zeros(len(vectors), np.int64)
-    labels = _cut(_tree(_drawn_together(vectors, limits)), vectors, limits)
+    wanted = min(limits.groups * len(vectors) ** 0.5, max(turns, len(vectors)) / _TURNS_A_GROUP)
+    labels = _cut(_tree(_drawn_together(vectors, limits)), vectors, limits, round(wanted))
     # As later questions are placed, so that the same question has the same topic.
     labels = (vectors @ centres_of(vectors, labels).T).argmax(axis=1)
     return np.unique(labels, return_inverse=True)[1]
@@ -69,18 +74,22 @@ def _tree(vectors: Vectors) -> Labels:
     return pairs
 
 
-def _cut(pairs: Labels, vectors: Vectors, limits: Limits) -> Labels:
+def _cut(pairs: Labels, vectors: Vectors, limits: Limits, wanted: int) -> Labels:
     """Makes the tree's joins, but for its last ones, as far as the limits agree."""
     count = len(vectors)
-    early = count - round(limits.groups * count**0.5)
+    early = count - wanted
     groups = {node: ([node], vectors[node]) for node in range(count)}
     for step, (one, other) in enumerate(pairs.tolist()):
         if one in groups and other in groups:
             (first, first_sum), (second, second_sum) = groups[one], groups[other]
             compared = len(first) * len(second)
-            # A few questions are a little alike by chance.
-            apart = limits.apart + (limits.placed - limits.apart) / compared**0.5
-            if first_sum @ second_sum / compared >= (apart if step < early else limits.alike):
+            # A few questions are somewhat alike by chance, and so must be more so.
+            many, two = (
+                (limits.apart, limits.placed)
+                if step < early
+                else (limits.alike, limits.firm + limits.gain)
+            )
+            if first_sum @ second_sum / compared >= many + (two - many) / compared**0.5:
                 groups[count + step] = first + second, first_sum + second_sum
                 del groups[one], groups[other]
             elif step < early:  # the larger goes on, so that a stray one does not hold it back

@@ -5,10 +5,11 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
+from quality_pipeline.insights.topics.asking import wording_of
 from quality_pipeline.insights.topics.centres import NO_TOPIC, Centres
 from quality_pipeline.insights.topics.clusters import Labels, cluster, sums_of
 from quality_pipeline.insights.topics.spaces import Space
-from quality_pipeline.insights.topics.words import Vectors, is_code, unit, words_of
+from quality_pipeline.insights.topics.words import Vectors, unit
 
 MOST_TOPICS = 500
 FEWEST_TURNS = 3
@@ -24,7 +25,7 @@ def fit(space: Space, texts: Sequence[str], known: Sequence[int], new_ids: NewId
     A topic that no group stands for keeps a centre too, so that its id goes on meaning the same.
     """
     vectors, weights, places = _read(space, texts)
-    labels = cluster(vectors, space.limits)[places]
+    labels = cluster(vectors, space.limits, len(texts))[places]
     sizes, before = np.bincount(labels), np.array(known)
     ids = _handed_on(labels, before, sizes >= FEWEST_TURNS)
     room = max(MOST_TOPICS - len({*known} - {NO_TOPIC}), 0)
@@ -49,7 +50,10 @@ def new_subjects(
     """Topics for the groups of these texts that are much more like each other than any known."""
     distinct, places = _distinct(texts)
     vectors = centres.read(space, distinct)
-    labels, turns = cluster(vectors, space.limits), np.bincount(places).astype(np.float32)
+    labels, turns = (
+        cluster(vectors, space.limits, len(texts)),
+        np.bincount(places).astype(np.float32),
+    )
     # Against the other wordings of its group, since any vector is like a centre that it is part of.
     others = unit(sums_of(vectors, labels)[labels] - vectors)
     known, limits = (vectors @ centres.vectors.T).max(axis=1, initial=0), space.limits
@@ -76,9 +80,11 @@ def _read(space: Space, texts: Sequence[str]) -> tuple[Vectors, Vectors, Labels]
 
 
 def _distinct(texts: Sequence[str]) -> tuple[list[str], Labels]:
-    """One for each wording, whatever its figures. They are sorted, so their order has no effect."""
-    wordings = {text: " ".join(w for w in words_of(text) if not is_code(w)) for text in {*texts}}
-    chosen = {wordings[text]: text for text in sorted(wordings)}
+    """One for each wording. They are sorted, so that their order has no effect."""
+    wordings = {text: wording_of(text) for text in {*texts}}
+    chosen = {
+        wordings[text]: text for text in sorted(wordings, key=lambda text: (-len(text), text))
+    }
     places = {wording: place for place, wording in enumerate(chosen)}
     return [*chosen.values()], np.array([places[wordings[text]] for text in texts])
 

@@ -65,7 +65,8 @@ def date_topics(project: Project, times: Collection[tuple[int, datetime]]) -> No
             connection.execute(later.values(since=time), given)
 
 
-def read_words_again(project: Project, ids: Collection[int]) -> None:
-    """The topics keep their names until then."""
+def read_words_again(project: Project, ids: Collection[int] | None) -> None:
+    """Of these topics, or of all. They keep their names until then."""
+    which = sa.true() if ids is None else TOPICS.c.topic_id.in_(ids)
     with project.state.transaction() as connection:
-        connection.execute(TOPICS.update().where(TOPICS.c.topic_id.in_(ids)).values(words=None))
+        connection.execute(TOPICS.update().where(which).values(words=None))

@@ -19,6 +19,7 @@ from quality_pipeline.insights.topics.words import (
     plain,
     without_apostrophes,
 )
+from quality_pipeline.scoring.backends.builtin.languages import FUNCTION_WORDS, detect_language
 from quality_pipeline.text.redaction import CODE_NAME, Redactor
 from quality_pipeline.text.wording.patterns import word_set
 from quality_pipeline.warehouse.catalogue import EXTRACTED_TURNS, TURN_TOPICS
@@ -26,6 +27,8 @@ from quality_pipeline.warehouse.project import Project
 from quality_pipeline.warehouse.state_tables import TOPICS
 
 FEWEST_PEOPLE = 3
+_TRIES_A_PERSON = 4  # with no user id, this many of one question may all be one person's
+_SHARE_OF_THE_QUESTIONS = 0.2  # which a word needs, or "Rome" would name the weather
 _QUESTIONS_A_TOPIC = 30
 _OTHER_QUESTIONS = 500
 _WORDS_IN_A_NAME = 3
@@ -39,54 +42,73 @@ _TOO_WEAK = EMPTY_WORDS | word_set(
     "come came see saw seen think take takes hasnt havent wasnt arent shouldnt couldnt wouldnt "
     "being having other same own thing things"
 )
+_WEAK_CHARACTERS = frozenset("请问吗呢啊的了我你您怎么什何哪是はがをのにで")
 
 
 def name_topics(project: Project, ids: Collection[int], days: Collection[date] | None) -> None:
     """From their turns on these days. One with too few people's gets no name, for now."""
-    rows = project.open(TURN_TOPICS).scan(days).filter(~pl.col("is_follow_up"))
-    rows = rows.select("turn_key", "turn_id", "app", "day", "topic_id", "is_loose", "person")
-    rows = rows.drop_nulls("topic_id").sort("is_loose", "turn_key")
-    own = rows.filter(pl.col("topic_id").is_in([*ids])).unique(
-        ["topic_id", "person"], keep="first", maintain_order=True
-    )
-    sample = pl.concat(
-        [
-            own.group_by("topic_id", maintain_order=True).head(_QUESTIONS_A_TOPIC),
-            rows.group_by("app", maintain_order=True)
-            .head(_OTHER_QUESTIONS)
-            .with_columns(topic_id=pl.lit(None, pl.Int64)),
-        ],
-        how="diagonal",
-    ).collect()
-    sample = with_questions(
-        project, project.open(EXTRACTED_TURNS), sample, "user_id", purpose="naming"
-    )
-    sample = sample.drop_nulls("question").with_columns(pl.col("app").fill_null(""))
+    sample, settings = _sample(project, ids, days), project.settings.redaction
     parts = sample.partition_by("app", "topic_id", as_dict=True)
     usual = {app: _shares(part["question"]) for (app, key), part in parts.items() if key is None}
     stored = project.state.read(TOPICS.select().order_by(TOPICS.c.topic_id))
     taken = {(row.app, row.words_name) for row in stored if row.topic_id not in ids}
+    changes, older = {}, set()
+    for row in (row for row in stored if row.topic_id in ids):
+        part = parts.get((row.app, row.topic_id), sample.clear())
+        questions = _redacted(part, settings)
+        words = telling_words(questions, usual.get(row.app, {}))
+        names = [phrase(words[:n], questions) for n in (_WORDS_IN_A_NAME, _WORDS_IN_A_NAME + 1)]
+        name = names[(row.app, names[0]) in taken] or None
+        if row.words_name and not name:
+            if days is not None:
+                older.add(row.topic_id)
+                continue
+            if part.is_empty() and not Redactor(settings).spans(row.words_name):
+                name = row.words_name  # its text has expired
+        taken.add((row.app, name))
+        llm_name = row.llm_name if name == row.words_name else None
+        changes[row.topic_id] = {
+            "words": ", ".join(words),
+            "words_name": name,
+            "llm_name": llm_name,
+        }
     with project.state.transaction() as connection:
-        for row in (row for row in stored if row.topic_id in ids):
-            part = parts.get((row.app, row.topic_id), sample.clear())
-            questions = _redacted(part, project.settings.redaction)
-            words = telling_words(questions, usual.get(row.app, {}))
-            names = [phrase(words[:n], questions) for n in (_WORDS_IN_A_NAME, _WORDS_IN_A_NAME + 1)]
-            name = names[(row.app, names[0]) in taken] or row.words_name
-            taken.add((row.app, name))
-            values = {"words": ", ".join(words), "words_name": name}
-            if name != row.words_name:
-                values["llm_name"] = None
-            connection.execute(TOPICS.update().filter_by(topic_id=row.topic_id).values(values))
+        for topic_id, values in changes.items():
+            connection.execute(TOPICS.update().filter_by(topic_id=topic_id).values(values))
+    if older:
+        name_topics(project, older, None)
+
+
+def _sample(project: Project, ids: Collection[int], days: Collection[date] | None) -> pl.DataFrame:
+    """Different people's questions for each topic, and with a null topic, any of each app's."""
+    rows = project.open(TURN_TOPICS).scan(days).filter(~pl.col("is_follow_up"))
+    rows = rows.select("turn_key", "turn_id", "app", "day", "topic_id", "is_loose", "person")
+    rows = rows.drop_nulls("topic_id").sort("is_loose", "turn_key")
+    own = rows.filter(pl.col("topic_id").is_in([*ids]))
+    own = own.unique(["topic_id", "person"], keep="first", maintain_order=True)
+    others = rows.group_by("app", maintain_order=True).head(_OTHER_QUESTIONS).drop("topic_id")
+    own = own.group_by("topic_id", maintain_order=True).head(_QUESTIONS_A_TOPIC)
+    sample = pl.concat([own, others], how="diagonal").collect()
+    turns = project.open(EXTRACTED_TURNS)
+    sample = with_questions(project, turns, sample, "user_id", purpose="naming")
+    repeats = pl.int_range(pl.len()).over("app", "topic_id", pl.col("question").str.to_lowercase())
+    return (
+        sample.drop_nulls("question")
+        .filter(pl.col("user_id").is_not_null() | (repeats % _TRIES_A_PERSON == 0))
+        .with_columns(pl.col("app").fill_null(""))
+    )
 
 
 def telling_words(questions: Sequence[list[str]], usual: dict[str, float]) -> list[str]:
     """The best first. Each question is another person's, and `usual` has each word's share."""
     counts = Counter(chain.from_iterable(map(dict.fromkeys, questions)))
+    language = detect_language(" ".join(counts))
+    weak = () if language == "english" else FUNCTION_WORDS[language]
+    least = max(FEWEST_PEOPLE, _SHARE_OF_THE_QUESTIONS * len(questions))
     merits = {
         word: count * log(2 / usual.get(word, 1 / _OTHER_QUESTIONS))
         for word, count in counts.items()
-        if count >= FEWEST_PEOPLE and _may_name(word)
+        if count >= least and word not in weak and _may_name(word)
     }
     chosen: dict[str, str] = {}
     for word in sorted(merits, key=lambda word: (-merits[word], word)):
@@ -127,7 +149,8 @@ def _words(text: str) -> list[str]:
 
 
 def _may_name(word: str) -> bool:
-    return 1 < len(word) <= _LONGEST_WORD and plain(word) not in _TOO_WEAK and not is_number(word)
+    is_weak = plain(word) in _TOO_WEAK or not _WEAK_CHARACTERS.isdisjoint(word)
+    return 1 < len(word) <= _LONGEST_WORD and not is_weak and not is_number(word)
 
 
 def _shares(questions: Iterable[str]) -> dict[str, float]:

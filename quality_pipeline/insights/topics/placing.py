@@ -33,8 +33,8 @@ _TYPICAL_ENOUGH = 0.85  # of a topic's usual likeness, for a turn to date the to
 _STANDS_ALONE = ~pl.col("is_follow_up") & pl.col("similarity").is_not_null()
 
 
-def days_around(days: pl.Series, back: int = _RECENT_DAYS) -> set[date]:
-    return {day - timedelta(n) for day in days.unique() for n in range(back + 1)}
+def days_around(days: pl.Series, reach: int = _RECENT_DAYS) -> set[date]:
+    return {day + timedelta(n) for day in days.unique() for n in range(-reach, reach + 1)}
 
 
 def placed_rows(work: Work, new: pl.DataFrame, fitted: Collection[str]) -> Iterator[pl.DataFrame]:
@@ -188,7 +188,7 @@ class _Placing:
         found = self._with_text(rows.sort(age, "turn_key").head(_LOOSE_SAMPLE).collect())
         self._space.remember(found.select("question", "embedding").drop_nulls().iter_rows())
         had_none = pl.col("topic_id").is_null()
-        is_fresh = pl.col("time") >= self._new.select(pl.max("time") - _SETTLES_AFTER).item()
+        is_fresh = (pl.col("time") - pl.lit(self._new["time"].max())).abs() <= _SETTLES_AFTER
         return found.with_columns(had_none=had_none, may_move=had_none | is_fresh)
 
     def _with_text(self, rows: pl.DataFrame) -> pl.DataFrame:

@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from quality_pipeline.digests import digest
 from quality_pipeline.insights.topics.forgetting import forget, one_grouper
-from quality_pipeline.insights.topics.models import fits_in
+from quality_pipeline.insights.topics.models import fits_in, read_words_again
 from quality_pipeline.insights.topics.names import name_topics
 from quality_pipeline.insights.topics.placing import days_around, placed_rows
 from quality_pipeline.insights.topics.questions import read_questions
@@ -61,6 +61,12 @@ def _group_days(work: Work, days: list[date]) -> None:
     parts = [TURN_TOPICS.empty()]
     if gone.height:
         forget(project, gone)
+    revised = stored.join(replies, ["turn_key", "content_hash"], "anti")["topic_id"].drop_nulls()
+    known = work.output.marks
+    if any(day in known and known[day].fingerprint != marks[day].fingerprint for day in days):
+        read_words_again(project, None)  # the redaction may have changed
+    elif len(revised):
+        read_words_again(project, {*revised})
     if new.height:
         read = read_questions(project, work.input, work.also_read[CONVERSATIONS], new)
         parts += map(TURN_TOPICS.conform, placed_rows(work, read, fits))
@@ -94,7 +100,9 @@ def _replies(work: Work, days: list[date], fits: dict[str, int]) -> pl.DataFrame
 
 
 def _fingerprint(project: Project) -> str:
-    return digest(space_name(project.settings.topics), project.settings.select)
+    return digest(
+        space_name(project.settings.topics), project.settings.select, project.settings.redaction
+    )
 
 
 GROUPING = Stage(EXTRACTED_TURNS, TURN_TOPICS, _fingerprint, _group, also_reads=(CONVERSATIONS,))

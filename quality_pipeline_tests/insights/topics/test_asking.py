@@ -12,6 +12,12 @@ from quality_pipeline.insights.topics.words import piece_vectors, word_vectors
     [
         *("Thank you!", "hi", "Hello there, how are you?", "OK. Thanks a lot for the quick answer"),
         *("Great, that's all for today. Bye!", "👍", "Muchas gracias", "谢谢", "Are you a bot?"),
+        *(
+            "Danke, das war alles",
+            "好的，谢谢你",
+            "Thanks a lot Sarah",
+            "Thanks, that was really useful",
+        ),
     ],
 )
 def test_small_talk(said):
@@ -24,12 +30,18 @@ def test_small_talk(said):
         *("Thanks. My card is lost", "Hi, why do I need to show ID?", "refund", "Error 404"),
         *("Thanks for that. How do I pay?", "I'm ill, can I get sick pay?", "如何退款"),
         *("My card has not come, where is it?", "Is it possible to pay by cheque?"),
-        "My address is wrong",
+        *("My address is wrong", "Yes, and how do I reset my login password?", "My cat has fleas"),
+        *("Confirm my vaccine appointment", "Thanks for the refund info. My card was stolen"),
     ],
 )
 def test_a_question_that_stands_alone(said):
     assert not is_small_talk(said)
-    assert kind_of(said, "We open at nine. Anything else I can do?") == "question"
+    for reply in ("Anything else I can do?", "How can I help you?", "What else can I help with?"):
+        assert kind_of(said, reply) == "question"
+
+
+def test_a_short_code_is_a_subject():
+    assert kind_of("401k?", None) == "question"
 
 
 @pytest.mark.parametrize(
@@ -37,7 +49,10 @@ def test_a_question_that_stands_alone(said):
     [
         ("We open at nine.", "And on Sundays?"),
         ("We open at nine.", "How much does it cost?"),
-        ("We open at nine.", "Why?"),
+        *(
+            ("We open at nine.", said)
+            for said in ("Why?", "On Sundays?", "Sundays too?", "周日呢？")
+        ),
         ("We open at nine.", "Tell me more"),
         ("Shall I cancel it?", "Yes please, thanks"),
         ("Which branch do you mean?", "The big one near Leeds station"),

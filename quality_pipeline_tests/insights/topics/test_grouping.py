@@ -49,11 +49,12 @@ def test_a_follow_up_has_the_topic_of_what_it_follows(bench):
         "s", "Your opening hours?", "Thanks!", "And on Sundays?", "How do I reset a password?"
     )
     chats += [turn("retold", question="And on Sundays?", history=history)]
+    chats += chat("turned", "Your opening hours?", "And the password reset?")
     chats += chat("night", "Can I get a refund on this jacket?")
     placed = group(bench, usual() + chats)
     assert "s1" not in placed
     assert placed["s2"] == topic_of(placed, "hours")
-    assert placed["s3"] == placed["retold"] == topic_of(placed, "password")
+    assert placed["s3"] == placed["turned1"] == placed["retold"] == topic_of(placed, "password")
 
     late = turn("late", question="And on Sundays?", session_id="night", time="2026-03-03T00:01:00Z")
     assert group(bench, [late])["late"] == topic_of(placed, "refund")
@@ -230,3 +231,19 @@ def test_apps_with_too_few_questions_cost_no_fit(bench):
     assert not bench.project.state.read(TOPIC_MODELS.select())
     assert group(bench, [turn("second", app="user-7", **on(3))]) == {}
     assert group(bench, [turn("third", app="user-7", **on(4))]).keys() == {"t7", "second", "third"}
+
+
+def test_requests_that_share_one_word_stay_apart(bench):
+    said = ("Where is my order {}?", "Cancel my order {}", "I want to return order {}")
+    asks = [
+        (f"{at}-{n}", words.format(70_000 + n)) for at, words in enumerate(said) for n in range(9)
+    ]
+    placed = group(bench, [turn(name, question=question) for name, question in asks])
+    assert len({topic_of(placed, at) for at in range(3)}) == 3
+
+
+def test_a_new_subject_is_found_in_whatever_order_its_days_come(bench):
+    group(bench, usual())
+    group(bench, asked("kayak", **on(20))[:3])
+    placed = group(bench, asked("kayak", **on(18))[3:6])
+    assert sum(name.startswith("kayak") for name in placed) == 6

@@ -7,6 +7,7 @@ from quality_pipeline.monitor.watch import watch
 from quality_pipeline.progress import Progress
 from quality_pipeline_tests.insights.topics.traffic import asked, group, names, on, topic_of, usual
 from quality_pipeline_tests.judge_server import completion, failure
+from quality_pipeline_tests.workbench import turn
 
 pytestmark = pytest.mark.slow
 
@@ -56,6 +57,9 @@ def test_the_llm_is_asked_once_and_sees_shared_words_alone(bench, naming):
     assert "zanzibar" not in json.dumps([seen.body for seen in naming.seen])
     assert names(bench)[topic_of(placed, "hours")] == "About opening hours"
     assert bench.value("select count(*) from topics where named_by = 'llm'") == 2
+    bench.configure("")
+    watch(bench.project, Progress())
+    assert names(bench)[topic_of(placed, "hours")] == "opening hours"
 
 
 @pytest.mark.parametrize("reply", [failure(401), completion({"name": "x" * 500})])
@@ -65,3 +69,39 @@ def test_its_words_name_a_topic_when_the_llm_does_not(bench, naming, reply):
     watch(bench.project, Progress())
     assert naming.seen
     assert names(bench) == {topic_of(placed, "hours"): "opening hours"}
+
+
+def test_the_retries_of_someone_unknown_name_nothing(bench):
+    tries = [turn(f"t{n}", question="Is the herpes result back?") for n in range(4)]
+    assert len(group(bench, tries)) == 4
+    assert "herpes" not in all_words(bench)
+
+
+@pytest.mark.parametrize("by_settings", [True, False])
+def test_a_word_that_is_redacted_later_leaves_the_name(bench, by_settings):
+    def trio(name):
+        return [turn(f"t{n}", question=f"Is {name} available?", user_id=f"u{n}") for n in range(3)]
+
+    group(bench, usual(**on(25)) + trio("Okonkwo"))
+    assert "okonkwo available" in names(bench).values()
+    if by_settings:
+        bench.configure('[redaction]\nnames = ["Okonkwo"]')
+    group(bench, None if by_settings else trio("anyone"))
+    assert "okonkwo" not in all_words(bench)
+    assert "opening hours" in names(bench).values()
+
+
+@pytest.mark.parametrize(
+    ("questions", "name"),
+    [
+        (["怎么重置密码", "请问如何重置密码", "我的账号怎么重置密码呢"], "重置密码"),
+        (["Das Paket ist nicht angekommen"] * 3, "paket, angekommen"),
+        (
+            [f"What is the weather in {city}?" for city in ("Rome",) * 3 + tuple("abcdefghijklmn")],
+            "weather",
+        ),
+    ],
+)
+def test_a_name_has_whole_and_telling_words(bench, questions, name):
+    group(bench, [turn(f"t{n}", question=q, user_id=f"u{n}") for n, q in enumerate(questions)])
+    assert name in names(bench).values()
