@@ -1,3 +1,4 @@
+import pytest
 from fastapi.testclient import TestClient
 
 from quality_pipeline.triage.posted_scores import post_score
@@ -26,14 +27,18 @@ def test_a_rise_names_its_slice_and_the_turns_that_show_it(bench):
     assert {turn_id[-2:] for turn_id in warning["turn_ids"]} == {"-2"}
 
 
-def test_conversations_that_end_in_an_error_at_once_are_watched(bench):
+@pytest.mark.parametrize(
+    ("error", "metric"), [("503", "provider_failure_rate"), ("KeyError: 'id'", "ended_unanswered")]
+)
+def test_conversations_that_end_in_an_error_at_once_are_watched(bench, error, metric):
     records = [
-        said(f"{day}-{n}", None, day * DAY + n, **({"error": "503"} if day == 7 and n % 2 else {}))
+        said(f"{day}-{n}", None, day * DAY + n, **({"error": error} if day == 7 and n % 2 else {}))
         for day in range(8)
         for n in range(60)
     ]
     bench.run(records)
-    assert bench.value("select count(*) from warnings where metric = 'ended_unanswered'") == 1
+    # An error of the provider's is told as such, and not again as the conversations' end.
+    assert bench.values("select metric from warnings") == [(metric,)]
 
 
 def test_a_rate_takes_a_limit(bench):

@@ -48,7 +48,7 @@ class Space:
 
 
 class EmbeddingSpace(Space):
-    limits = Limits(groups=2.2, apart=0.3, alike=0.68, placed=0.42, firm=0.8, gain=0.07)
+    limits = Limits(groups=2.4, apart=0.3, alike=0.71, placed=0.42, firm=0.8, gain=0.07)
 
     def __init__(self, project: Project, progress: Progress) -> None:
         self._project, self._progress = project, progress
