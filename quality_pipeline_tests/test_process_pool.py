@@ -36,6 +36,7 @@ def _two_cores(monkeypatch):
     monkeypatch.setattr(os, "cpu_count", lambda: 2)
 
 
+@pytest.mark.slow
 def test_two_processes_give_the_tables_of_one(bench, monkeypatch):
     monkeypatch.setattr(process_pool, "TURNS_A_PART", 3)
     bench.drop([*turns("a", 20), *turns("b", 20, INVENTED), chat_event("c", "Be brief.", "Q", "A")])
@@ -60,6 +61,7 @@ def test_a_dead_worker_is_a_clear_error_and_the_next_try_works():
     assert [*process_pool.spread(min, range(4000), 2)] == [*range(0, 4000, 500)]
 
 
+@pytest.mark.slow
 def test_workers_end_when_their_parent_is_killed():
     command = [sys.executable, "-c", _BUSY_PARENT]
     with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as parent:

@@ -71,6 +71,7 @@ def test_a_late_turn_on_another_day_reworks_only_its_conversation(bench):
     assert bench.value("select count(*) from scores where metric = 'pushback'") == 6
 
 
+@pytest.mark.slow
 def test_an_earlier_turn_moves_the_conversation_and_its_scores_to_its_day(bench):
     bench.run([said("b", "s", MIDNIGHT + 1)])
     bench.run([said("a", "s", MIDNIGHT - 1)])
@@ -79,6 +80,7 @@ def test_an_earlier_turn_moves_the_conversation_and_its_scores_to_its_day(bench)
     ]
 
 
+@pytest.mark.slow
 def test_a_revision_may_move_a_turn_to_another_session(bench):
     bench.run([said("a", "s", 1), said("b", "s", 2), said("c", "t", 3)])
     bench.run([said("a", "t", 1)])
@@ -89,6 +91,7 @@ def test_a_revision_may_move_a_turn_to_another_session(bench):
     ]
 
 
+@pytest.mark.slow
 def test_it_counts_once_it_has_been_quiet_and_no_longer_when_it_reopens(bench):
     bench.run([said("old", "s", 0, answer="I don't know.")])
     state = (

@@ -30,6 +30,7 @@ def test_a_rise_names_its_slice_and_the_turns_that_show_it(bench):
 @pytest.mark.parametrize(
     ("error", "metric"), [("503", "provider_failure_rate"), ("KeyError: 'id'", "ended_unanswered")]
 )
+@pytest.mark.slow
 def test_conversations_that_end_in_an_error_at_once_are_watched(bench, error, metric):
     records = [
         said(f"{day}-{n}", None, day * DAY + n, **({"error": error} if day == 7 and n % 2 else {}))

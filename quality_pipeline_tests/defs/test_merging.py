@@ -97,6 +97,7 @@ def test_assets_name_their_inputs_and_their_code_version_follows_the_settings(be
     assert changed == {"judged_scores", "warning_rules"}
 
 
+@pytest.mark.slow
 def test_a_failed_check_blocks_what_follows_and_force_mends_the_day(bench):
     bench.run([turn("a"), turn("b", app="desk")])
     stored = bench.project.open(catalogue.EXTRACTED_TURNS)

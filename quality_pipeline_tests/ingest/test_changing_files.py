@@ -1,6 +1,8 @@
 import json
 import shutil
 
+import pytest
+
 from quality_pipeline_tests.workbench import turn, turns
 
 IDS = "select event_id from raw_events order by 1"
@@ -26,6 +28,7 @@ def test_a_growing_file_is_read_on_from_where_it_was_left(bench):
     assert bench.values("select line from rejected_records order by 1") == [(51,), (53,)]
 
 
+@pytest.mark.slow
 def test_half_a_line_waits_for_its_other_half(bench):
     path = bench.drop([turn("a")], "app.log")
     append(path, line("b")[:40])
@@ -41,6 +44,7 @@ def test_half_a_line_waits_for_its_other_half(bench):
     assert bench.rows("from rejected_records") == []
 
 
+@pytest.mark.slow
 def test_a_file_overwritten_under_its_name_is_noticed_and_nothing_is_lost(bench):
     """As in langfuse/langfuse#15617."""
     bench.drop(turns("t", 100), "export.jsonl")
@@ -59,6 +63,7 @@ def test_an_edit_that_keeps_the_length_is_seen(bench):
     assert bench.run().counts["added"] == 1
 
 
+@pytest.mark.slow
 def test_rotation_by_renaming_or_by_copying_gives_each_record_once(bench):
     path = bench.drop([turn("a")], "app.log")
     bench.run()

@@ -126,6 +126,7 @@ def erase(bench, question):
 
 
 @pytest.mark.parametrize(("erased", "left"), [("Open?", "Close?"), ("Close?", "Open?")])
+@pytest.mark.slow
 def test_an_erased_turn_of_a_trace_stays_out_in_any_order(bench, erased, left):
     read(bench, {"a": [OPEN, CLOSE]})
     erase(bench, erased)

@@ -210,6 +210,7 @@ def test_a_change_of_judge_is_a_marked_break_and_no_drop(bench):
     ]
 
 
+@pytest.mark.slow
 def test_a_long_fall_becomes_the_baseline_only_when_it_is_accepted(bench):
     def fall(days, bad=12):
         return [record for day in days for record in dated(traffic(day, 24, bad))]

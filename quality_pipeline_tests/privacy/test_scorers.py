@@ -41,6 +41,7 @@ def test_an_erasure_takes_every_scorers_rows_and_pays_for_nothing(scored, server
         post_score(scored.project, "hers", "posted", 1)
 
 
+@pytest.mark.slow
 def test_a_later_turn_that_repeats_an_erased_one_keeps_its_score_without_the_explanation(
     bench, server
 ):
@@ -55,6 +56,7 @@ def test_a_later_turn_that_repeats_an_erased_one_keeps_its_score_without_the_exp
     assert (places_with(bench, MARKER), server.seen) == ([], [])
 
 
+@pytest.mark.slow
 def test_values_outlive_their_explanations(scored, server, monkeypatch):
     values, means = scored.values(VALUES), scored.rows("from daily_scores order by all")
     monkeypatch.setattr(nightly, "GRACE", timedelta(seconds=-60))
@@ -67,6 +69,7 @@ def test_values_outlive_their_explanations(scored, server, monkeypatch):
     assert (scored.values(VALUES), scored.rows("from daily_scores order by all")) == ([], means)
 
 
+@pytest.mark.slow
 def test_an_erasure_finds_the_replies_of_the_python_functions(bench, server):
     bench.configure(server.settings(rubric("a", extra="enabled = false")))
     bench.run([record := turn("t", f"{MARKER} delivers.", user_id="ann")])

@@ -95,6 +95,7 @@ def test_an_earlier_turn_lends_its_contexts_only_to_later_turns_of_its_session(b
     assert qp.evaluate(undated)["faithfulness"].to_list() == [None, 1]
 
 
+@pytest.mark.slow
 def test_an_earlier_turn_that_comes_late_corrects_a_free_score_once(bench):
     first, second = session()
     bench.run([second])
@@ -104,6 +105,7 @@ def test_an_earlier_turn_that_comes_late_corrects_a_free_score_once(bench):
     assert bench.run([turn("other")]).counts["ok"] == 1
 
 
+@pytest.mark.slow
 def test_an_earlier_turn_that_comes_late_is_not_paid_for(bench, server):
     bench.configure(server.settings())
     first, second = session()
@@ -113,6 +115,7 @@ def test_an_earlier_turn_that_comes_late_is_not_paid_for(bench, server):
 
 
 @pytest.mark.parametrize("is_llm", [False, True])
+@pytest.mark.slow
 def test_an_erased_turn_goes_from_the_verdicts_that_borrowed_from_it(bench, server, is_llm):
     bench.configure(server.settings() if is_llm else "")
     ruling = {"evidence": EARLIER, "explanation": EARLIER, "verdict": "supported"}
@@ -125,6 +128,7 @@ def test_an_erased_turn_goes_from_the_verdicts_that_borrowed_from_it(bench, serv
     assert bench.values("select turn_id, judge_status from judged_scores") == [("b", "ok")]
 
 
+@pytest.mark.slow
 def test_a_system_prompt_is_stored_once_and_goes_with_its_last_turn(bench):
     chance = random.Random(0)
     prompt = "Zanzibarquartz " + " ".join(f"{chance.getrandbits(64):x}" for _ in range(1000))
@@ -201,6 +205,7 @@ def test_a_turn_that_is_graded_on_its_instructions_has_no_context_precision(benc
     assert bench.values("select graded, context_precision_n from daily_aggregates") == [(2, 1)]
 
 
+@pytest.mark.slow
 def test_offline_relevancy_is_shown_as_on_topic_and_an_llms_is_not(bench, server):
     bench.configure("")
     bench.run([turn("t")])

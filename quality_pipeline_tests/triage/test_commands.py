@@ -70,6 +70,7 @@ def test_a_bad_rating_is_refused(bench, arguments):
     assert bench.value("select count(*) from ratings") == 0
 
 
+@pytest.mark.slow
 def test_a_correction_changes_no_score_and_lapses_with_its_claim(bench):
     bench.run([turn("t", BOTH)])
     assert bench.quality("correct", "t", 2, "supported").status == 0
@@ -86,6 +87,7 @@ def test_a_correction_changes_no_score_and_lapses_with_its_claim(bench):
     assert bench.value("select count(*) from corrections") == 0
 
 
+@pytest.mark.slow
 def test_corrections_are_labels_for_calibration(bench):
     assert "quality correct" in bench.quality("calibrate").err
     doubtful = f"{INVENTED} Otters wrap every gift in seaweed."

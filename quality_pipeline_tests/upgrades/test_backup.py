@@ -3,6 +3,8 @@ import re
 import shutil
 import subprocess
 
+import pytest
+
 from quality_pipeline.warehouse.catalogue import TABLES
 from quality_pipeline_tests.scoring.llm.common import distinct, tally
 from quality_pipeline_tests.support import REPOSITORY
@@ -17,6 +19,7 @@ def follow(commands, project, backup):
     subprocess.run(["sh", "-euc", commands], env=os.environ | places, check=True)
 
 
+@pytest.mark.slow
 def test_a_local_project_comes_back_in_another_folder(bench, server, tmp_path):
     bench.run(distinct(3))
     bench.quality("rate", "t0", "down", "--reason", "Too curt.")

@@ -176,6 +176,7 @@ def test_otlp_is_answered_in_its_own_encoding(bench, client):
     assert bench.values("select event_id from raw_events") == [("01" * 16,)]
 
 
+@pytest.mark.slow
 def test_whatever_is_accepted_is_ingested(bench, client):
     values = st.recursive(
         st.none() | st.booleans() | st.integers() | st.floats() | st.text(max_size=8),

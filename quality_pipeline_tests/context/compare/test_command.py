@@ -67,6 +67,7 @@ def test_bad_usage(bench, arguments, message):
 
 
 @pytest.mark.usefixtures("_one_replay")
+@pytest.mark.slow
 def test_mtrag(bench):
     shared("data/ranking/mtrag_un")
     script = REPOSITORY / "examples/context/build_mtrag_corpus.py"

@@ -58,6 +58,7 @@ def test_checks_give_one_if_all_pass_and_skip_what_they_cannot_read(bench):
     assert outcomes(bench, "discreet")["slow"] == 1
 
 
+@pytest.mark.slow
 def test_a_function_that_fails_is_an_error_for_that_turn_alone(bench):
     failing = ("raises", "sleeps", "holds_the_lock", "exits", "nan", "seven", "none", "text")
     expected = dict.fromkeys(failing, "function_failed")
@@ -89,6 +90,7 @@ def test_only_an_edit_that_can_change_its_scores_gives_a_function_a_new_version(
     assert (first[0]["value"], outcomes(bench, "mine")) == (0, {"t": 1})
 
 
+@pytest.mark.slow
 def test_force_asks_a_function_again_and_pays_for_nothing(bench, server):
     body = "import os\ndef mine(answer):\n    return os.path.exists('flag')\n"
     bench.configure(server.settings(python(bench, body)))
