@@ -194,12 +194,12 @@ def test_the_list_is_worked_out_again_only_when_what_it_is_made_of_changes(
 ):
     refusals = turns("no", 9, "I don't know.", question="Do you rent kayaks?", contexts=[])
     bench.run(turns("yes", 40) + refusals)
-    assert "9 of 9" in site.get("/").text
+    assert "9 bad of 9" in site.get("/").text
     reads = "select count(*) from body_access where purpose = 'what to fix'"
     once = bench.value(reads)
     with monkeypatch.context() as patched:
         patched.setattr("quality_pipeline.web.fixes.what_to_fix", None)
-        assert "9 of 9" in site.get("/").text
+        assert "9 bad of 9" in site.get("/").text
     assert bench.value(reads) == 2 * once > 0
     rename_topic(
         bench.project,
@@ -208,4 +208,4 @@ def test_the_list_is_worked_out_again_only_when_what_it_is_made_of_changes(
     )
     assert "Boats" in site.get("/").text
     assert bench.quality("erase", "--turn", "no0", "--yes").status == 0
-    assert "8 of 8" in site.get("/").text
+    assert "8 bad of 8" in site.get("/").text
