@@ -7,13 +7,14 @@ import signal
 import threading
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import BrokenExecutor, ProcessPoolExecutor
-from functools import cache
 from typing import TypeVar
 
 from quality_pipeline.errors import QualityError
 
 TURNS_A_PART = 500
 LEAST_PARTS = 8  # with fewer, starting the processes costs more than they save
+
+_POOLS: dict[int, ProcessPoolExecutor] = {}
 
 Turn = TypeVar("Turn")
 Result = TypeVar("Result")
@@ -36,17 +37,25 @@ def spread(
     try:
         yield from _pool(processes).map(work, parts)
     except BrokenExecutor:
-        _pool.cache_clear()
+        _POOLS.clear()
         raise QualityError(
             "a worker process died, perhaps for lack of memory. Nothing is lost: run again, "
             "or set [workers] count = 1."
         ) from None
 
 
-@cache
+def end_workers() -> None:
+    """Gives their memory back. The next large piece of work starts others."""
+    while _POOLS:
+        _POOLS.popitem()[1].shutdown()
+
+
 def _pool(processes: int) -> ProcessPoolExecutor:
-    # A fork would copy the locks of Polars' and Delta's threads.
-    return ProcessPoolExecutor(processes, multiprocessing.get_context("spawn"), _start_worker)
+    if processes not in _POOLS:
+        # A fork would copy the locks of Polars' and Delta's threads.
+        context = multiprocessing.get_context("spawn")
+        _POOLS[processes] = ProcessPoolExecutor(processes, context, _start_worker)
+    return _POOLS[processes]
 
 
 def _start_worker() -> None:

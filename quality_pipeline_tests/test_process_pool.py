@@ -1,3 +1,4 @@
+import multiprocessing
 import os
 import subprocess
 import sys
@@ -45,12 +46,13 @@ def test_two_processes_give_the_tables_of_one(bench, monkeypatch):
     found, pool_uses = [], []
     for count in (1, 2):
         bench.configure(f"[workers]\ncount = {count}")
-        process_pool._pool.cache_clear()
+        process_pool.end_workers()
         bench.run()
-        pool_uses.append(sum(process_pool._pool.cache_info()[:2]))
+        pool_uses.append(len(multiprocessing.active_children()))
         found.append([bench.rows(f"{query} order by turn_id") for query in queries])
         (bench.directory / ".quality").rename(bench.directory / str(count))
-    assert pool_uses == [0, 2]
+    process_pool.end_workers()
+    assert (pool_uses, multiprocessing.active_children()) == ([0, 2], [])
     assert len(found[0][1]) == 41
     assert found[0] == found[1]
 

@@ -25,6 +25,7 @@ from quality_pipeline.monitor.watch import watch
 from quality_pipeline.pipeline import days_behind
 from quality_pipeline.privacy.erasure import finish_erasures
 from quality_pipeline.privacy.upkeep import sweep_if_due
+from quality_pipeline.process_pool import end_workers
 from quality_pipeline.reports.table_checks import audit, checks_of
 from quality_pipeline.scoring.reported import take_up_changes
 from quality_pipeline.scoring.stage import SCORING
@@ -185,6 +186,7 @@ def _advance(
     days, force = days_of(context), config.force or context.run.tags.get(FORCE_TAG) == "true"
     with step(context, run), shard_results(context, stage, run) as results:
         stage.advance(run.project, days, run.progress, results, llm=run.llm, force=force)
+        end_workers()
         found = audit(run.project, stage.output, days)
     log_notes(context, run)
     for day in days:

@@ -13,6 +13,7 @@ from quality_pipeline.monitor.rules import DAY_RULES, TIMED_RULES, Rule
 from quality_pipeline.monitor.topics import PresentTopics
 from quality_pipeline.scoring.metrics import project_metrics
 from quality_pipeline.warehouse.catalogue import EXTRACTED_TURNS
+from quality_pipeline.warehouse.delta import TURNS_AT_ONCE
 from quality_pipeline.warehouse.outages import raise_if_outage
 from quality_pipeline.warehouse.project import Project
 from quality_pipeline.warehouse.query import Queries
@@ -34,13 +35,17 @@ def evaluate_days(
         if (m.is_watched and n not in GROUNDEDNESS_METRICS) or m.limit is not None
     }
     lower = [name for name, metric in metrics.items() if not metric.higher_is_better]
-    for group in reversed([*project.open(EXTRACTED_TURNS).day_groups(days)]):
+    turns = project.open(EXTRACTED_TURNS)
+    for group in reversed([*turns.day_groups(days)]):
         read = {day - timedelta(back) for day in group for back in range(LOOKBACK_DAYS + 1)}
         known = [f for f in (*earlier, *(day.worst for day in found)) if f.day in read]
-        with Queries(project, read.union(*(f.baseline_days for f in known))) as queries:
-            queries.keep("rules/turn_figures")
+        read = read.union(*(f.baseline_days for f in known))
+        with Queries(project, read) as queries:
+            parts = [*turns.day_groups(read & turns.marks.keys(), TURNS_AT_ONCE)]
+            queries.keep("rules/turn_figures", parts)
             queries.keep(
                 "rules/metric_values",
+                parts,
                 watched=[*metrics],
                 lower_is_better=lower,
                 with_groundedness=not metrics.keys().isdisjoint(GROUNDEDNESS_METRICS),

@@ -27,7 +27,7 @@ from quality_pipeline.warehouse.catalogue import (
     JUDGED_SCORES,
     RAW_EVENTS,
 )
-from quality_pipeline.warehouse.delta import DayMark
+from quality_pipeline.warehouse.delta import TURNS_AT_ONCE, DayMark
 from quality_pipeline.warehouse.project import Project
 from quality_pipeline.warehouse.shard_results import Shard, ShardResults
 from quality_pipeline.warehouse.stages import Sharding, Stage, Work
@@ -49,7 +49,10 @@ class Planner:
 
     def rounds(self) -> Iterator[tuple[Sequence[Scorer], list[date], bool]]:
         """Scorers, days, and whether they are those days' last. A round covers all the days."""
-        groups, rounds = [*self._work.input.day_groups(self._work.targets)], in_rounds(self.scorers)
+        groups, rounds = (
+            [*self._work.input.day_groups(self._work.targets, TURNS_AT_ONCE)],
+            in_rounds(self.scorers),
+        )
         return ((part, days, part is rounds[-1]) for part in rounds for days in groups)
 
     def plan(self, scorers: Sequence[Scorer], days: list[date], *only: pl.Expr) -> Plan:

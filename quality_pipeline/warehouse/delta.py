@@ -26,6 +26,7 @@ FORMAT_VERSION = 2
 CONTENTION_LIMIT_SECONDS = 120
 BATCH_BYTES = 32 * 2**20
 BATCH_ROWS = 20_000
+TURNS_AT_ONCE = 75_000  # for a stage that holds several columns of each
 # A commit stays in the log until it is both this old and this far from the newest.
 LOG_SECONDS = 60.0
 LOG_COMMITS = 50

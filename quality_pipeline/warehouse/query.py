@@ -2,7 +2,7 @@
 
 import glob
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from datetime import date, timedelta
 from functools import cache
@@ -128,11 +128,28 @@ class Queries:
     def frame(self, name: str, **parameters: Any) -> pl.DataFrame:
         return pl.DataFrame(self._relation(name, parameters).to_arrow_table())
 
-    def keep(self, name: str, **parameters: Any) -> None:
-        """Hold the query's rows as a table, named after its file, for later queries."""
-        self._provide(sql_text(name))
+    def keep(self, name: str, parts: Sequence[Collection[date]] = (), **parameters: Any) -> None:
+        """Hold the query's rows as a table, named after its file, for later queries.
+
+        With `parts`, it runs on those days in turn, and is held compressed, to bound the memory.
+        """
         table = name.rpartition("/")[2]
-        self._duckdb.execute(f"create table {table} as {sql_text(name)}", parameters)
+        if len(parts) < 2:
+            self._provide(sql_text(name))
+            self._duckdb.execute(f"create table {table} as {sql_text(name)}", parameters)
+            return
+        snapshots = self.snapshots(_tables_behind(_words(sql_text(name))))
+        self._duckdb.sql("attach if not exists ':memory:' as kept (compress)")
+        for days in parts:
+            with Queries(self._project, days) as part:
+                part._snapshots = dict(snapshots)
+                self._duckdb.register("part", part._relation(name, parameters).to_arrow_table())
+            self._duckdb.sql(
+                f"create table if not exists kept.{table} as from part limit 0;"
+                f"insert into kept.{table} from part; checkpoint kept"
+            )
+            self._duckdb.unregister("part")
+        self._duckdb.sql(f"create view {table} as from kept.{table}")
 
     def rows(self, name: str, **parameters: Any) -> list[Json]:
         return [*_rows_of(self._relation(name, parameters))]

@@ -14,12 +14,19 @@ wanted_days as (
 -- A conversation's figure stands under its first reply. Its example is the turn that shows it.
 showing as (
     select
-        conversation_key,
-        signal,
-        first(turn_id order by position, turn_id) as turn_id,
-        first(turn_key order by position, turn_id) as turn_key
-    from conversation_signals
-    group by conversation_key, signal
+        marked.conversation_key,
+        marked.signal,
+        first(marked.turn_id order by marked.position, marked.turn_id) as turn_id,
+        first(turns.found_part order by marked.position, marked.turn_id) as found_part
+    from conversation_signals as marked
+    left join turn_figures as turns on marked.turn_key = turns.turn_key
+    group by marked.conversation_key, marked.signal
+),
+
+given as (
+    select metric_values.*
+    from metric_values
+    semi join wanted on metric_values.metric = wanted.metric
 ),
 
 shown as (
@@ -27,7 +34,7 @@ shown as (
         wanted.number,
         wanted.is_baseline,
         wanted.bad_above,
-        coalesce(showing.turn_key, turns.turn_key) as turn_key,
+        coalesce(showing.found_part, turns.found_part) as found_part,
         if(coalesce(wanted.tag, wanted.source) is null, null, turns.topic) as topic,
         coalesce(showing.turn_id, given.wrong_turn_id, turns.turn_id) as turn_id,
         turns.time,
@@ -54,7 +61,7 @@ shown as (
     from wanted_days as wanted
     inner join turn_figures as turns
         on wanted.day = turns.day and wanted.before > turns.time and wanted.since <= turns.time
-    left join metric_values as given
+    left join given
         on turns.turn_key = given.turn_key and wanted.metric = given.metric
     left join showing
         on given.conversation_key = showing.conversation_key and given.metric = showing.signal
@@ -69,15 +76,6 @@ shown as (
         and (wanted.tag is null or list_contains(turns.tags, wanted.tag))
         and (wanted.source is null or list_contains(turns.sources, wanted.source))
         and (wanted.topic is null or wanted.topic::text = turns.topic)
-),
-
-parted as (
-    select
-        shown.*,
-        if(found.turn_key is null, 'pending', coalesce(found.cause, 'none')) as found_part
-    from shown
-    left join stored.causes as found on shown.turn_key = found.turn_key
-    where shown.badness is not null
 )
 
 select
@@ -90,5 +88,6 @@ select
     count(*) filter (where no_context_rate = 1) as empty_turns,
     map_entries(histogram(topic)) as by_topic,
     max_by(turn_id, row(badness, time, turn_id), $size) filter (where badness > 0) as turn_ids
-from parted
+from shown
+where badness is not null
 group by number, is_baseline, rollup (found_part)

@@ -28,21 +28,21 @@ with outcomes as (
         turns.is_synthesis and turns.is_complete as is_reply,
         turns.is_synthesis and turns.is_complete and turns.failure is null as is_answer,
         turns.has_answer and coalesce(turns.decision, '') = 'answer' as has_answered,
-        coalesce(causes.cause = 'provider', false) as is_providers_fault,
+        if(found.turn_key is null, 'pending', coalesce(found.cause, 'none')) as found_part,
         not turns.had_context as lacks_context
     from stored.extracted_turns as turns
     left join judged_scores as judged on turns.turn_key = judged.turn_key
     left join turn_topics as placed on turns.turn_key = placed.turn_key
-    left join causes on turns.turn_key = causes.turn_key
+    left join stored.causes as found on turns.turn_key = found.turn_key
     where coalesce(judged.reason, '') not in ('own_call', 'not_selected')
 )
 
 select
-    * exclude (refusal, parse_ok, is_providers_fault, has_answered, lacks_context),
+    * exclude (refusal, parse_ok, has_answered, lacks_context),
     if(is_answer and parse_ok, refusal::int, null) as refusal_rate,
     if(is_answer and parse_ok, lacks_context::int, null) as no_context_rate,
     if(is_answer and parse_ok, (lacks_context and has_answered)::int, null)
         as answered_without_context_rate,
     if(is_answer, (not parse_ok)::int, null) as parse_failure_rate,
-    if(is_reply, is_providers_fault::int, null) as provider_failure_rate
+    if(is_reply, (found_part = 'provider')::int, null) as provider_failure_rate
 from outcomes

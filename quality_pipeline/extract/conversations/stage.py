@@ -13,17 +13,16 @@ from quality_pipeline.extract.conversations.rows import FACTS, conversation_rows
 from quality_pipeline.extract.signals import SIGNALS_REVISION
 from quality_pipeline.warehouse.catalogue import CONVERSATIONS, EXTRACTED_TURNS
 from quality_pipeline.warehouse.changing import change, replace_rows
-from quality_pipeline.warehouse.delta import DayMark, StoredTable
+from quality_pipeline.warehouse.delta import TURNS_AT_ONCE, DayMark, StoredTable
 from quality_pipeline.warehouse.project import Project
 from quality_pipeline.warehouse.stages import Stage, Work
 
 _REVISION = 1  # raise it when the same turns give other conversations
-_TURNS_AT_ONCE = 100_000
 _PLACE = ("turn_key", "day")
 
 
 def _join(work: Work) -> None:
-    for days in reversed([*work.input.day_groups(work.targets, _TURNS_AT_ONCE)]):
+    for days in reversed([*work.input.day_groups(work.targets, TURNS_AT_ONCE)]):
         marks = {day: replace(work.targets[day], not_before=None) for day in days}
         current = [
             day

@@ -21,13 +21,12 @@ from quality_pipeline.scoring.evidence import earlier_turns, with_days_before
 from quality_pipeline.scoring.selection import left_out
 from quality_pipeline.warehouse.catalogue import CAUSES, EXTRACTED_TURNS, JUDGED_SCORES
 from quality_pipeline.warehouse.changing import replace_rows
-from quality_pipeline.warehouse.delta import DayMark, StoredTable
+from quality_pipeline.warehouse.delta import TURNS_AT_ONCE, DayMark, StoredTable
 from quality_pipeline.warehouse.project import Project
 from quality_pipeline.warehouse.query import Queries
 from quality_pipeline.warehouse.stages import Stage, Work
 
 _REVISION = 3  # raise it when the same turns give other causes
-_TURNS_AT_ONCE = 100_000
 _BASIS = ("turn_key", "day", "turn_batch", "score_batch", "earlier_hash", "problem")
 _READ = (
     *("turn_key", "question", "answer", "history", "failure", "tool_calls"),
@@ -36,7 +35,7 @@ _READ = (
 
 
 def _diagnose(work: Work) -> None:
-    for days in work.input.day_groups(work.targets, _TURNS_AT_ONCE):
+    for days in work.input.day_groups(work.targets, TURNS_AT_ONCE):
         marks = {day: _final_mark(work, day) for day in days}
         current = [
             day

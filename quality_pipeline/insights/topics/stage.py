@@ -18,17 +18,16 @@ from quality_pipeline.scoring.backends.local.model_files import ModelError
 from quality_pipeline.scoring.selection import left_out
 from quality_pipeline.warehouse.catalogue import CONVERSATIONS, EXTRACTED_TURNS, TURN_TOPICS
 from quality_pipeline.warehouse.changing import replace_rows
-from quality_pipeline.warehouse.delta import ConflictError, DayMark
+from quality_pipeline.warehouse.delta import TURNS_AT_ONCE, ConflictError, DayMark
 from quality_pipeline.warehouse.project import Project
 from quality_pipeline.warehouse.stages import Stage, Work
 
-_TURNS_AT_ONCE = 100_000
 _RETRY_SECONDS = 600
 _HOLDS_WHILE = ("turn_key", "day", "app", "content_hash", "position", "fit")
 
 
 def _group(work: Work) -> None:
-    groups = [*work.input.day_groups(work.targets, _TURNS_AT_ONCE)]
+    groups = [*work.input.day_groups(work.targets, TURNS_AT_ONCE)]
     while groups:
         with one_grouper(work.project):
             # An erasure may have come first, whose turns this work would still read.
