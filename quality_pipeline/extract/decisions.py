@@ -9,7 +9,12 @@ import re
 from quality_pipeline.records import Decision
 from quality_pipeline.text.claims import Said, read_answer
 from quality_pipeline.text.clauses import TEAM_REFUSAL, Act
-from quality_pipeline.text.wording.patterns import FEW_WORDS, any_of, with_plain_apostrophes
+from quality_pipeline.text.wording.patterns import (
+    FEW_WORDS,
+    any_of,
+    has_any,
+    with_plain_apostrophes,
+)
 
 MAX_NON_ANSWER_CHARACTERS = 2000
 MAX_IMPERSONAL_QUESTION_WORDS = 12
@@ -80,7 +85,7 @@ class DecisionDetector:
             return "answer"
         if self._team_phrases:
             answer = self._team_phrases.sub(_mark_team_phrase, with_plain_apostrophes(answer))
-        may_ask = any(map(answer[-_LAST_WORDS:].__contains__, _SIGNS_OF_ASKING))
+        may_ask = has_any(answer[-_LAST_WORDS:], _SIGNS_OF_ASKING)
         stretches = []
         for said in read_answer(answer):
             if said.act is Act.ASSERTS and not may_ask:  # in most replies, the first

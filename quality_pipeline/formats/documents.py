@@ -1,6 +1,7 @@
 """Contexts that were logged as JSON: in a record's `contexts`, or in a tool's result."""
 
 from collections.abc import Callable
+from itertools import repeat
 from typing import Any, TypeVar
 
 from quality_pipeline.formats.retrieval import holds_evidence
@@ -90,7 +91,7 @@ def _flattened(item: Any) -> Any:
 
 
 def _has_text(fields: Json) -> bool:
-    return any(isinstance(fields.get(key), str) for key in TEXT_KEYS)
+    return any(map(isinstance, map(fields.get, TEXT_KEYS), repeat(str)))
 
 
 def _is_document(item: object) -> bool:

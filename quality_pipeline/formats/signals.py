@@ -1,7 +1,7 @@
 """Trouble that a log names outright, which the rules count."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 
 from quality_pipeline.records import Json, Turn
 
@@ -55,12 +55,17 @@ def turn_signals(turn: Turn) -> list[str]:
     return sorted(found)
 
 
-def _texts(values: Iterable[object], depth: int) -> Iterator[str]:
+def _texts(values: Iterable[object], depth: int) -> list[str]:
     """The strings, and the keys whose value is set: a counter at zero names no trouble."""
-    for value in values:
-        if isinstance(value, str):
-            yield value
-        elif depth and isinstance(value, list):
-            yield from _texts(value, depth - 1)
-        elif depth and isinstance(value, dict):
-            yield from _texts([*value.values(), *filter(value.get, value)], depth - 1)
+    texts = []
+    for levels_left in range(depth, -1, -1):
+        inner: list[object] = []
+        for value in values:
+            if isinstance(value, str):
+                texts.append(value)
+            elif levels_left and isinstance(value, list):
+                inner += value
+            elif levels_left and isinstance(value, dict):
+                inner += [*value.values(), *filter(value.get, value)]
+        values = inner
+    return texts

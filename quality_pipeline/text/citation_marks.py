@@ -43,7 +43,7 @@ _PATTERNS = (
 )
 _CITATION = re.compile("|".join(_PATTERNS), re.IGNORECASE)
 # Where a mark can start. Trying the patterns only there is ten times as fast.
-_START = re.compile(r"[\[(<{^#~%:\\（【〔⟦〖\ue200⁽¹²³⁰⁴-⁹①-⑳†‡]")
+_START = re.compile(r"[\[(<{^#~%:\\（【〔⟦〖\ue200⁽¹²³⁰⁴-⁹①-⑳†‡](?<![%:](?![\[cC]))")
 _WORDY_START = re.compile(rf"{_START.pattern}|citeturn|contentReference")
 # Opens a list of sources, or is one line of such a list.
 SOURCES_HEADING = re.compile(
@@ -57,8 +57,10 @@ FOOTNOTE = re.compile(r"\[\^?[\w-]{1,20}\]: |\[\d{1,3}\] ?(?:https?://\S+|\S+\.[
 def without_citations(line: str, mask: str = "") -> str:
     """Each mark goes, with the space before it. A `mask` takes the place of each character."""
     starts = _WORDY_START if "citeturn" in line or "contentRef" in line else _START
+    if not (first := starts.search(line)):
+        return line
     kept, done = "", 0
-    for sign in starts.finditer(line):
+    for sign in starts.finditer(line, first.start()):
         if (start := sign.start()) >= done and (mark := _CITATION.match(line, start)):
             start -= start > done and line[start - 1] == " "
             kept, done = kept + line[done:start] + mask * (mark.end() - start), mark.end()

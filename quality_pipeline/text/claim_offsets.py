@@ -51,9 +51,10 @@ def _assertions(text: str) -> Iterator[tuple[str, Span]]:
             stretches = [*of_item]
             offsets = _letter_offsets(stretches[0].line.written, masked, done)
             done = max(offsets.values(), default=done - 1) + 1
-            for act, claim, _, first in stretches:
+            for said in stretches:
+                claim, first = said.text, said.start
                 found = [offsets[at] for at in range(first, first + len(claim)) if at in offsets]
-                if found and act is Act.ASSERTS:
+                if found and said.act is Act.ASSERTS:
                     start, end = _with_punctuation(masked, found[0], found[-1] + 1)
                     yield claim, (starts[number] + start, starts[number] + end)
 

@@ -3,10 +3,18 @@
 import re
 from collections.abc import Iterator
 from itertools import groupby
-from typing import NamedTuple
+
+import msgspec
 
 from quality_pipeline.text.answer_text import answer_text
-from quality_pipeline.text.clauses import Act, read_clauses
+from quality_pipeline.text.clauses import (
+    ADMITS_GAP,
+    ASKS,
+    ASSERTS,
+    POINTS_ELSEWHERE,
+    Act,
+    read_clauses,
+)
 from quality_pipeline.text.markup import Line, prose_lines
 from quality_pipeline.text.sentences import split_sentences
 
@@ -32,16 +40,16 @@ _LEAD_IN = re.compile(
     re.IGNORECASE,
 )
 _COUNTS_ITS_OWN = re.compile(
-    r"(?:passage|document|source|step|option)s? [\d, and&]{1,20}"
+    r"(?=[\dpdso])(?:(?:passage|document|source|step|option)s? [\d, and&]{1,20}"
     r"|\b\d{1,3}[ -](?:\w+[ -]){0,2}?(?:words?|steps?|ways|tips"
-    r"|things|reasons|options|points|types|methods|examples)\b",
+    r"|things|reasons|options|points|types|methods|examples)\b)",
     re.IGNORECASE,
 )
 _STATES = re.compile(r"\d(?!\d*+[- ]digit)|\b(?:is|are|was|were|has|costs?|it's)\b")
 _MOST_WANTED_WORDS = 16
 
 
-class Said(NamedTuple):
+class Said(msgspec.Struct, frozen=True, gc=False):
     """A stretch of a line that does one thing."""
 
     act: Act
@@ -52,7 +60,7 @@ class Said(NamedTuple):
 
 def split_claims(answer: str) -> list[str]:
     """The answer's assertions, in order, without markup or citation marks. Code is left out."""
-    claims = [said.text for said in read_answer(answer_text(answer)) if said.act is Act.ASSERTS]
+    claims = [said.text for said in read_answer(answer_text(answer)) if said.act is ASSERTS]
     if len(claims) == 1 and BARE_REPLY.match(claims[0]):
         return claims  # alone, a "Yes" is all that the answer asserts
     return [claim for claim in claims if len(claim) > _LONGEST_FILLER or not _is_filler(claim)]
@@ -63,17 +71,18 @@ def read_answer(text: str) -> Iterator[Said]:
     after_gap = wants_list = False
     for line in prose_lines(text):
         if wants_list := wants_list and line.is_item and _names_a_wanted_detail(line.text):
-            yield Said(Act.ASKS, line.text, line, 0)
+            yield Said(ASKS, line.text, line, 0)
             continue
         done = 0
         for sentence in split_sentences(line.text):
             start = line.text.index(sentence, done)
             done = start + len(sentence)
             for said in _read_sentence(sentence, line, start, after_gap):
-                after_gap = said.act in (Act.ADMITS_GAP, Act.POINTS_ELSEWHERE) or (
-                    after_gap and said.act is not Act.ASSERTS
-                )
-                wants_list = said.act is Act.ASKS
+                if said.act is ASSERTS:
+                    after_gap = wants_list = False
+                else:
+                    after_gap = after_gap or said.act in (ADMITS_GAP, POINTS_ELSEWHERE)
+                    wants_list = said.act is ASKS
                 yield said
 
 
@@ -81,18 +90,18 @@ def _read_sentence(sentence: str, line: Line, start: int, after_gap: bool) -> It
     if (lead_in := _LEAD_IN.match(sentence)) and not _states_a_figure(lead_in[0]):
         rest = sentence[lead_in.end() :].lstrip()
         sentence, start = rest, start + len(sentence) - len(rest)
-    if not _WORD_CHARACTER.search(sentence):
+    if not (sentence[:1].isalnum() or _WORD_CHARACTER.search(sentence)):
         return
     is_bare = len(sentence) < _LONGEST_FILLER and BARE_REPLY.match(sentence)
     clauses = None if is_bare else read_clauses(sentence, after_gap=after_gap)
     if clauses is None:
         if not _only_leads_in(sentence):
-            yield Said(Act.ASSERTS, sentence, line, start)
+            yield Said(ASSERTS, sentence, line, start)
         return
     for act, alike in groupby(clauses, lambda clause: clause.act):
         first, *others = alike
         text = sentence[first.start : (others[-1] if others else first).end]
-        if act is not Act.ASSERTS or not _only_leads_in(text):
+        if act is not ASSERTS or not _only_leads_in(text):
             yield Said(act, text, line, start + first.start)
 
 

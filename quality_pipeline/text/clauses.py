@@ -5,7 +5,7 @@ from enum import Enum, auto
 from typing import NamedTuple
 
 from quality_pipeline.text.wording import gaps
-from quality_pipeline.text.wording.patterns import any_of, folded, word_set
+from quality_pipeline.text.wording.patterns import any_of, folded, has_any, word_set
 from quality_pipeline.text.wording.requests import AROUND_QUESTION, POINTER, REFERRAL, REQUEST
 from quality_pipeline.text.wording.small_talk import FEELINGS, ROLE, WARM_WORDS, is_small_talk
 
@@ -24,6 +24,11 @@ class Act(Enum):
     SETS_SCENE = auto()  # does what its sentence does: "To get started,"
 
 
+# Looking a member up on its class is slow, and these are compared for every clause.
+ASSERTS, ADMITS_GAP, ASKS = Act.ASSERTS, Act.ADMITS_GAP, Act.ASKS
+POINTS_ELSEWHERE, SMALL_TALK, SETS_SCENE = Act.POINTS_ELSEWHERE, Act.SMALL_TALK, Act.SETS_SCENE
+
+
 class Clause(NamedTuple):
     act: Act
     start: int
@@ -32,6 +37,7 @@ class Clause(NamedTuple):
 
 _WORD = re.compile(r"[\w']+")
 _BREAK = re.compile(
+    r"(?=[ ,;:—，、：；但不がした])(?:"  # how each one starts, which rules out most places at once
     r"(?P<contrast>(?:[,;]? (?:but|however|although|though|yet|except|other than|only that|pero"
     r"|sin embargo|(?<=, )mais|cependant|aber|jedoch|mas|porém|tetapi|tapi|namun)\b,? |; "
     r"|，?(?:但是?|不过|不過)|が、|しかし|ただし|；))"
@@ -40,11 +46,11 @@ _BREAK = re.compile(
     r"| (?=(?:because|since|as it|due to) )"
     r"|(?<!just) (?:and|so|und) (?=(?:i|it|we|you|they|there|ich|(?:your|the) \w+ \w+(?:ed|s))\b"
     r"|\w+ (?:is|are|costs?"
-    r"|takes?) \w)"
+    r"|takes?) \w))"
 )
 _DECORATION = ' \t.!;,:。！；，、：*_#>"“”¡-•()…'
 _SOURCE_NUMBER = re.compile(r"(?:passage|document|source)s? \d+|\d+[- ](?:digit|character)|100%")
-_FIGURE = re.compile(r"(?<![\w#-])\d|\d%")
+_FIGURE = re.compile(r"\d(?:(?<![\w#-]\d)|%)")
 _VERB = re.compile(
     r"\b(?:is|are|was|were|has|have|had|will|must|can|cannot|should|does|costs?|takes?|includes?"
     r"|means|\w+n't|(?:it|that|there)'s|\w+'(?:re|ve|ll))\b"
@@ -165,18 +171,18 @@ def read_clauses(sentence: str, *, after_gap: bool = False) -> list[Clause] | No
     is_after_word = False  # that clause is only a word or two, such as "Sure"
     for start, end, is_contrast in _parts(text):
         part = text[start:end].strip(_DECORATION)
-        if is_question and leading is Act.ASKS and not is_contrast:
+        if is_question and leading is ASKS and not is_contrast:
             clauses.append(Clause(leading, start, end))
             continue
         act = _own_act(part, text, is_question=is_question, after_gap=after_gap)
         if act is None and _OWN_NAME.match(sentence[start:end].strip(_DECORATION)):
-            act = Act.SMALL_TALK
+            act = SMALL_TALK
         if act is None:
             act = _act_in_place(part, None if is_contrast else leading, is_after_word)
-        if act is not Act.SETS_SCENE:
+        if act is not SETS_SCENE:
             is_after_word = part.count(" ") < 3 and (is_after_word or act is not leading)
             leading = act
-        after_gap = after_gap or act is Act.ADMITS_GAP
+        after_gap = after_gap or act is ADMITS_GAP
         clauses.append(Clause(act, start, end))
     return _settled(clauses, text, is_question)
 
@@ -190,7 +196,7 @@ def _has_cue(text: str) -> bool:
     if not text.isascii() and (TEAM_REFUSAL in text or _OTHER_SCRIPT.search(text)):
         return True
     if "n't" in text or not _NEGATIONS.isdisjoint(words):
-        return len(words) < 6 or any(map(text.__contains__, gaps.HINTS))
+        return len(words) < 6 or has_any(text, gaps.HINTS)
     return text.endswith(_ENDINGS) or "would help" in text or "here are" in text
 
 
@@ -208,81 +214,79 @@ def _own_act(part: str, sentence: str, *, is_question: bool, after_gap: bool) ->
     """What the part's wording says that it does, wherever it stands."""
     words = _WORD.findall(part)
     if TEAM_REFUSAL in part:
-        return Act.ADMITS_GAP
+        return ADMITS_GAP
     if not words or part in _CONNECTIVES:
-        return Act.SETS_SCENE
+        return SETS_SCENE
     if AROUND_QUESTION.match(part):
-        return Act.SMALL_TALK
+        return SMALL_TALK
     if gaps.admits_gap(part, words):
-        return Act.ADMITS_GAP
+        return ADMITS_GAP
     if is_question and _QUESTION_WORD.match(part):
-        return Act.ASKS
+        return ASKS
     if _has_figure(part):  # a telephone number or a deadline can be made up
-        return Act.ASKS if is_question and REQUEST.match(part) else None
+        return ASKS if is_question and REQUEST.match(part) else None
     if REQUEST.match(part):
-        return Act.ASKS
+        return ASKS
     if gaps.DECLINES.match(part):
-        return Act.ADMITS_GAP
+        return ADMITS_GAP
     if (after_gap and POINTER.match(part)) or REFERRAL.match(part):
-        return Act.POINTS_ELSEWHERE
+        return POINTS_ELSEWHERE
     if _GRANTS.search(part) and not _ONLY_ATTENDS.search(part):
         return None
     is_offer = _I_CAN.match(part) and (_I_CAN_DO.match(part) or _WISH.search(sentence))
-    return Act.SMALL_TALK if is_offer or is_small_talk(part, words) else None
+    return SMALL_TALK if is_offer or is_small_talk(part, words) else None
 
 
 def _act_in_place(part: str, leading: Act | None, is_after_word: bool) -> Act:
     """A part with no telling words asserts if it can stand alone, or goes with its neighbour."""
-    if leading is Act.ASSERTS:
+    if leading is ASSERTS:
         return leading
-    if leading is Act.ADMITS_GAP and part.startswith("due to"):
+    if leading is ADMITS_GAP and part.startswith("due to"):
         return leading
-    if leading is Act.SMALL_TALK and is_after_word and not ROLE.match(part):
+    if leading is SMALL_TALK and is_after_word and not ROLE.match(part):
         leading = None if part.count(" ") > 1 or _has_figure(part) else leading  # else a name
     if leading and _MORE_OF_THE_SAME.match(part) and not _has_figure(part):
         return leading
-    if leading is Act.POINTS_ELSEWHERE and _THEY_MAY.match(part):
+    if leading is POINTS_ELSEWHERE and _THEY_MAY.match(part):
         return leading
     is_scene = _CONDITION.match(part) or (not _VERB.search(part) and part.count(" ") < 12)
     if is_scene and _SCENE.match(part):
-        return Act.SETS_SCENE
+        return SETS_SCENE
     if leading is None:
-        return Act.ASSERTS
+        return ASSERTS
     if (
-        leading is Act.SMALL_TALK
+        leading is SMALL_TALK
         and (_I_WILL.match(part) or ROLE.match(part))
         and not _has_figure(part)
     ):
         return leading
     if _VERB.search(part) or _SUBJECT.match(part) or _GUESS.match(part):
-        return Act.ASSERTS
-    if leading is Act.ASKS:  # the rest of a list of what is wanted
+        return ASSERTS
+    if leading is ASKS:  # the rest of a list of what is wanted
         return leading
     is_long = part.count(" ") >= _MOST_FRAGMENT_WORDS and (
-        leading is Act.ADMITS_GAP
+        leading is ADMITS_GAP
         or part.count(" ") > 6
         or not part.isascii()
         or _NOUN_PHRASE.match(part)
     )
     is_long = is_long or len(_IDEOGRAPH.findall(part)) > _MOST_FRAGMENT_IDEOGRAPHS
-    return Act.ASSERTS if is_long or _has_figure(part) else leading
+    return ASSERTS if is_long or _has_figure(part) else leading
 
 
 def _settled(clauses: list[Clause], text: str, is_question: bool) -> list[Clause] | None:
     """Gives scenes, and fragments such as a name, the act of the clause that they lead to."""
     acts = [clause.act for clause in clauses]
-    if is_question and Act.ASKS not in acts:
-        return [Clause(Act.ASKS, 0, len(text))]
+    if is_question and ASKS not in acts:
+        return [Clause(ASKS, 0, len(text))]
     if all(text[start:end].strip(_DECORATION) in _CONNECTIVES for _, start, end in clauses):
-        return [Clause(Act.SMALL_TALK, 0, len(text))]
-    if {*acts} <= {Act.ASSERTS, Act.SETS_SCENE}:
+        return [Clause(SMALL_TALK, 0, len(text))]
+    if acts.count(ASSERTS) + acts.count(SETS_SCENE) == len(acts):
         return None
     following = None
     for place, (act, start, end) in reversed([*enumerate(clauses)]):
-        if act is Act.SETS_SCENE or (
-            following and place == 0 and _is_fragment(text[start:end], act)
-        ):
-            act = following or next(a for a in reversed(acts[:place]) if a is not Act.SETS_SCENE)
+        if act is SETS_SCENE or (following and place == 0 and _is_fragment(text[start:end], act)):
+            act = following or next(a for a in reversed(acts[:place]) if a is not SETS_SCENE)
             clauses[place] = Clause(act, start, end)
         following = act
     return clauses
@@ -290,7 +294,7 @@ def _settled(clauses: list[Clause], text: str, is_question: bool) -> list[Clause
 
 def _is_fragment(part: str, act: Act) -> bool:
     is_short = part.count(" ") < 2 and len(_IDEOGRAPH.findall(part)) <= _MOST_FRAGMENT_IDEOGRAPHS
-    return act is Act.ASSERTS and is_short and not _has_figure(part) and not _VERB.search(part)
+    return act is ASSERTS and is_short and not _has_figure(part) and not _VERB.search(part)
 
 
 def _has_figure(part: str) -> bool:

@@ -2,7 +2,8 @@
 
 import re
 from collections.abc import Iterator
-from typing import NamedTuple
+
+import msgspec
 
 from quality_pipeline.text.citation_marks import (
     FOOTNOTE,
@@ -25,7 +26,7 @@ _HTML_TAG = re.compile(
 )
 
 
-class Line(NamedTuple):
+class Line(msgspec.Struct, frozen=True, gc=False):
     """A line of an answer as plain text."""
 
     number: int  # its index in `splitlines`
@@ -40,20 +41,21 @@ def prose_lines(answer: str) -> Iterator[Line]:
     in_code = in_sources = False
     columns: list[str] = []
     for (number, line), following in zip(lines.items(), [*lines.values(), ""][1:], strict=True):
-        if line.startswith(("```", "~~~")) and line.count("```") < 2:
+        first = line[0]  # which spares most lines the patterns
+        if first in "`~" and line.startswith(("```", "~~~")) and line.count("```") < 2:
             in_code = not in_code
-        elif in_code or FOOTNOTE.match(line):
+        elif in_code or (first == "[" and FOOTNOTE.match(line)):
             continue
         elif heading := SOURCES_HEADING.match(line):
             in_sources = not line[heading.end() :].strip("*_ ")
         elif (in_sources := in_sources and bool(_LISTED.match(line))) or (
-            following and _HEADING.match(line)
+            following and first in "#*" and _HEADING.match(line)
         ):
             continue
         elif "|" not in line:
             columns = []
             for item in _inline_items(_plain(line)):
-                yield Line(number, item, item, line[1:2] == ")" or not line[0].isalpha())
+                yield Line(number, item, item, line[1:2] == ")" or not first.isalpha())
         elif TABLE_RULE.match(following):
             columns = _cells(line)
         elif TABLE_RULE.match(line):

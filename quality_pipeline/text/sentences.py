@@ -11,7 +11,8 @@ _ENDS = {
     **{mark: re.compile(rf"\{mark}{_THEN_SPACE}") for mark in "!?؟।"},
     **{mark: re.compile(f"{mark}[」』”）]?") for mark in "。！？"},
 }
-_ASCII_ENDS = {mark: pattern for mark, pattern in _ENDS.items() if mark.isascii()}
+_ALL_ENDS = [*_ENDS.items()]
+_ASCII_ENDS = [(mark, pattern) for mark, pattern in _ALL_ENDS if mark.isascii()]
 _SPAN = re.Match.span
 _NEVER_FINAL = frozenset(
     "mr mrs ms dr prof sen rep gov gen lt col sgt capt rev mt vs v cf e.g i.e approx ca "  # noqa: SIM905
@@ -37,8 +38,9 @@ _GERMAN_ORDINAL = re.compile(
 def split_sentences(text: str) -> list[str]:
     """Sentences and lines, each a verbatim piece of the text."""
     ends: list[tuple[int, int]] = []
-    for mark, pattern in (_ASCII_ENDS if text.isascii() else _ENDS).items():
-        if mark in text:
+    inside = text[:-1]  # a mark at the very end cuts nothing off
+    for mark, pattern in _ASCII_ENDS if text.isascii() else _ALL_ENDS:
+        if mark in inside:
             ends += map(_SPAN, pattern.finditer(text))
     ends.sort()
     sentences = []

@@ -21,7 +21,7 @@ PARTS = [
 
 def claims_of(text, verdict="unsupported"):
     said = read_answer(text)
-    return [{"claim": claim, "verdict": verdict} for act, claim, *_ in said if act is Act.ASSERTS]
+    return [{"claim": s.text, "verdict": verdict} for s in said if s.act is Act.ASSERTS]
 
 
 def marked(text):

@@ -9,7 +9,7 @@ from quality_pipeline.extract.signals.words import WORD, cue_words, cues, has_cu
 from quality_pipeline.text.wording import action_frames as frames
 from quality_pipeline.text.wording import actions
 from quality_pipeline.text.wording.actions import Kind
-from quality_pipeline.text.wording.patterns import any_of, folded
+from quality_pipeline.text.wording.patterns import any_of, folded, has_any
 
 # "I've sent", "I sent", "we sent", "it has been sent", "it was sent", "it is sent", "Sent!"
 Form = Literal["i_have", "i_did", "we", "has_been", "was", "is", "headline"]
@@ -43,7 +43,7 @@ class Claim(NamedTuple):
 def may_claim(text: str) -> bool:
     if has_cue(text, _CUES):
         return True
-    return not text.isascii() and any(map(text.__contains__, _IDEOGRAPHIC_CUES))
+    return not text.isascii() and has_any(text, _IDEOGRAPHIC_CUES)
 
 
 def may_claim_in_person(text: str) -> bool:
@@ -58,7 +58,7 @@ def may_claim_in_person(text: str) -> bool:
             is_framed = words[place - 1] in _LEADS
             if is_framed and not _PERSONS.isdisjoint(words[max(place - _REACH, 0) : place]):
                 return True
-    return not text.isascii() and any(map(text.__contains__, _IDEOGRAPHIC_CUES))
+    return not text.isascii() and has_any(text, _IDEOGRAPHIC_CUES)
 
 
 def action_claims(answer: str) -> list[Claim]:

@@ -6,7 +6,7 @@ from quality_pipeline.extract.signals.tools import has_failed, tool_of
 from quality_pipeline.extract.signals.words import cue_words, cues, has_cue, sentences_of
 from quality_pipeline.records import Signal, Turn
 from quality_pipeline.text.wording import handoffs as wording
-from quality_pipeline.text.wording.patterns import folded
+from quality_pipeline.text.wording.patterns import folded, has_any
 
 _VERBS, _WHOM = cues(wording.HANDOFF_VERBS), cues(wording.HANDOFF_OBJECTS)
 
@@ -35,9 +35,8 @@ def _handoff(turn: Turn, place: int) -> Signal | None:
 
 def _announcement(answer: str) -> tuple[int, int] | None:
     if not has_cue(answer, _VERBS) or not has_cue(answer, _WHOM):
-        phrases: tuple[str, ...] = wording.HANDOFF_PHRASES if b"will" in cue_words(answer) else ()
-        phrases += () if answer.isascii() else wording.IDEOGRAPHIC_HANDOFF_PHRASES
-        if not any(map(answer.__contains__, phrases)):
+        has_phrase = has_any(answer, wording.HANDOFF_PHRASES) and b"will" in cue_words(answer)
+        if not (has_phrase or has_any(answer, wording.IDEOGRAPHIC_HANDOFF_PHRASES)):
             return None
     text = folded(answer)
     for start, end in sentences_of(answer):

@@ -15,7 +15,7 @@ from quality_pipeline.extract.signals.wishes import Wish, may_want_action
 from quality_pipeline.records import Signal, Turn
 from quality_pipeline.text.wording import action_frames as frames
 from quality_pipeline.text.wording.actions import Kind
-from quality_pipeline.text.wording.patterns import folded
+from quality_pipeline.text.wording.patterns import folded, has_any
 
 _BRIEF = 200  # characters
 _SIGNS_OF_NEWS = (" been ", " now ", "uccess", "!")
@@ -52,7 +52,7 @@ def _claiming_texts(turn: Turn) -> list[str]:
 def _may_claim_with_no_tools(turn: Turn, place: int) -> bool:
     """Spares most answers from documents a closer reading."""
     answer = turn.answer or ""
-    is_brisk = len(answer) < _BRIEF or any(map(answer.__contains__, _SIGNS_OF_NEWS))
+    is_brisk = len(answer) < _BRIEF or has_any(answer, _SIGNS_OF_NEWS)
     is_first = place == 0 and not turn.history
     is_at_work = is_brisk and may_want_action(turn.question, is_first=is_first)
     return is_at_work or may_claim_in_person(answer)

@@ -8,6 +8,7 @@ from quality_pipeline.text.wording.patterns import (
     any_of,
     at_word_start,
     either,
+    has_any,
     word_set,
 )
 
@@ -218,7 +219,7 @@ def admits_gap(clause: str, words: list[str]) -> bool:
         return False
     if not NEGATIONS.isdisjoint(words) or "n't" in clause or clause.startswith("i can only"):
         is_personal = not _SPEAKER.isdisjoint(words) or len(words) < 6
-        if (is_personal or any(map(clause.__contains__, HINTS))) and _ENGLISH.search(clause):
+        if (is_personal or has_any(clause, HINTS)) and _ENGLISH.search(clause):
             return True
         if not FOREIGN_NEGATIONS.isdisjoint(words) and _OTHER.search(clause):
             return True

@@ -1,7 +1,7 @@
 """Building blocks of the patterns, each of which reads one lower-case clause."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import cached_property
 
 ADVERBS = (
@@ -45,6 +45,13 @@ def either(words: str) -> str:
 
 def word_set(words: str) -> frozenset[str]:
     return frozenset(words.split())
+
+
+def has_any(text: str, pieces: Iterable[str]) -> bool:
+    for piece in pieces:  # noqa: SIM110 (a plain loop takes half the time of `any`)
+        if piece in text:
+            return True
+    return False
 
 
 def with_plain_apostrophes(text: str) -> str:

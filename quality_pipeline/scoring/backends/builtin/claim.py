@@ -10,13 +10,15 @@ from quality_pipeline.scoring.backends.builtin.terms import (
     is_figure,
     is_unspaced,
 )
+from quality_pipeline.text.wording.patterns import has_any
 
 # Words about the answer's own making, whose numbers and negations state no fact.
 _OPENING_REPLY = re.compile(r"(?:no|nein|non|não|нет)[,!:;] ", re.IGNORECASE)
 _REFERENCE = re.compile(
-    r"\b(?:[Pp]assage|[Dd]ocument|[Ss]ource|[Ss]tep|[Oo]ption|[Mm]ethod)s? #?\d\d?\b"
-    r"(?:(?:, |,? and |,? & |-)\d\d?\b){0,5}|\bout of (?:5(?:\.0)?|five)\b"
-    r"|^(?:Flight|Leg|Segment|Passenger|Item|Tip|Reason|Example) \d(?=:)"
+    r"\b(?=[DEFILMOPRSTdmops])(?:"  # the first letters rule out most places at once
+    r"(?:[Pp]assage|[Dd]ocument|[Ss]ource|[Ss]tep|[Oo]ption|[Mm]ethod)s? #?\d\d?\b"
+    r"(?:(?:, |,? and |,? & |-)\d\d?\b){0,5}|out of (?:5(?:\.0)?|five)\b"
+    r"|^(?:Flight|Leg|Segment|Passenger|Item|Tip|Reason|Example) \d(?=:))"
 )
 
 _REFERENCE_HINTS = ("assage", "ocument", "ource", "tep", "ption", "ethod", "out of")
@@ -37,10 +39,13 @@ def read_claim(text: str, vocabulary: Vocabulary) -> Claim:
     sequence = vocabulary.terms(text)
     terms = set(sequence)
     terms -= MARKS
-    # Figures sort before words, which spares most claims a look at each term.
-    figures = {term for term in terms if term < "A"} if terms and min(terms) < "A" else set()
-    if figures and (":" in text[:13] or any(map(text.__contains__, _REFERENCE_HINTS))):
-        sequence = vocabulary.terms(_REFERENCE.sub("", text))
+    joined = "".join(sequence)  # spares most claims a look at each term
+    figures = {t for t in terms if t[0] in "#@"} if "#" in joined or "@" in joined else set()
+    may_refer = figures and (
+        (":" in text[:13] and _REFERENCE.match(text)) or has_any(text, _REFERENCE_HINTS)
+    )
+    if may_refer and (rest := _REFERENCE.sub("", text)) != text:
+        sequence = vocabulary.terms(rest)
         terms = set(sequence) - MARKS
         figures = set(filter(is_figure, terms))
     return Claim(text, sequence, terms, figures)

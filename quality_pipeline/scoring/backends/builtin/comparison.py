@@ -110,7 +110,7 @@ def compare(
     size = len(claim.terms) or 1
     outside = claim.terms - best.terms if best else claim.terms
     novel = unseen - asked
-    if claim.figures and not _may_repeat_figures(claim, passages):
+    if not unseen.isdisjoint(claim.figures) and not _may_repeat_figures(claim, passages):
         novel |= unseen & claim.figures
     unseen_numbers = _unseen_numbers(claim, novel, ranked, passages) if claim.figures else set()
     rare = novel - common
@@ -203,7 +203,7 @@ def _loose(
         return len(outside)
     if not unseen and (COMMA in claim.sequence or outside <= ranked[0].scope):
         return 0  # a list may take one item from each passage
-    return len(outside.difference(*passages.sharing_two(claim.terms)))
+    return len(passages.alone(outside, claim.terms))
 
 
 def _speaks_of_itself(claim: Claim, ranked: list[Passage]) -> bool:
@@ -244,8 +244,8 @@ def _restated_figure(
         return {figure}
     if _is_sign_in_words(figure, claim, ranked):
         return {figure}
-    known = [pair for passage in ranked for pair in numbers.quantities(passage.sequence)]
     for stated in numbers.quantities(claim.sequence):
+        known = (pair for passage in ranked for pair in numbers.quantities(passage.sequence))
         if stated[0] == figure and any(numbers.same_quantity(stated, other) for other in known):
             return set(stated)
     hedged = not _HEDGES.isdisjoint(claim.text.lower().split())

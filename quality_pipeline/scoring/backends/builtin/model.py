@@ -39,7 +39,7 @@ def claim_risk(doubts: Sequence[float]) -> float:
 
 
 def _sigmoid(log_odds: float) -> float:
-    return 1 / (1 + exp(-max(log_odds, -30.0)))
+    return 1 / (1 + exp(30.0 if log_odds < -30.0 else -log_odds))
 
 
 @cache

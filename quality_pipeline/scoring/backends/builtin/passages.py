@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from functools import cached_property
-from itertools import compress, count
+from itertools import compress, count, filterfalse
 
 from quality_pipeline.scoring.backends.builtin import numbers
 from quality_pipeline.scoring.backends.builtin.sources import Cell, Passage, Source, Table
@@ -26,14 +26,18 @@ class Passages:
     def ranked(self, terms: set[str]) -> list[Passage]:
         """The few passages that share the most terms, best first."""
         candidates, term_sets = self._searched(terms)
-        shared = list(map(len, map(terms.intersection, term_sets)))
+        known = terms & self.terms
+        shared = [len(known & held) for held in term_sets]
         order = sorted(compress(count(), shared), key=shared.__getitem__, reverse=True)
         return [candidates[position] for position in order[:_RANKED]]
 
-    def sharing_two(self, terms: set[str]) -> list[set[str]]:
-        """What each passage has of the terms, where that is more than one."""
-        shared = map(terms.intersection, self._searched(terms)[1])
-        return [found for found in shared if len(found) > 1]
+    def alone(self, some: set[str], terms: set[str]) -> set[str]:
+        """Those of `some` that no passage has beside another of the terms."""
+        if known := some & self.terms:
+            for held in filterfalse(known.isdisjoint, self._searched(terms)[1]):
+                if len(terms & held) > 1:
+                    some = some - held
+        return some
 
     def near(self, terms: set[str]) -> list[Passage]:
         """All the passages, in order, or of very many those that have some of the terms."""
@@ -71,7 +75,8 @@ class Passages:
     def new_pairs(self, pairs: set[tuple[str, str]]) -> set[tuple[str, str]]:
         """Those whose terms stand next to each other nowhere."""
         for source in self.sources:
-            pairs = pairs - source.pairs
+            if not pairs.isdisjoint(source.pairs):
+                pairs = pairs - source.pairs
         return pairs
 
     @cached_property

@@ -49,11 +49,8 @@ class Reading(NamedTuple):
     def is_in_other_language(self) -> bool:
         compared, contexts = self.comparisons, self.exchange.contexts
         unseen = sum([len(c.unseen) for c in compared])
-        if (
-            not contexts
-            or not unseen
-            or unseen < _UNRELATED * sum([len(c.claim.terms - c.claim.figures) for c in compared])
-        ):
+        words = sum([len(c.claim.terms) - len(c.claim.figures) for c in compared])
+        if not contexts or not unseen or unseen < _UNRELATED * words:
             return False
         others = [c.best.context for c in compared if c.best and _is_spoken_of(c)]
         return is_in_other_language(self.claims, [*others, *contexts])

@@ -175,15 +175,14 @@ def _kept_source(
 
 
 def _label(context: Context, context_fields: Sequence[str]) -> str:
-    logged = context.fields or {}
-    values = [context.title, context.source, *(logged.get(name) for name in context_fields)]
-    return " ; ".join(str(value)[:_LONGEST_LABEL] for value in values if value is not None)
+    values = [context.title, context.source, *map((context.fields or {}).get, context_fields)]
+    return " ; ".join([str(value)[:_LONGEST_LABEL] for value in values if value is not None])
 
 
 def _quotes(text: str) -> list[str]:
     """Sentences, with any that is too long to show as evidence cut at a space."""
     sentences = split_sentences(text)
-    if max(map(len, sentences), default=0) <= LONGEST_PASSAGE:
+    if len(text) <= LONGEST_PASSAGE or max(map(len, sentences), default=0) <= LONGEST_PASSAGE:
         return sentences
     return list(chain.from_iterable(map(_pieces, sentences)))
 

@@ -44,7 +44,7 @@ def read_tables(text: str) -> list[Grid | str]:
         lines = (
             f"\n{text}".replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else f"\n{text}"
         )
-        may_have = "|" in text or "\t" in text or _HEADER_LINE.search(lines)
+        may_have = "|" in text or "\t" in text or ("\n" in lines[1:] and _HEADER_LINE.search(lines))
         return [*_in_lines(text)] if may_have else [text]
     parts: list[Grid | str] = []
     done = 0

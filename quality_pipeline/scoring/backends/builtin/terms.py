@@ -58,6 +58,7 @@ class Vocabulary(dict[str, tuple[str, ...]]):
         self._decimal_point = decimal_point
         self._number_words = NUMBER_WORD_CODES.get(language)
         self._synonyms: dict[str, str] = {}
+        self._distinct: dict[str, str] = {}
         self._listed = self._list_words(WORD_LISTS[language])
         if language == "english":
             self._add_english()
@@ -102,7 +103,9 @@ class Vocabulary(dict[str, tuple[str, ...]]):
         if len(word) <= _LONGEST_CACHED_WORD:
             if len(self) >= _CACHED_WORDS:
                 self.clear()
-            self[word] = terms
+                self._distinct.clear()
+            # Sets compare equal terms much faster when they are one object.
+            self[word] = terms = tuple(map(self._distinct.setdefault, terms, terms))
         return terms
 
     def _word_terms(self, word: str) -> tuple[str, ...]:

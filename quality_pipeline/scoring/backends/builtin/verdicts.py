@@ -1,6 +1,6 @@
 """From a comparison to a verdict. Plain cases are decided by rule, so no refit can change them."""
 
-from typing import NamedTuple
+import msgspec
 
 from quality_pipeline.records import Verdict
 from quality_pipeline.scoring.backends.builtin.claim import word_for
@@ -15,7 +15,7 @@ _MOSTLY_SEEN = 0.25
 _WORDS_SHOWN = 3
 
 
-class Ruling(NamedTuple):
+class Ruling(msgspec.Struct, frozen=True, gc=False):
     verdict: Verdict
     doubt: float  # the log-odds that the claim is unsupported
     explanation: str

@@ -38,7 +38,8 @@ def _changed_figure(
     words = claim.terms - claim.figures
     if claim.terms <= ranked[0].terms:
         return None
-    best = max(ranked, key=lambda passage: len(words & passage.terms))
+    shared = [len(words & passage.terms) for passage in ranked]
+    best = ranked[shared.index(max(shared))]
     stray = claim.figures - best.terms
     if not stray:
         return None
@@ -118,7 +119,9 @@ def _figure_of_another_item(claim: Claim, best: Passage, passages: Passages) -> 
         return None
     (figure,) = claim.figures
     words = (claim.terms - claim.figures).intersection(best.sequence)
-    items = [passages.vocabulary.terms(part) for part in _LIST_BREAK.split(best.quote)]
+    if not words or len(parts := _LIST_BREAK.split(best.quote)) == 1:
+        return None
+    items = [*map(passages.vocabulary.terms, parts)]
     own = [item for item in items if figure in item]
     if len(own) != 1 or words <= set(own[0]) or claim.terms.issuperset(own[0]):
         return None

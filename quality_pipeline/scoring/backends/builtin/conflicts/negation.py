@@ -83,6 +83,8 @@ def _differs_only_in_negation(claim: Claim, passage: Passage) -> bool:
 
 def _denies(denial: list[str], statement: list[str], claimed: set[str]) -> bool:
     """Whether a clause of `denial` negates a term that `statement` has in no negated clause."""
+    if NEGATIONS.isdisjoint(denial):
+        return False
     if not (set(statement).difference(denial)).isdisjoint(_implied_negations()):
         return False
     stated = list(clauses(statement, (CLAUSE,)))

@@ -16,9 +16,11 @@ from quality_pipeline.scoring.backends.builtin.languages import ENGLISH
 from quality_pipeline.scoring.backends.builtin.passages import Passages
 from quality_pipeline.scoring.backends.builtin.sources import Passage
 from quality_pipeline.scoring.backends.builtin.terms import NEGATIONS, is_figure, vocabulary_for
+from quality_pipeline.text.wording.patterns import has_any
 
 _MOST_CHANGES = 6
 _SURE = re.compile(r"\b(?:will|must|always|guaranteed|[Aa]ll|[Ee]very)\b")
+_SIGNS_OF_SURE = ("will", "All ", " all ", "must", "always", "guarantee", "very ")
 _UNSURE = re.compile(r"\b(?:may|might|could|sometimes|occasionally|rarely|[Ss]ome|[Mm]ost)\b")
 
 
@@ -60,12 +62,7 @@ def swapped_word(
 
 def hardened(claim: Claim, best: Passage, passages: Passages) -> Conflict | None:
     """Catches "You will get a refund" against "You may get a refund"."""
-    if not any(
-        map(
-            claim.text.__contains__,
-            ("will", "All ", " all ", "must", "always", "guarantee", "very "),
-        )
-    ):
+    if not has_any(claim.text, _SIGNS_OF_SURE) or not _UNSURE.search(best.quote):
         return None
     for sure in _SURE.finditer(claim.text):
         verb = passages.vocabulary.terms(claim.text[sure.end() :])[:1]
