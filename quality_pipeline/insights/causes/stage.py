@@ -66,7 +66,9 @@ def _replies(project: Project, days: list[date]) -> tuple[pl.DataFrame, StoredTa
     settings = project.settings
     with Queries(project, days) as queries:
         floor = settings.rules.ungrounded_floor
-        found = queries.frame("causes/problems", floor=floor, doubtful_from=DOUBTFUL_FROM)
+        found = queries.frame(
+            "causes/problems", ungrounded_floor=floor, doubtful_from=DOUBTFUL_FROM
+        )
         turns, scores = queries.snapshots([EXTRACTED_TURNS, JUDGED_SCORES]).values()
     replies = (
         turns.scan(days)
