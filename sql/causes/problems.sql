@@ -28,7 +28,8 @@ select
     case
         when turns.failure is not null or (turns.parse_ok and not turns.has_answer) then 'failed'
         when turns.refusal then 'refused'
-        when judged.judge_status = 'ok' and judged.faithfulness < $ungrounded_floor then 'ungrounded'
+        when judged.judge_status = 'ok' and judged.faithfulness < $ungrounded_floor
+            then 'ungrounded'
         when
             judged.judge_status = 'skipped' and turns.context_logged and not turns.had_context
             and judged.claim_risk >= $doubtful_from then 'ungrounded'
