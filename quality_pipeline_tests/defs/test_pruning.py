@@ -100,7 +100,8 @@ def test_old_runs_leave_nothing_behind_and_each_days_status_stays(
         bench.configure(f"[storage]\n{request.getfixturevalue('hosted_state')}")
     days = ["2026-03-02", "2026-03-03", "2026-03-04"]
     for number, day in enumerate([days[0], days[0], days[1]]):
-        bench.drop([turn(f"t{number}", day=day)])
+        # One app's third question would make a topic, and so a further run for the first day.
+        bench.drop([turn(f"t{number}", day=day, app=f"app{number}")])
         assert bench.quality("run").status == 0
     with open_instance(bench.project) as instance:
         job = build_definitions(bench.directory).resolve_job_def("update_days")

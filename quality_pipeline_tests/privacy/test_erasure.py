@@ -126,7 +126,11 @@ def test_every_table_is_classified(bench):
     handled += state_rows.OF_TOPICS
     assert sorted(table.name for table in handled) == sorted(METADATA.tables)
     keyed = [table for table in catalogue.TABLES if "turn_key" in table.schema.names]
-    assert {*keyed} == {*steps.TURN_TABLES, catalogue.CONVERSATIONS}  # which is worked out again
+    assert {*keyed} == {
+        *steps.TURN_TABLES,
+        catalogue.CONVERSATIONS,
+        catalogue.TURN_TOPICS,
+    }  # which have steps of their own
 
 
 def test_it_shows_first_and_asks_for_the_app(bench):
