@@ -25,14 +25,14 @@ class Limits(NamedTuple):
     gain: float  # a new topic must fit its questions this much better than the known ones
 
 
-def cluster(vectors: Vectors, limits: Limits, turns: int = 0) -> Labels:
+def cluster(vectors: Vectors, limits: Limits, turns: int) -> Labels:
     """A group for each vector. What is like nothing else is a group of one.
 
-    `turns` is how many the vectors stand for, if that is more.
+    `turns` is how many the vectors stand for.
     """
     if len(vectors) < 2:
         return np.zeros(len(vectors), np.int64)
-    wanted = min(limits.groups * len(vectors) ** 0.5, max(turns, len(vectors)) / _TURNS_A_GROUP)
+    wanted = min(limits.groups * len(vectors) ** 0.5, turns / _TURNS_A_GROUP)
     labels = _cut(_tree(_drawn_together(vectors, limits)), vectors, limits, round(wanted))
     # As later questions are placed, so that the same question has the same topic.
     labels = (vectors @ centres_of(vectors, labels).T).argmax(axis=1)

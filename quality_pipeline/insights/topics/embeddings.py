@@ -21,7 +21,7 @@ class EmbeddingModel:
         tokenizer.padding, tokenizer.truncation = None, Truncation(max_length=_MOST_TOKENS)
         self._tokenizer, self._session = tokenizer.compile(), open_session(graph)
         self._inputs = [given.name for given in self._session.get_inputs()]
-        self.dimensions = len(self._embed("So that a model of another kind fails at once."))
+        self._embed("So that a model of another kind fails at once.")
 
     def embed(self, texts: Sequence[str]) -> Vectors:
         """A unit row for each text."""

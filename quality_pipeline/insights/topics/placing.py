@@ -153,7 +153,6 @@ class _Placing:
             topic_id=pl.Series(ids).replace(NO_TOPIC, None),
             similarity=pl.Series(cosines, dtype=pl.Float64).round(3),
             is_follow_up=pl.lit(are_follow_ups),
-            is_small_talk=pl.lit(False),
             is_loose=pl.Series(is_loose, dtype=pl.Boolean),
             embedding=pl.Series(saved, dtype=pl.Binary),
         )

@@ -1,11 +1,11 @@
 """Reads turns' questions, each follow-up with the question that it follows."""
 
 from collections.abc import Iterable
-from datetime import timedelta
 
 import polars as pl
 
 from quality_pipeline.insights.topics.asking import Kind, kind_of
+from quality_pipeline.scoring.evidence import with_days_before
 from quality_pipeline.warehouse.delta import StoredTable
 from quality_pipeline.warehouse.project import Project
 
@@ -104,7 +104,7 @@ def _after(messages: Iterable[dict[str, str]]) -> Thread:
 def _turns_before(conversations: StoredTable, replies: pl.DataFrame) -> pl.DataFrame:
     """The other replies that lead up to these, on their days and the day before each."""
     later = replies.filter(pl.col("position") > 1)
-    days = {day - timedelta(back) for day in later["day"].unique() for back in (0, 1)}
+    days = with_days_before(later["day"].unique().to_list())
     spans = later.group_by("conversation_key").agg(
         first=pl.min("position"), last=pl.max("position")
     )

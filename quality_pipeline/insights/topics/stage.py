@@ -7,6 +7,7 @@ import polars as pl
 from msgspec.structs import replace
 
 from quality_pipeline.digests import digest
+from quality_pipeline.extract.readings import reading
 from quality_pipeline.insights.topics.forgetting import forget, one_grouper
 from quality_pipeline.insights.topics.models import fits_in, read_words_again
 from quality_pipeline.insights.topics.names import name_topics
@@ -88,7 +89,7 @@ def _replies(work: Work, days: list[date], fits: dict[str, int]) -> pl.DataFrame
         .filter("is_complete", left_out(work.project.settings.select).is_null())
         .select(
             *("turn_key", "turn_id", "app", "day", "time", "user_id"),
-            pl.col("content_hash").str.head(32),
+            content_hash=reading(),
             fit=pl.col("app").fill_null("").replace_strict(fits, default=1, return_dtype=pl.Int64),
         )
         .join(members.select("turn_key", "conversation_key", "position"), "turn_key", "left")
