@@ -14,9 +14,9 @@ from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect
 
 from quality_pipeline.errors import NotFoundError, QualityError, StaleError, UsageError
+from quality_pipeline.reports.spelling import sentence
 from quality_pipeline.web.rendering import render
 from quality_pipeline.web.requests import media_type
-from quality_pipeline.web.spelling import sentence
 
 PROTOBUF = "application/x-protobuf"
 

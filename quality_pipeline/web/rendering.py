@@ -20,6 +20,7 @@ from quality_pipeline.metric_names import (
 from quality_pipeline.monitor.firings import subject_name
 from quality_pipeline.reports.browsing import NO_VALUE, Filters
 from quality_pipeline.reports.conversations import GRAVE_SIGNALS
+from quality_pipeline.reports.spelling import ABSENT, FILTERS, plural
 from quality_pipeline.scoring.evidence import EVIDENCE_KINDS
 from quality_pipeline.scoring.selection import EARLIER_READING, REASONS
 from quality_pipeline.text.answer_text import answer_text
@@ -39,7 +40,6 @@ from quality_pipeline.web.links import (
 )
 from quality_pipeline.web.markdown import markdown_html, plain_html
 from quality_pipeline.web.marking import pieces
-from quality_pipeline.web.spelling import ABSENT, FILTERS, plural
 
 
 def render(request: Request, template: str, status: int = 200, /, **values: Any) -> HTMLResponse:

@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 from quality_pipeline.records import Json
 from quality_pipeline.reports.browsing import Filters
+from quality_pipeline.reports.charts import chart, series
 from quality_pipeline.stats import plus_four
-from quality_pipeline.web.charts import chart, series
 from quality_pipeline.web.links import filtered_link
 
 MOST_MARKS = 300

@@ -6,10 +6,10 @@ from fastapi import Request, Response
 from quality_pipeline.context.history import pooled, stored_days
 from quality_pipeline.records import Json
 from quality_pipeline.reports.browsing import DEFAULT_DAYS, NO_VALUE, named_app
+from quality_pipeline.reports.charts import chart, series
 from quality_pipeline.reports.crowding import MOST_VALUES, largest
 from quality_pipeline.warehouse.catalogue import CONTEXT_QUALITY
 from quality_pipeline.warehouse.project import Project
-from quality_pipeline.web.charts import chart, series
 from quality_pipeline.web.links import link
 from quality_pipeline.web.rendering import render
 from quality_pipeline.web.requests import CurrentFilters, CurrentProject

@@ -10,9 +10,9 @@ from quality_pipeline.evals.comparison import compare
 from quality_pipeline.evals.figures import check_figures
 from quality_pipeline.evals.store import latest_runs, load_run
 from quality_pipeline.records import Json
+from quality_pipeline.reports.charts import chart, series
 from quality_pipeline.warehouse.project import Project
 from quality_pipeline.warehouse.query import Queries
-from quality_pipeline.web.charts import chart, series
 from quality_pipeline.web.pages.fixtures import linked_fixtures
 from quality_pipeline.web.paging import Paging
 from quality_pipeline.web.rendering import render

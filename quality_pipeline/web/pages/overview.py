@@ -19,10 +19,10 @@ from quality_pipeline.monitor.notifiers import unsent
 from quality_pipeline.monitor.troubles import troubles_of
 from quality_pipeline.records import Json
 from quality_pipeline.reports.browsing import Filters, extent
+from quality_pipeline.reports.charts import Series, chart, metric_series, series
 from quality_pipeline.reports.crowding import crowding_hints, largest
 from quality_pipeline.reports.overview import Overview, incidents_in, overview
 from quality_pipeline.scoring.scorers.groundedness import METRICS
-from quality_pipeline.web.charts import Series, chart, metric_series, series
 from quality_pipeline.web.conversation_rates import conversation_rates
 from quality_pipeline.web.fixes import fixes_of
 from quality_pipeline.web.links import filtered_link

@@ -8,6 +8,7 @@ from fastapi import Form, Query, Request, Response
 from quality_pipeline.evals.fixtures import Shelf
 from quality_pipeline.evals.suite import Variant
 from quality_pipeline.records import Json
+from quality_pipeline.reports.spelling import plural
 from quality_pipeline.text.redaction import CODE_NAME
 from quality_pipeline.triage.conversation_drafts import usual_shelf
 from quality_pipeline.triage.conversations import conversation_place, replay_conversation
@@ -28,7 +29,6 @@ from quality_pipeline.web.pages.replays import loop_panel
 from quality_pipeline.web.rendering import render, see_other
 from quality_pipeline.web.requests import Actor, CurrentProject, FormText, Label
 from quality_pipeline.web.routing import page_router
-from quality_pipeline.web.spelling import plural
 
 router = page_router()
 

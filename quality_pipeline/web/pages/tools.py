@@ -6,8 +6,8 @@ from fastapi import Request, Response
 
 from quality_pipeline.records import Json
 from quality_pipeline.reports.browsing import Filters, extent
+from quality_pipeline.reports.charts import chart, series
 from quality_pipeline.reports.tools import days_of_all, list_tools
-from quality_pipeline.web.charts import chart, series
 from quality_pipeline.web.links import filtered_link
 from quality_pipeline.web.paging import Paging
 from quality_pipeline.web.rendering import render

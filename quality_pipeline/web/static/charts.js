@@ -1,4 +1,4 @@
-// Draws each element that has a data-chart, as web/charts.py describes it.
+// Draws each element that has a data-chart, as reports/charts.py describes it.
 
 const DAY = 86400000;
 const DASHES = ["solid", "dash", "dot", "dashdot"];

@@ -1,4 +1,4 @@
-"""What a chart shows. `static/charts.js` draws it, and its template lists it as a table."""
+"""What a chart shows. The dashboard draws it with a script, and the report as SVG."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from datetime import timedelta
