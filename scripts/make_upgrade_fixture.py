@@ -96,6 +96,8 @@ COMMANDS = [
     ("replay", "bad0"),
     ("promote", "bad0", "--to", "regressions"),
     ("eval", "run"),
+    ("audit", "draw", "--size", "100", "--seed", "1"),
+    ("audit", "label", "labels.csv"),
     ("warnings", "silence", "tool_error_rate"),
     ("run",),
 ]
@@ -119,6 +121,7 @@ def fill(project: Path) -> None:
     (project / "evals").mkdir()
     (project / "evals/hours.yaml").write_text(yaml.safe_dump(SUITE, sort_keys=False))
     (project / "bot.py").write_text(BOT)
+    (project / "labels.csv").write_text("turn_id,hallucinated\ngood0,no\nbad0,yes\n")
     source = property(lambda file: str(file.path).replace(str(project), HOME))
     with (
         JudgeServer() as judge,

@@ -10,6 +10,7 @@ from typing import Annotated
 import typer
 
 from quality_pipeline.cli import (
+    audit,
     calibrate,
     context,
     context_compare,
@@ -55,6 +56,7 @@ for command in (
 ):
     app.command()(command)
 app.add_typer(topics.app)
+app.add_typer(audit.app)
 app.add_typer(scorers.app)
 app.add_typer(evals.app)
 context.app.command()(context_compare.compare)

@@ -86,6 +86,14 @@ def check_span(first: date | None, last: date | None) -> None:
         raise UsageError(f"--from ({first}) is after --to ({last}).")
 
 
+def pass_options_on(context: typer.Context) -> bool:
+    """Whether a group's command follows. The options given before its name hold for it too."""
+    if context.invoked_subcommand:
+        given = {name: str(value) for name, value in context.params.items() if value is not None}
+        context.default_map = {context.invoked_subcommand: given}
+    return bool(context.invoked_subcommand)
+
+
 def rows_to_list(limit: int | None, form: Format) -> int | None:
     return limit or (_TABLE_ROWS if form is Format.table else None)
 

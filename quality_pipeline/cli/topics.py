@@ -19,6 +19,7 @@ from quality_pipeline.cli.options import (
     Surface,
     Tag,
     chosen_filters,
+    pass_options_on,
     rows_to_list,
 )
 
@@ -42,9 +43,7 @@ def topics(
     project: ProjectOption = HERE,
 ) -> None:
     """List the topics of the latest 14 days with data, most harm first."""
-    if context.invoked_subcommand:  # options given before its name hold for it too
-        given = {name: str(value) for name, value in context.params.items() if value is not None}
-        context.default_map = {context.invoked_subcommand: given}
+    if pass_options_on(context):
         return
     from quality_pipeline.cli import topic_view as view
     from quality_pipeline.cli.formats import write_rows

@@ -100,12 +100,19 @@ def earlier_turns(turns: pl.LazyFrame, select: SelectSettings) -> pl.DataFrame:
 
 def with_its_session(project: Project, turn_key: str, day: date) -> list[Context]:
     """A stored turn's `other_evidence`, as the judge had it."""
-    turns = project.open(EXTRACTED_TURNS).scan(with_days_before([day]))
-    own = turns.filter(turn_key=turn_key).collect()
+    rows = with_their_sessions(project, [turn_key], [day])
+    return [item for turn in turns_of(rows) for item in turn.other_evidence]
+
+
+def with_their_sessions(
+    project: Project, turn_keys: Sequence[str], days: Sequence[date]
+) -> pl.DataFrame:
+    """These turns' rows, with the evidence that their sessions lend them."""
+    turns = project.open(EXTRACTED_TURNS).scan(with_days_before(days))
+    own = turns.filter(pl.col("turn_key").is_in(turn_keys)).collect()
     turns = turns.filter(pl.col("session_id").is_in(own["session_id"].implode()))
     linked = own.join(earlier_turns(turns, project.settings.select), "turn_key", "left")
-    rows = with_earlier_evidence(linked.with_columns(skip_reason=None), turns)
-    return [item for turn in turns_of(rows) for item in turn.other_evidence]
+    return with_earlier_evidence(linked.with_columns(skip_reason=None), turns)
 
 
 def with_earlier_evidence(planned: pl.DataFrame, turns: pl.LazyFrame) -> pl.DataFrame:

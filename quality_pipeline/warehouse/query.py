@@ -69,6 +69,9 @@ _STATE_VIEWS = {
     "replays": state_tables.REPLAYS,
     "promotions": state_tables.PROMOTIONS,
     "topics": state_tables.TOPICS,
+    "audits": state_tables.AUDITS,
+    "audit_turns": state_tables.AUDIT_TURNS,
+    "audit_labels": state_tables.AUDIT_LABELS,
 }
 VIEWS = (*_DELTA_VIEWS, *_STATE_VIEWS)
 # Steps that several of our queries share. They are made in the schema `stored`.

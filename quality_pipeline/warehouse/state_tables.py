@@ -434,6 +434,48 @@ REMOVED_FIXTURES = sa.Table(
     sa.Column("time", UtcTime, nullable=False),
 )
 
+AUDITS = sa.Table(
+    "audits",
+    METADATA,
+    sa.Column("audit_id", sa.Integer, primary_key=True),
+    sa.Column("time", UtcTime, nullable=False),
+    sa.Column("actor", sa.Text, nullable=False),
+    sa.Column("first_day", sa.Date, nullable=False),
+    sa.Column("last_day", sa.Date, nullable=False),
+    sa.Column("filters", sa.JSON, nullable=False),  # with the app, if its answers have only one
+    sa.Column("answers", sa.Integer, nullable=False),  # all that it was drawn from
+    sa.Column("unscored", sa.Integer, nullable=False),  # those of them that had no risk
+    sa.Column("judges", sa.Integer, nullable=False),
+    sa.Column("judge_flag_rate", sa.Double),  # null unless one judge graded them
+    sa.Column("size", sa.Integer, nullable=False),  # the number of its last drawn turn
+)
+
+# An audit's random order, as it was at the draw. Numbers past its size wait for a further draw.
+AUDIT_TURNS = sa.Table(
+    "audit_turns",
+    METADATA,
+    sa.Column("audit_id", sa.Integer, primary_key=True),
+    sa.Column("number", sa.Integer, primary_key=True),
+    sa.Column("turn_key", sa.Text, index=True),  # null, like its id, once its scores have expired
+    sa.Column("turn_id", sa.Text),
+    sa.Column("app", sa.Text),
+    sa.Column("day", sa.Date, nullable=False),
+    sa.Column("centred_risk", sa.Double, nullable=False),
+    sa.Column("has_text", sa.Boolean, nullable=False),
+)
+
+AUDIT_LABELS = sa.Table(
+    "audit_labels",
+    METADATA,
+    sa.Column("audit_id", sa.Integer, primary_key=True),
+    sa.Column("number", sa.Integer, primary_key=True),
+    sa.Column("is_llm", sa.Boolean, primary_key=True),
+    sa.Column("reviewer", sa.Text, primary_key=True),  # of the LLM, its version
+    sa.Column("turn_key", sa.Text),
+    sa.Column("hallucinated", sa.Boolean, nullable=False),
+    sa.Column("time", UtcTime, nullable=False),
+)
+
 # No row is ever deleted, so that an id is never given twice.
 TOPICS = sa.Table(
     "topics",

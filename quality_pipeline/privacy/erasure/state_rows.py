@@ -24,6 +24,7 @@ IMPERSONAL = (
     *(tables.SOURCE_CURSORS, tables.INGESTS, tables.HEARTBEATS, tables.LEASES, tables.TOMBSTONES),
     *(tables.JUDGE_SPEND, tables.REJUDGE_REQUESTS, tables.EVAL_RUNS, tables.CASE_TURNS),
     *(tables.SILENCES, tables.SCORER_STARTS, tables.RUBRIC_SETS, tables.SCORE_NAMES),
+    tables.AUDITS,
 )
 # Made of many turns, and so made again without the erased ones.
 OF_TOPICS = (tables.TOPICS, tables.TOPIC_MODELS)
@@ -100,6 +101,9 @@ def rules(project: Project, scope: ErasureScope) -> dict[sa.Table, _Rule]:
         **dict.fromkeys((tables.FIXTURE_DRAFTS, tables.REMOVED_FIXTURES), by_key("turn_key")),
         **dict.fromkeys((tables.EVAL_RESULTS, tables.EVAL_ANSWERS), by_key("case_id")),
         **dict.fromkeys((tables.CORRECTIONS, tables.DISMISSALS), by_key("turn_key", scope.hashes)),
+        **dict.fromkeys(
+            (tables.AUDIT_TURNS, tables.AUDIT_LABELS), by_key("turn_key", scope.hashes)
+        ),
         tables.JUDGE_BATCHES: _Rule(("calls",), open_batch),
         tables.RATINGS: _Rule(("app", "turn_id", "rater"), rating),
         tables.POSTED_SCORES: _Rule(("app", "turn_id", "conversation_id"), posted_score),

@@ -18,6 +18,7 @@ HISTORY = timedelta(days=90)
 
 _TURNS_A_STATEMENT = 5_000
 _POSTED, _LINKS = tables.POSTED_SCORES, tables.CASE_TURNS
+_DRAWN, _LABELS = tables.AUDIT_TURNS, tables.AUDIT_LABELS
 _HOLDING_TEXT = (
     *(tables.JUDGE_REPLIES, tables.REPLAYS, tables.RATINGS, tables.REJECTED_RECORDS),
     *(tables.FIXTURE_DRAFTS, tables.REMOVED_FIXTURES, tables.POSTED_SCORES),
@@ -36,6 +37,7 @@ def drop_text_of(project: Project, turns: pl.DataFrame) -> None:
             ),
             tables.RATINGS.update().where(is_of_turns(tables.RATINGS)).values(reason=None),
             _POSTED.update().where(is_of_turns(_POSTED)).values(explanation=None),
+            _DRAWN.update().where(_DRAWN.c.turn_key.in_(keys)).values(has_text=False),
         )
 
 
@@ -46,6 +48,9 @@ def drop_scores_of(project: Project, turns: pl.DataFrame) -> None:
             tables.CORRECTIONS.delete().where(tables.CORRECTIONS.c.turn_key.in_(keys)),
             tables.DISMISSALS.delete().where(tables.DISMISSALS.c.turn_key.in_(keys)),
             *(table.delete().where(is_of_turns(table)) for table in (tables.RATINGS, _POSTED)),
+            # An audit's figure stays, as the daily ones do, but no longer names its turns.
+            _DRAWN.update().where(_DRAWN.c.turn_key.in_(keys)).values(turn_key=None, turn_id=None),
+            _LABELS.update().where(_LABELS.c.turn_key.in_(keys)).values(turn_key=None),
         )
 
 

@@ -12,9 +12,9 @@ from quality_pipeline.metric_names import HALLUCINATION_METRICS, is_higher_bette
 from quality_pipeline.progress import Progress
 from quality_pipeline.warehouse.project import Project
 
-_SPELLINGS = {
-    **dict.fromkeys(("true", "yes", "1", "1.0"), True),
-    **dict.fromkeys(("false", "no", "0", "0.0"), False),
+SPELLINGS = {
+    **dict.fromkeys(("true", "yes", "y", "1", "1.0"), True),
+    **dict.fromkeys(("false", "no", "n", "0", "0.0"), False),
 }
 _ADDED = {"hallucinated": pl.Boolean, "group": pl.String}
 
@@ -57,7 +57,7 @@ def read_labels(
             metadata = msgspec.json.decode(text or "{}")
             value, group = metadata.get(field.name), metadata.get("group")
             spelling = "" if value is None else str(value).strip().lower()
-            label = _SPELLINGS.get(spelling)
+            label = SPELLINGS.get(spelling)
             if not spelling:
                 unlabelled += 1
             elif label is None:
