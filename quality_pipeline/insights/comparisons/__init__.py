@@ -1,0 +1,1 @@
+"""Whether one side of the traffic is better than another."""
