@@ -12,6 +12,7 @@ import typer
 from quality_pipeline.cli import (
     audit,
     calibrate,
+    compare,
     context,
     context_compare,
     conversations,
@@ -45,7 +46,7 @@ app = typer.Typer(
 
 for command in (
     *(run.demo, run.init, run.run, run.rejudge, serve.serve),
-    *(reports.status, reports.report, reports.explain, reports.sql),
+    *(reports.status, reports.report, compare.compare, reports.explain, reports.sql),
     *(conversations.conversations, conversations.tools, sources.sources),
     *(triage.rate, triage.inbox, triage.dismiss, triage.correct),
     *(replay.replay, replay.promote, replay.fixtures, replay.activate),

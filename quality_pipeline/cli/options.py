@@ -41,7 +41,7 @@ def _day_option(flag: str, description: str) -> Any:
     return typer.Option(flag, parser=_day, metavar="DAY", help=description)
 
 
-def _unicode(text: str | None) -> str | None:
+def unicode_text(text: str | None) -> str | None:
     if text and text.encode(errors="replace").decode() != text:
         raise typer.BadParameter("it is not valid UTF-8")
     return text
@@ -49,7 +49,7 @@ def _unicode(text: str | None) -> str | None:
 
 def filter_option(description: str) -> Any:
     """Text that goes into a query. An argument can be any bytes."""
-    return typer.Option(callback=_unicode, help=description)
+    return typer.Option(callback=unicode_text, help=description)
 
 
 OnlyApp = Annotated[str | None, filter_option("Only this app.")]

@@ -52,7 +52,7 @@ def difference(sample: Sample, strata: Codes) -> Difference | None:
     change = side @ centred / information
     residuals = centred - change * side
     weights = np.abs(side) / information  # they add up to 1 on each side
-    fitted = np.count_nonzero(np.bincount(stratum)) + 1
+    fitted = int(np.count_nonzero(np.bincount(stratum))) + 1
     pulls = _pulls(side, residuals, conversation, stratum) / information
     # The pulls say too little if a small side missed a rare value, and this if it is the noisier.
     pooled = _pooled_variance(side, residuals, conversation, fitted) / information**2
@@ -84,7 +84,7 @@ def _pulls(side: Numbers, residuals: Numbers, conversation: Codes, stratum: Code
     restored = gain * np.bincount(cell, side) * np.bincount(cell, residuals) / counts
     sums = np.bincount(conversation, side * residuals) + np.bincount(conversation[first], restored)
     leverage = np.bincount(conversation, side * side) / (side @ side)
-    return sums / np.sqrt(np.maximum(1 - leverage, 0.1))
+    return np.asarray(sums / np.sqrt(np.maximum(1 - leverage, 0.1)))
 
 
 def _pooled_variance(side: Numbers, residuals: Numbers, conversation: Codes, fitted: int) -> float:
@@ -92,6 +92,6 @@ def _pooled_variance(side: Numbers, residuals: Numbers, conversation: Codes, fit
     squares, counts = residuals @ residuals, np.bincount(conversation)
     spread = squares / max(len(side) - fitted, 1)
     products = np.sum(np.bincount(conversation, residuals) ** 2) - squares
-    shared = np.clip(products / max(counts @ (counts - 1), 1), 0, spread)
+    shared = np.clip(products / max(int(counts @ (counts - 1)), 1), 0, spread)
     together = np.sum(np.bincount(conversation, side) ** 2)
     return float((spread - shared) * (side @ side) + shared * together)

@@ -16,7 +16,6 @@ from quality_pipeline.insights.comparisons.differences import (
     numbered,
 )
 from quality_pipeline.insights.comparisons.verdicts import (
-    Interval,
     growth_needed,
     interval,
     roughly,
@@ -30,7 +29,7 @@ Reason = Literal["one_side", "versions_differ", "little_overlap", "mix", "too_fe
 COLUMNS = (
     *("metric", "difference", "low", "high", "verdict", "reason", "turns_needed"),
     *("a", "b", "n_a", "n_b", "raw_a", "raw_b", "raw_verdict", "overlap"),
-    *("unit", "level", "higher_is_better", "version", "other_versions", "caveat"),
+    *("unit", "level", "higher_is_better", "version", "other_versions", "caveat", "note"),
 )
 
 _SHARES = ("score", "rate")

@@ -9,6 +9,10 @@ from quality_pipeline.insights.comparisons.metrics import Compared, largest_chan
 from quality_pipeline.insights.comparisons.verdicts import SMALLEST, interval
 from quality_pipeline.records import Json
 
+TOPIC_COLUMNS = (
+    *("topic_id", "app", "name", "metric", "difference", "low", "high", "verdict", "is_gain"),
+    *("a", "b", "n_a", "n_b", "unit", "higher_is_better", "version", "examples"),
+)
 FEWEST_CONVERSATIONS = 5  # on each side
 
 
@@ -45,6 +49,7 @@ def _differences(compared: Compared) -> Iterable[tuple[Json, Difference]]:
                 "metric": metric.name,
                 "unit": compared.measured.unit,
                 "higher_is_better": metric.higher_is_better,
+                "version": of_topic["version"][0] or None,
                 "a": found.a,
                 "b": found.a + found.change,
                 "n_a": of_topic.height - n_b,

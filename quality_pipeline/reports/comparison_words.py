@@ -1,0 +1,143 @@
+"""A comparison's figures and reasons, in words."""
+
+from collections.abc import Sequence
+
+from quality_pipeline.insights.comparisons.topics import FEWEST_CONVERSATIONS
+from quality_pipeline.insights.comparisons.verdicts import SMALLEST
+from quality_pipeline.metric_names import shown_name
+from quality_pipeline.records import Json
+from quality_pipeline.reports.spelling import ABSENT, FILTERS, plural, sentence
+
+METHOD = (
+    "A and B are shown at one mix of topics and surfaces. The intervals allow for turns of one "
+    "conversation being alike, and all of them hold together in 95% of comparisons."
+)
+NO_TOPICS = f"No topic with {FEWEST_CONVERSATIONS} or more conversations on each side has moved."
+
+_NAMES = {
+    "refusal_rate": "refusals",
+    "no_context_rate": "nothing retrieved",
+    "failed_generation_rate": "failed replies",
+    "cost_usd": "cost of a reply",
+    "latency_ms": "latency",
+}
+_UNEVEN_COVERAGE = 0.2
+
+
+def metric_name(row: Json) -> str:
+    return _NAMES.get(row["metric"]) or shown_name(row["metric"], row.get("version"))
+
+
+def amount(value: float | None, unit: str, signed: bool = False) -> str:
+    """A mean, or with `signed` a difference."""
+    if value is None:
+        return ABSENT
+    spellings = {"score": "{:.3f}".format, "rate": FILTERS["rate"], "ms": FILTERS["duration"]}
+    text = str(spellings.get(unit, FILTERS["usd"])(abs(value)))
+    is_zero = not any(digit in text for digit in "123456789")
+    return text if is_zero else f"{'-' if value < 0 else '+' if signed else ''}{text}"
+
+
+def interval(row: Json) -> str:
+    if row["low"] is None:
+        return ABSENT
+    return " to ".join(amount(row[end], row["unit"], signed=True) for end in ("low", "high"))
+
+
+def topic_change(row: Json) -> str:
+    a, b = (amount(row[side], row["unit"]) for side in "ab")
+    change = f"{amount(row['difference'], row['unit'], signed=True)} ({interval(row)})"
+    ending = "It could be chance." if row["verdict"] == "unclear" else f"B is {row['verdict']}."
+    turns = f"{row['n_a']:,} and {row['n_b']:,} turns"
+    return (
+        f"{sentence(metric_name(row) + ' ')}went from {a} to {b}, by {change}, in {turns}. {ending}"
+    )
+
+
+def is_unseen(row: Json) -> bool:
+    """Whether it counts something that happened on neither side."""
+    return (row["unit"], row["raw_a"], row["raw_b"]) == ("rate", 0, 0)
+
+
+def remarks(metrics: Sequence[Json]) -> list[tuple[str, str]]:
+    """Each note and caveat once, after the metrics that it is about."""
+    about: dict[str, list[str]] = {}
+    for row in sorted(metrics, key=is_unseen):
+        said = ["Seen on neither side."] if is_unseen(row) else [row["note"], row["caveat"]]
+        for remark in filter(None, said):
+            about.setdefault(remark, []).append(metric_name(row))
+    return [(", ".join(names), remark) for remark, names in about.items()]
+
+
+def note(row: Json, a: Json, b: Json) -> str | None:
+    """What there is to know besides `turns_needed`. `a` and `b` are the sides."""
+    parts = [_why_unclear(row), _mix(row), _coverage(row, a, b)]
+    if row["other_versions"]:
+        parts.append(f"It leaves out {plural(row['other_versions'], 'score')} of other versions.")
+    return " ".join(filter(None, parts)) or None
+
+
+def summary(metrics: Sequence[Json], a: Json, b: Json) -> str:
+    """The verdicts, in a sentence. A metric with a caveat is named as such."""
+    found = [
+        f"{verdict} than {a['label']} in {_listed(rows)}"
+        for verdict in ("worse", "better")
+        if (rows := [row for row in metrics if row["verdict"] == verdict])
+    ]
+    if found:
+        return f"{b['label']} is {', and '.join(found)}."
+    reasons = {row["reason"] for row in metrics}
+    if not (a["turns"] and b["turns"]):
+        return f"{(b if a['turns'] else a)['label']} has no replies to compare."
+    if "little_overlap" in reasons and all(row["difference"] is None for row in metrics):
+        return f"{a['label']} and {b['label']} share too few topics and surfaces to be compared."
+    return f"No metric differs clearly between {a['label']} and {b['label']}."
+
+
+def _listed(rows: Sequence[Json]) -> str:
+    names = [metric_name(row) for row in rows if not row["caveat"]]
+    doubted = [row for row in rows if row["caveat"]]
+    if len(doubted) > 2 or (names and doubted):
+        names.append(plural(len(doubted), "metric that has a caveat", "metrics that have caveats"))
+    else:
+        names += [f"{metric_name(row)} (see its caveat)" for row in doubted]
+    return " and ".join(filter(None, (", ".join(names[:-1]), names[-1])))
+
+
+def _why_unclear(row: Json) -> str | None:
+    match row["reason"]:
+        case "one_side":
+            return f"{'B' if row['n_a'] else 'A'} has no values."
+        case "versions_differ":
+            return (
+                "The sides were scored by different versions, which are never compared. "
+                "`quality rejudge` scores both with the present one."
+            )
+        case "little_overlap":
+            return "The sides share too few topics and surfaces to be compared."
+        case "mix":
+            return (
+                "The sides were asked about different things, which may explain all of this. "
+                "More turns will not settle it; the same traffic on both sides will."
+            )
+        case "no_change":
+            return f"More turns would not help: any change is about {SMALLEST:.0%} at most."
+    return None
+
+
+def _mix(row: Json) -> str | None:
+    if row["raw_verdict"] in (None, row["verdict"]):
+        return None
+    a, b = (amount(row[side], row["unit"]) for side in ("raw_a", "raw_b"))
+    looks = "is unclear" if row["raw_verdict"] == "unclear" else f"looks {row['raw_verdict']}"
+    return f"Without adjusting for topics and surfaces, B {looks}: {b} against {a}."
+
+
+def _coverage(row: Json, a: Json, b: Json) -> str | None:
+    if row["difference"] is None:
+        return None
+    counted = "turns" if row["level"] == "turn" else "conversations"
+    shares = row["n_a"] / a[counted], row["n_b"] / b[counted]
+    if max(shares) - min(shares) < _UNEVEN_COVERAGE * max(shares) or max(shares) < _UNEVEN_COVERAGE:
+        return None
+    return f"It covers {shares[0]:.0%} of A's {counted}, but {shares[1]:.0%} of B's."
