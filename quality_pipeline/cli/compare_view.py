@@ -16,9 +16,9 @@ from quality_pipeline.reports.comparison_words import (
     NO_TOPICS,
     amount,
     interval,
-    is_unseen,
     metric_name,
     remarks,
+    seen,
     topic_change,
 )
 from quality_pipeline.reports.comparisons import Comparison
@@ -44,7 +44,7 @@ def print_metrics(found: Comparison) -> None:
     print_pairs([("A", _side(found.a)), ("B", _side(found.b))])
     for warning in found.warnings:
         print_text(warning)
-    shown = [row for row in found.metrics if not is_unseen(row)]
+    shown = seen(found.metrics)
     for level, title in {"turn": "Turns", "conversation": "Conversations"}.items():
         print_table([row for row in shown if row["level"] == level], _METRIC, title)
     if shown:

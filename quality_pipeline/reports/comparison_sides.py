@@ -53,6 +53,11 @@ def periods(filters: Filters, before: list[date], after: list[date]) -> Sides:
     return Sides(DAY, *(Side(_span_name(days), filters.on(days), days) for days in (before, after)))
 
 
+def stored_days(project: Project, filters: Filters) -> list[date]:
+    """All that have data, and not only the latest."""
+    return extent(project, filters._replace(first=filters.first or date.min)).days
+
+
 def _labelled(project: Project, filters: Filters, column: str, field: str, value: str) -> Side:
     own = filters._replace(**{column: value})  # type: ignore[arg-type]
     span = extent(project, own)
@@ -72,7 +77,7 @@ def _labelled(project: Project, filters: Filters, column: str, field: str, value
 def _around(project: Project, filters: Filters, typed: str) -> tuple[list[date], list[date]]:
     """The days before a date, and those from it on."""
     day = _day(typed, "a")
-    stored = _stored_days(project, filters)
+    stored = stored_days(project, filters)
     before, after = [d for d in stored if d < day], [d for d in stored if d >= day]
     if not (before and after):
         where = f"from {day} on" if before else f"before {day}"
@@ -84,7 +89,7 @@ def _around(project: Project, filters: Filters, typed: str) -> tuple[list[date],
 
 
 def _spans(project: Project, filters: Filters, a: str, b: str) -> tuple[list[date], list[date]]:
-    stored, chosen = _stored_days(project, filters), []
+    stored, chosen = stored_days(project, filters), []
     for field, typed in {"a": a, "b": b}.items():
         start, _, end = typed.partition("..")
         first, last = _day(start, field), _day(end or start, field)
@@ -96,10 +101,6 @@ def _spans(project: Project, filters: Filters, a: str, b: str) -> tuple[list[dat
     if shared := sorted({*chosen[0]} & {*chosen[1]}):
         raise FieldError(f"{shared[0]} is in both periods.", "b")
     return chosen[0], chosen[1]
-
-
-def _stored_days(project: Project, filters: Filters) -> list[date]:
-    return extent(project, filters._replace(first=filters.first or date.min)).days
 
 
 def _day(typed: str, field: str) -> date:

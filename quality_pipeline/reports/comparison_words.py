@@ -54,18 +54,19 @@ def topic_change(row: Json) -> str:
     )
 
 
-def is_unseen(row: Json) -> bool:
-    """Whether it counts something that happened on neither side."""
-    return (row["unit"], row["raw_a"], row["raw_b"]) == ("rate", 0, 0)
+def seen(metrics: Sequence[Json]) -> list[Json]:
+    """Without the rates of what happened on neither side."""
+    return [row for row in metrics if (row["unit"], row["raw_a"], row["raw_b"]) != ("rate", 0, 0)]
 
 
-def remarks(metrics: Sequence[Json]) -> list[tuple[str, str]]:
+def remarks(metrics: Sequence[Json], with_notes: bool = True) -> list[tuple[str, str]]:
     """Each note and caveat once, after the metrics that it is about."""
     about: dict[str, list[str]] = {}
-    for row in sorted(metrics, key=is_unseen):
-        said = ["Seen on neither side."] if is_unseen(row) else [row["note"], row["caveat"]]
-        for remark in filter(None, said):
+    for row in (shown := seen(metrics)):
+        for remark in filter(None, (row["note"] if with_notes else None, row["caveat"])):
             about.setdefault(remark, []).append(metric_name(row))
+    if unseen := [metric_name(row) for row in metrics if row not in shown]:
+        about["Seen on neither side."] = unseen
     return [(", ".join(names), remark) for remark, names in about.items()]
 
 
@@ -78,30 +79,31 @@ def note(row: Json, a: Json, b: Json) -> str | None:
 
 
 def summary(metrics: Sequence[Json], a: Json, b: Json) -> str:
-    """The verdicts, in a sentence. A metric with a caveat is named as such."""
-    found = [
-        f"{verdict} than {a['label']} in {_listed(rows)}"
-        for verdict in ("worse", "better")
-        if (rows := [row for row in metrics if row["verdict"] == verdict])
-    ]
-    if found:
-        return f"{b['label']} is {', and '.join(found)}."
-    reasons = {row["reason"] for row in metrics}
+    """The verdicts. Those of metrics with a caveat come second."""
     if not (a["turns"] and b["turns"]):
         return f"{(b if a['turns'] else a)['label']} has no replies to compare."
-    if "little_overlap" in reasons and all(row["difference"] is None for row in metrics):
+    if all(row["difference"] is None for row in metrics):
         return f"{a['label']} and {b['label']} share too few topics and surfaces to be compared."
-    return f"No metric differs clearly between {a['label']} and {b['label']}."
-
-
-def _listed(rows: Sequence[Json]) -> str:
-    names = [metric_name(row) for row in rows if not row["caveat"]]
-    doubted = [row for row in rows if row["caveat"]]
-    if len(doubted) > 2 or (names and doubted):
-        names.append(plural(len(doubted), "metric that has a caveat", "metrics that have caveats"))
+    sure = _verdicts([row for row in metrics if not row["caveat"]])
+    doubted = _verdicts([row for row in metrics if row["caveat"]])
+    if sure:
+        first = f"Against {a['label']}, {b['label']} is {sure}."
     else:
-        names += [f"{metric_name(row)} (see its caveat)" for row in doubted]
-    return " and ".join(filter(None, (", ".join(names[:-1]), names[-1])))
+        first = f"{b['label']} is not clearly better or worse than {a['label']}."
+    if doubted:
+        return f"{first} By figures that have a caveat, it is {doubted}."
+    if not sure and (needed := metrics[0]["turns_needed"]):
+        name = metric_name(metrics[0])
+        return f"{first} For {name}, it would take about {needed:,} more turns to tell."
+    return first
+
+
+def _verdicts(metrics: Sequence[Json]) -> str:
+    return ", and ".join(
+        f"{verdict} in {' and '.join(filter(None, (', '.join(names[:-1]), names[-1])))}"
+        for verdict in ("worse", "better")
+        if (names := [metric_name(row) for row in metrics if row["verdict"] == verdict])
+    )
 
 
 def _why_unclear(row: Json) -> str | None:

@@ -23,7 +23,7 @@ TOPICS = 3  # that lost, and that gained
 
 # These repeat what faithfulness and refusals tell, or are not about what was answered.
 _NOT_BY_TOPIC = {*GROUNDEDNESS_METRICS, *LOGGED} - {"faithfulness", "refusal_rate"}
-_MOSTLY = 0.5
+_MOSTLY, _NEARLY_ALL = 0.5, 0.9
 
 
 class Comparison(NamedTuple):
@@ -56,7 +56,8 @@ def compare(project: Project, sides: Sides, choice: TopicChoice) -> Comparison:
         a, b = _counted(sides.a, turns.filter(is_b=False)), _counted(sides.b, turns.filter("is_b"))
         metrics = [row | {"note": note(row, a, b)} for row in compare_metrics(turns, measures)]
         topics = _topics(project, queries, turns, measures, choice) if choice.size else []
-    warnings = _other_differences(turns, sides.column)
+    has_both = a["turns"] and b["turns"]
+    warnings = [*_unmatched(turns), *_other_differences(turns, sides.column)] if has_both else []
     return Comparison(a, b, summary(metrics, a, b), warnings, metrics, topics)
 
 
@@ -97,10 +98,18 @@ def _topics(
     ]
 
 
+def _unmatched(turns: pl.DataFrame) -> list[str]:
+    matched = turns.select("is_b", share=pl.col("is_b").n_unique().over("place", "topic_id") > 1)
+    return [
+        f"{1 - share:.0%} of {'AB'[is_b]}'s turns are left out, since {'BA'[is_b]} has none of "
+        "their topic in the same app and surface."
+        for is_b, share in matched.group_by("is_b").mean().sort("is_b").iter_rows()
+        if 0 < share < _NEARLY_ALL
+    ]
+
+
 def _other_differences(turns: pl.DataFrame, column: str) -> list[str]:
     """The labels and days that the sides mostly do not share, and that nothing adjusts for."""
-    if turns["is_b"].n_unique() < 2:
-        return []
     warnings = []
     for other in ("prompt_version", "model", DAY):
         shares = (

@@ -29,6 +29,7 @@ SECTIONS = {
     "/": Section("Overview", _OF_DAYS),
     "/topics": Section("Topics", _OF_DAYS),
     "/sources": Section("Sources", _OF_DAYS),
+    "/compare": Section("Compare", _OF_DAYS),
     "/conversations": Section("Conversations", tuple(n for n in _ALL if n not in _OF_TURNS)),
     "/turns": Section("Turns", _ALL),
     "/tools": Section("Tools", (*_OF_DAYS, "tool", "tag")),

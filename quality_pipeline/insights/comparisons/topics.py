@@ -24,7 +24,7 @@ def moved_topics(metrics: Iterable[Compared], size: int) -> list[Json]:
         ends = interval(change, len(found)).within(largest_change(row["unit"]))
         way = row["higher_is_better"]
         is_gain = (change.change > 0) == way
-        if abs(change.change) >= SMALLEST * row.pop("scale"):
+        if abs(change.change) >= max(SMALLEST * row.pop("scale"), change.error):
             judged = ends._asdict() | {"verdict": ends.verdict(way), "is_gain": is_gain}
             moved[is_gain].setdefault(row["topic_id"], row | judged)
     return [row for rows in moved.values() for row in [*rows.values()][:size]]

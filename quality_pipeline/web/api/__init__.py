@@ -4,6 +4,7 @@ from fastapi import Depends, FastAPI
 from fastapi.security import HTTPBearer
 
 from quality_pipeline.web.api import (
+    comparisons,
     conversations,
     events,
     insights,
@@ -20,7 +21,17 @@ _BEARER = HTTPBearer(auto_error=False, description="Not needed on loopback.")
 
 
 def add_api(app: FastAPI) -> None:
-    for module in (reports, insights, conversations, ratings, scores, events, traces, monitoring):
+    for module in (
+        reports,
+        insights,
+        comparisons,
+        conversations,
+        ratings,
+        scores,
+        events,
+        traces,
+        monitoring,
+    ):
         app.include_router(
             module.router,
             dependencies=[Depends(_BEARER)],

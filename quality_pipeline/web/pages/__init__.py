@@ -8,6 +8,7 @@ from fastapi.responses import FileResponse
 from fastapi.staticfiles import StaticFiles
 
 from quality_pipeline.web.pages import (
+    compare,
     context,
     conversations,
     eval_runs,
@@ -45,6 +46,7 @@ ROUTERS = [
     topics.router,
     topic_actions.router,
     sources.router,
+    compare.router,
 ]
 
 
