@@ -34,6 +34,7 @@ SECTIONS = {
     "/turns": Section("Turns", _ALL),
     "/tools": Section("Tools", (*_OF_DAYS, "tool", "tag")),
     "/inbox": Section("Inbox", ("app",)),
+    "/audits": Section("Audits", _OF_DAYS),
     "/warnings": Section("Warnings", ("app",)),
     "/fixtures": Section("Fixtures"),
     "/eval-runs": Section("Eval runs"),
@@ -105,6 +106,10 @@ def conversation_url(
 
 def topic_url(topic_id: int) -> str:
     return f"/topics/{topic_id}"
+
+
+def audit_url(audit_id: int) -> str:
+    return f"/audits/{audit_id}"
 
 
 def source_url(source: str, filters: Filters | None = None) -> str:

@@ -28,6 +28,7 @@ from quality_pipeline.web.actions import take_toast
 from quality_pipeline.web.evidence import evidence_link
 from quality_pipeline.web.links import (
     SECTIONS,
+    audit_url,
     carried_to,
     conversation_url,
     filtered_link,
@@ -91,6 +92,7 @@ _TEMPLATES.globals |= {
     "carried_to": carried_to,
     "turn_url": turn_url,
     "topic_url": topic_url,
+    "audit_url": audit_url,
     "source_url": source_url,
     "conversation_url": conversation_url,
     "markdown_html": markdown_html,

@@ -91,7 +91,8 @@ def test_every_route_needs_its_own_kind_of_token(exposed):
     routes = {
         (method, path) for path, found in exposed.app.openapi()["paths"].items() for method in found
     }
-    sending = {route for route in routes if route[0] == "post" and "/topics/" not in route[1]}
+    changing = ("/api/topics/", "/api/audits")
+    sending = {r for r in routes if r[0] == "post" and not r[1].startswith(changing)}
     assert sending >= {("post", path) for path in ("/api/events", "/api/ratings", "/v1/traces")}
     pages = {("get", "/"), ("get", "/turns/a"), ("get", "/turns.csv")}
     pages |= {("post", r.path) for router in ROUTERS for r in router.routes if "POST" in r.methods}

@@ -4,6 +4,7 @@ from fastapi import Depends, FastAPI
 from fastapi.security import HTTPBearer
 
 from quality_pipeline.web.api import (
+    audits,
     comparisons,
     conversations,
     events,
@@ -24,6 +25,7 @@ def add_api(app: FastAPI) -> None:
     for module in (
         reports,
         insights,
+        audits,
         comparisons,
         conversations,
         ratings,

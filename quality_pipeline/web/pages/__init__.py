@@ -8,6 +8,8 @@ from fastapi.responses import FileResponse
 from fastapi.staticfiles import StaticFiles
 
 from quality_pipeline.web.pages import (
+    audit_queue,
+    audits,
     compare,
     context,
     conversations,
@@ -46,6 +48,8 @@ ROUTERS = [
     topics.router,
     topic_actions.router,
     sources.router,
+    audits.router,
+    audit_queue.router,
     compare.router,
 ]
 

@@ -7,6 +7,7 @@ from textwrap import shorten
 
 from fastapi import Request, Response
 
+from quality_pipeline.insights.audits import latest_audit
 from quality_pipeline.metric_names import (
     GROUNDEDNESS,
     ON_TOPIC_CAVEAT,
@@ -56,6 +57,7 @@ def show(
         span=span,
         found=found,
         fixes=fixes_of(project, filters, span.days, actor),
+        audit=latest_audit(project, filters.app),
         versions=largest(found.versions, "graded"),
         hints=crowding_hints(found.crowded),
         troubles=troubles_of(incidents_in(project, filters.app)),
