@@ -25,8 +25,11 @@ def try_notifiers(
     if not (chosen := [n for n in settings.notifiers if name in (None, n.name)]):
         known = ", ".join(notifier.name for notifier in settings.notifiers)
         raise UsageError(f"no notifier is named {name!r}. The names are: {known}.")
-    problems = send_trial(settings, chosen)
+    tell_outcomes(send_trial(settings, chosen), "the test message")
+
+
+def tell_outcomes(problems: dict[str, str | None], what: str) -> None:
     for notifier, problem in problems.items():
         say(f"{notifier}: not sent: {problem}" if problem else f"{notifier}: sent.")
     if failed := sum(map(bool, problems.values())):
-        raise QualityError(f"{counted(failed, 'notifier')} did not take the test message.")
+        raise QualityError(f"{counted(failed, 'notifier')} did not take {what}.")

@@ -1,5 +1,7 @@
 """The commands that read the warehouse."""
 
+from datetime import date
+from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -14,7 +16,16 @@ from quality_pipeline.cli.options import (
     OnlyApp,
     ProjectOption,
     check_span,
+    chosen_filters,
 )
+from quality_pipeline.cli.report_document import (
+    DOCUMENT_FORMATS,
+    Asked,
+    ReportFormat,
+    send_document,
+    write_document,
+)
+from quality_pipeline.errors import UsageError
 
 TABLE_ROWS = 1_000
 
@@ -40,10 +51,52 @@ def report(
     limit: Annotated[
         int, typer.Option(min=0, max=10_000, help="How many turns and questions to list.")
     ] = 10,
-    form: FormatOption = Format.table,
+    form: Annotated[
+        ReportFormat | None,
+        typer.Option("--format", case_sensitive=False, help="How to print it.  [default: table]"),
+    ] = None,
     project: ProjectOption = HERE,
+    output: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Write the HTML or Markdown to this file.")
+    ] = None,
+    send: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="NOTIFIER", help="Send it now, through this e-mail or Slack notifier."
+        ),
+    ] = None,
+    quotes: Annotated[
+        bool, typer.Option("--quotes", help="In a report to send, quote questions and claims.")
+    ] = False,
+    topic_names: Annotated[
+        bool, typer.Option("--topic-names", help="In a report to send, name every topic.")
+    ] = False,
 ) -> None:
-    """Show what to fix, warnings, trends and the worst turns of the latest 14 days with data."""
+    """Show what to fix, warnings, trends and the worst turns of the latest 14 days with data.
+
+    As html or markdown it is a report to send, on the latest 7 days against the 7 before.
+    """
+    check_span(first, last)
+    if not (output or send or form in DOCUMENT_FORMATS):
+        if quotes or topic_names:
+            raise UsageError(
+                "--quotes and --topic-names go with --format html or markdown, or --send."
+            )
+        _print_report(first, last, app, limit, Format(form or Format.table), project)
+        return
+    filters = chosen_filters(first, last, app, None, None, None, None)
+    asked = Asked(filters, limit if quotes else 0, topic_names)
+    if not send:
+        write_document(project, asked, form, output)
+    elif form or output:
+        raise UsageError("--send takes no --format or --output: the notifier decides the form.")
+    else:
+        send_document(project, asked, send)
+
+
+def _print_report(
+    first: date | None, last: date | None, app: str | None, limit: int, form: Format, project: Path
+) -> None:
     from quality_pipeline.cli.fix_view import why_nothing
     from quality_pipeline.cli.formats import write_sections
     from quality_pipeline.cli.report_view import print_context_quality, print_report
@@ -51,7 +104,6 @@ def report(
     from quality_pipeline.reports.report import build_report
     from quality_pipeline.warehouse.project import Project
 
-    check_span(first, last)
     opened = Project(project)
     built = build_report(opened, first, last, app, limit)
     if form is not Format.table:

@@ -26,6 +26,7 @@ from quality_pipeline.config.rules import RuleSettings
 from quality_pipeline.config.scorers import ScorerSettings, read_scorers
 from quality_pipeline.config.serve import ServeSettings
 from quality_pipeline.config.topics import TopicSettings
+from quality_pipeline.config.weekly_report import WeeklyReportSettings
 from quality_pipeline.errors import UsageError
 
 SETTINGS_FILE = "quality.toml"
@@ -46,6 +47,8 @@ class Settings(Section, frozen=True):
     """When [conversations](conversations.md) close, and whether the LLM gives their outcomes."""
     topics: TopicSettings = TopicSettings()
     """How questions are grouped into [topics](topics.md), and how those are named."""
+    weekly_report: WeeklyReportSettings = WeeklyReportSettings()
+    """The [report](report.md#every-week) that is sent each week."""
     storage: StorageSettings = StorageSettings()
     """Where the data is kept, if not under `.quality/`."""
     workers: WorkerSettings = WorkerSettings()
@@ -97,6 +100,7 @@ class Settings(Section, frozen=True):
             raise ValueError("two sources have the same name")
         if len({notifier.name for notifier in self.notifiers}) < len(self.notifiers):
             raise ValueError("two notifiers have the same name; give each its own `name`")
+        self.weekly_report.check_notifiers(self.notifiers)
         check_plain_url("dashboard_url", self.dashboard_url)
 
 

@@ -3,11 +3,19 @@
 import time
 from collections.abc import Callable, Mapping, Sequence
 from datetime import date
-from typing import Any
+from typing import Any, get_args
 
 import dagster as dg
 
-from quality_pipeline.defs.jobs import INGEST, UNATTENDED, UPDATE_DAYS, stretch_tags
+from quality_pipeline.config.weekly_report import Weekday, WeeklyReportSettings
+from quality_pipeline.defs.jobs import (
+    INGEST,
+    SEND_REPORT,
+    UNATTENDED,
+    UPDATE_DAYS,
+    WEEKLY_REPORT,
+    stretch_tags,
+)
 from quality_pipeline.defs.liveness import end_killed_runs
 from quality_pipeline.defs.names import Names
 from quality_pipeline.defs.ownership import is_ours
@@ -87,18 +95,23 @@ def sensors(names: Names, jobs: Mapping[str, Any]) -> list[dg.SensorDefinition]:
     ]
 
 
-def schedules(names: Names, jobs: Mapping[str, Any]) -> list[dg.ScheduleDefinition]:
-    common: dict[str, Any] = {
-        "execution_timezone": "UTC",
-        "default_status": dg.DefaultScheduleStatus.RUNNING,
-    }
+def schedules(
+    names: Names, jobs: Mapping[str, Any], weekly: WeeklyReportSettings
+) -> list[dg.ScheduleDefinition]:
+    running = dg.DefaultScheduleStatus.RUNNING
     update = dg.schedule(
         "30 2 * * *",
         name=names.of("nightly_update"),
         job=jobs[UPDATE_DAYS],
         description=nightly_update.__doc__,
-        **common,
+        execution_timezone="UTC",
+        default_status=running,
     )(names.bound(nightly_update))
+    planned = [(name, *plan, "UTC") for name, plan in _SCHEDULES.items()]
+    if weekly.notifiers:
+        cron = f"0 {weekly.hour} * * {(get_args(Weekday).index(weekly.day) + 1) % 7}"
+        about = "Sends the report on the last seven days."
+        planned.append((WEEKLY_REPORT, SEND_REPORT, cron, about, weekly.time_zone))
     return [update] + [
         dg.ScheduleDefinition(
             names.of(name),
@@ -106,9 +119,10 @@ def schedules(names: Names, jobs: Mapping[str, Any]) -> list[dg.ScheduleDefiniti
             cron_schedule=cron,
             run_config=UNATTENDED,
             description=description,
-            **common,
+            execution_timezone=zone,
+            default_status=running,
         )
-        for name, (job, cron, description) in _SCHEDULES.items()
+        for name, job, cron, description, zone in planned
     ]
 
 

@@ -12,7 +12,7 @@ from quality_pipeline.defs import ops
 from quality_pipeline.defs.assets import daily_assets, ingest_asset
 from quality_pipeline.defs.automation import schedules, sensors
 from quality_pipeline.defs.eval_runs import eval_runs_asset
-from quality_pipeline.defs.jobs import INGEST, UPDATE_DAYS
+from quality_pipeline.defs.jobs import INGEST, SEND_REPORT, UPDATE_DAYS
 from quality_pipeline.defs.liveness import STEP_LEASES_TAG
 from quality_pipeline.defs.names import RESOURCE, Names
 from quality_pipeline.defs.ownership import project_tag
@@ -59,13 +59,15 @@ def definitions_of(
         "upkeep": ops.keep_up,
         "prune_history": ops.delete_old_runs,
     }
+    if (weekly := project.settings.weekly_report).notifiers:
+        op_jobs[SEND_REPORT] = ops.report_on_week
     jobs |= {name: _op_job(name, compute, names, tags) for name, compute in op_jobs.items()}
     resource = ProjectResource(directory=str(project.directory), key_prefix=[*names.prefix])
     return dg.Definitions(
         assets=[raw, *daily, suites],
         jobs=[*jobs.values()],
         sensors=sensors(names, jobs) if automation else [],
-        schedules=schedules(names, jobs) if automation else [],
+        schedules=schedules(names, jobs, weekly) if automation else [],
         resources={names.of(RESOURCE): resource},
         executor=executor,
     )

@@ -1,10 +1,12 @@
-"""The names of the two main jobs, and the config and tags that ask for a run."""
+"""The names of the main jobs, and the config and tags that ask for a run."""
 
 from datetime import date
 from typing import Any
 
 INGEST = "ingest"
 UPDATE_DAYS = "update_days"
+SEND_REPORT = "send_report"
+WEEKLY_REPORT = "weekly_report"  # its schedule
 
 
 def printing_from(level: str) -> dict[str, Any]:

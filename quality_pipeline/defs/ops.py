@@ -1,10 +1,11 @@
-"""The work that makes no asset: the timer's rules, upkeep, and pruning Dagster's history."""
+"""The work that makes no asset: the timer's rules, the report, upkeep, and pruning history."""
 
 import dagster as dg
 
+from quality_pipeline.defs.jobs import WEEKLY_REPORT
 from quality_pipeline.defs.ownership import location_of
 from quality_pipeline.defs.pruning import History
-from quality_pipeline.defs.resources import Quality
+from quality_pipeline.defs.resources import ProjectRun, Quality
 from quality_pipeline.defs.steps import log_notes, step
 from quality_pipeline.monitor.watch import watch
 from quality_pipeline.privacy.upkeep import upkeep
@@ -17,6 +18,17 @@ def check_rules(context: dg.OpExecutionContext, quality: Quality) -> None:
     with step(context, quality):
         quality.llm.unattended = True
         watch(quality.project, quality.progress, llm=quality.llm)
+        if (
+            quality.project.settings.weekly_report.notifiers
+        ):  # to try again, or make up a missed tick
+            _send_report(quality, may_queue=not _is_stopped(context, quality))
+    log_notes(context, quality)
+
+
+def report_on_week(context: dg.OpExecutionContext, quality: Quality) -> None:
+    """Sends the latest week's report to the notifiers that have not had it."""
+    with step(context, quality):
+        _send_report(quality, may_queue=True)
     log_notes(context, quality)
 
 
@@ -34,3 +46,22 @@ def delete_old_runs(context: dg.OpExecutionContext, quality: Quality) -> None:
     history = History(quality.project, context.instance, definitions, location_of(context.run))
     with step(context, quality):
         context.add_output_metadata({"runs_deleted": history.prune(PRUNING_SECONDS)})
+
+
+def _send_report(run: ProjectRun, *, may_queue: bool) -> None:
+    from quality_pipeline.reports.weekly import send_weekly_report  # slow to import
+
+    send_weekly_report(run.project, run.progress, may_queue=may_queue)
+
+
+def _is_stopped(context: dg.OpExecutionContext, run: ProjectRun) -> bool:
+    """Whether a person has switched the report's schedule off in Dagster."""
+    name, location = run.names.of(WEEKLY_REPORT), location_of(context.run)
+    return any(
+        state.instigator_name == name
+        and location in (None, state.origin.location_name)
+        and not state.is_running
+        for state in (
+            context.instance.all_instigator_state() if context.instance.schedule_storage else ()
+        )
+    )

@@ -1,6 +1,5 @@
 """Suite runs as JUnit XML and as Markdown."""
 
-import re
 from collections.abc import Iterable, Iterator, Mapping
 from xml.etree import ElementTree
 
@@ -10,11 +9,10 @@ from quality_pipeline.evals.runner import SuiteRuns
 from quality_pipeline.evals.store import StoredRun
 from quality_pipeline.records import Json
 from quality_pipeline.scoring.checks.outcome import CheckResult
+from quality_pipeline.text.escaping import NOT_XML, markdown_table, markdown_text, one_line
 
 LISTED_FAULTS = 50
 _CELL_CHARACTERS = 300
-_NOT_XML = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
-_MARKUP = re.compile(r"[\\`*_\[\]<>|&#!~$@:]")
 _TAGS = {"failed": "failure", "error": "error"}
 
 
@@ -113,9 +111,9 @@ def markdown_summary(suite_runs: SuiteRuns) -> str:
 def _add(
     parent: ElementTree.Element, tag: str, text: str = "", **attributes: str
 ) -> ElementTree.Element:
-    legal = {key: _NOT_XML.sub("\ufffd", value) for key, value in attributes.items()}
+    legal = {key: NOT_XML.sub("\ufffd", value) for key, value in attributes.items()}
     element = ElementTree.SubElement(parent, tag, legal)
-    element.text = _NOT_XML.sub("\ufffd", text)
+    element.text = NOT_XML.sub("\ufffd", text)
     return element
 
 
@@ -134,19 +132,8 @@ def _told(checks: Iterable[CheckResult]) -> str:
 
 
 def _table(headings: tuple[str, ...], rows: Iterable[Iterable[object]]) -> str:
-    lines = [headings, ["---"] * len(headings), *([*map(_cell, row)] for row in rows)]
-    return "\n".join(f"| {' | '.join(line)} |" for line in lines)
+    return markdown_table(headings, (map(_cell, row) for row in rows))
 
 
 def _cell(value: object) -> str:
-    """Logged text must not become a link, an image, a mention or another row."""
-    text = "" if value is None else " ".join(_NOT_XML.sub(" ", str(value)).split())
-    return _MARKUP.sub(_escaped, text[:_CELL_CHARACTERS])
-
-
-def _escaped(found: re.Match[str]) -> str:
-    mark, text, at = found[0], found.string, found.start()
-    is_harmless = (
-        mark == "_" and text[at - 1 : at].isalnum() and text[at + 1 : at + 2].isalnum()
-    ) or (mark == ":" and text[at + 1 : at + 2] == " ")
-    return mark if is_harmless else {"<": "&lt;", "@": "@\u200b"}.get(mark, f"\\{mark}")
+    return "" if value is None else markdown_text(one_line(str(value))[:_CELL_CHARACTERS])

@@ -79,6 +79,10 @@ def run_pipeline(
         if days:
             days = sorted({*days, *update(days_to_follow(project), {})})
     watch(project, progress, llm=run.llm)
+    if project.settings.weekly_report.notifiers:
+        from quality_pipeline.reports.weekly import send_weekly_report  # slow to import
+
+        send_weekly_report(project, progress)
     return days
 
 

@@ -10,7 +10,7 @@ from quality_pipeline.languages import language
 from quality_pipeline.monitor.firings import Firing, Severity
 from quality_pipeline.records import Cause
 
-Event = Literal["opened", "worse", "resolved", "test"]
+Event = Literal["opened", "worse", "resolved", "test", "report"]
 
 
 class Notice(msgspec.Struct, frozen=True, kw_only=True):

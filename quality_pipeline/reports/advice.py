@@ -29,7 +29,7 @@ def title(line: Json) -> str:
         return f"Answers that use {line['source']} go wrong"
     if line["kind"] == "cause":
         return f"{_TROUBLES[line['cause']]}, across the app"
-    topic = f"“{line['topic']}”"
+    topic = f"“{line['topic']}”" if line["topic"] else f"topic {line['topic_id']}"
     if line["is_gap"]:
         return f"No document answers {topic}"
     if _blames_source(line):

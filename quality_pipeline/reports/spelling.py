@@ -13,7 +13,7 @@ ABSENT = "–"
 
 _LONGEST_INDENTED = 5_000  # nesting can make it a thousand times as long
 _CODE = re.compile(r"`([^`\n]+)`")
-_COMMAND = re.compile(r"`(quality [a-z -]+)`")
+COMMAND = re.compile(r"`(quality [a-z0-9 -]+)`")
 _FIRST_WORD = re.compile(r"[a-z]+[,:]? ")
 _CELL = re.compile(r"<tr\b|<td\b([^>]*)>")
 _SPAN = re.compile(r'colspan="(\d+)"')
@@ -31,7 +31,7 @@ def prose(message: object) -> Markup:
 
 def _with_commands(message: str) -> Markup:
     """As `prose`, for a message that holds logged names, whose backticks stay as they are."""
-    return Markup(_COMMAND.sub(r"<code>\1</code>", str(escape(message))))
+    return Markup(COMMAND.sub(r"<code>\1</code>", str(escape(message))))
 
 
 def plural(number: int, noun: str, many: str | None = None) -> str:

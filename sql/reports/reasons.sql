@@ -5,6 +5,6 @@ select
     count(*) as turns,
     min(turn_id) as example_turn_id
 from judged_scores
-where judge_status != 'ok' and ($app is null or app = $app)
+where judge_status != 'ok' and fits(app, $app)
 group by all
 order by judge_status asc, turns desc, reason asc

@@ -14,7 +14,7 @@ select
     evidence,
     coalesce((evidence ->> 'within_noise')::boolean, false) as within_noise
 from warnings
-where $app is null or app = $app or (evidence ->> '$.scope.app') is null
+where fits(app, $app) or (evidence ->> '$.scope.app') is null
 window firings as (partition by rule, subject)
 qualify
     row_number() over (

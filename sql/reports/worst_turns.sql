@@ -4,7 +4,7 @@ with worst as (
     from judged_scores
     where
         if(judge_status = 'ok', faithfulness < 1, claim_risk >= $doubtful_from)
-        and ($app is null or app = $app)
+        and fits(app, $app)
     order by coalesce(risk, claim_risk) desc, faithfulness asc, turn_key asc
     limit $size
 )

@@ -3,7 +3,7 @@
 import random
 import threading
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from datetime import UTC, datetime, timedelta
 from typing import Any
 
@@ -13,8 +13,8 @@ import sqlalchemy as sa
 from quality_pipeline.config import Notifier, Settings
 from quality_pipeline.monitor.notices import Notice, trial_notice
 from quality_pipeline.monitor.notifiers import mail, pagerduty, slack, webhook
-from quality_pipeline.monitor.notifiers.message import SENDER, Message, NotSentError
-from quality_pipeline.monitor.notifiers.outbox import IS_PENDING, change
+from quality_pipeline.monitor.notifiers.message import SENDER, Message, NotSentError, ReportMessage
+from quality_pipeline.monitor.notifiers.outbox import IS_PENDING, IS_REPORT, change
 from quality_pipeline.monitor.topics import PresentTopics
 from quality_pipeline.progress import Progress
 from quality_pipeline.warehouse.project import Project
@@ -26,7 +26,7 @@ KEEP_TRYING = timedelta(days=3)
 
 _LONGEST_WAIT_IN_RUN = 2
 _LONGEST_RETRY_AFTER = 86_400
-_SENDERS = {
+_SENDERS: dict[str, Callable[[Notifier, Any], None]] = {
     "webhook": webhook.send,
     "slack": slack.send,
     "pagerduty": pagerduty.send,
@@ -35,34 +35,69 @@ _SENDERS = {
 
 
 def deliver(project: Project, progress: Progress, now: datetime) -> None:
-    """Send what is due. Never raises for a receiver's fault: that goes to `progress.notes`."""
-    query = sa.select(OUTBOX.c.notifier).where(IS_PENDING).distinct()
-    names = {row.notifier for row in project.state.read(query)}
-    waiting = [notifier for notifier in project.settings.notifiers if notifier.name in names]
-    for name in names - {notifier.name for notifier in waiting}:
-        orphans = IS_PENDING & (OUTBOX.c.notifier == name)
-        change(project, orphans, error="no notifier has this name any more")
+    """Send the notices that are due. A receiver's fault goes to `progress.notes`, never raised."""
+    query = sa.select(OUTBOX.c.notifier, IS_REPORT.label("is_report")).where(IS_PENDING)
+    pending = {(row.notifier, bool(row.is_report)) for row in project.state.read(query)}
+    settings = project.settings
+    routes = {(notifier.name, False) for notifier in settings.notifiers}
+    routes |= {(name, True) for name in settings.weekly_report.notifiers or ()}
+    for name, is_report in pending - routes:
+        orphans = (
+            IS_PENDING & (OUTBOX.c.notifier == name) & (IS_REPORT if is_report else ~IS_REPORT)
+        )
+        why = (
+            "[weekly_report] no longer names it"
+            if is_report
+            else "no notifier has this name any more"
+        )
+        change(project, orphans, error=why)
         expired = orphans & (OUTBOX.c.queued_at < now - KEEP_TRYING)
         change(project, expired, status="failed", finished_at=now)
-    problems = _side_by_side(waiting, lambda notifier: _Round(project, notifier, now).run())
-    progress.notes += [f"Notifier {name}: {why}" for name, why in problems.items() if why]
+    waiting = [notifier for notifier in settings.notifiers if (notifier.name, False) in pending]
+    _note(progress, _side_by_side(waiting, lambda notifier: _Round(project, notifier, now).run()))
+
+
+def deliver_reports(
+    project: Project, progress: Progress, now: datetime, written: Mapping[Notifier, ReportMessage]
+) -> None:
+    """The same for queued reports, which a higher layer has to write."""
+    _note(progress, _side_by_side([*written], lambda n: _Round(project, n, now, written[n]).run()))
 
 
 def send_trial(settings: Settings, notifiers: Sequence[Notifier]) -> dict[str, str | None]:
     """One try each, past the outbox and the routes. Gives each notifier's problem, or None."""
     notice = trial_notice(settings.rules.language)
     message = Message(notice, notice.window_end, settings.dashboard_url)
-    return _side_by_side(notifiers, lambda n: error.reason if (error := _try(n, message)) else None)
+    return send_once(dict.fromkeys(notifiers, message))
+
+
+def send_once(messages: Mapping[Notifier, Message | ReportMessage]) -> dict[str, str | None]:
+    """As `send_trial`, with a message for each notifier."""
+    return _side_by_side(
+        [*messages], lambda n: error.reason if (error := _try(n, messages[n])) else None
+    )
+
+
+def _note(progress: Progress, problems: Mapping[str, str | None]) -> None:
+    progress.notes += [f"Notifier {name}: {why}" for name, why in problems.items() if why]
 
 
 class _Round:
-    """One notifier's share of a delivery."""
+    """One notifier's share of a delivery: its notices, or else its report."""
 
-    def __init__(self, project: Project, notifier: Notifier, now: datetime) -> None:
-        self._project, self._notifier = project, notifier
+    def __init__(
+        self,
+        project: Project,
+        notifier: Notifier,
+        now: datetime,
+        report: ReportMessage | None = None,
+    ) -> None:
+        self._project, self._notifier, self._report = project, notifier, report
         self._ahead = max(now - datetime.now(UTC), timedelta())
         self._deadline = time.monotonic() + ROUND_SECONDS
         self._is_ours = OUTBOX.c.notifier == notifier.name
+        kind = OUTBOX.c.key == report.key if report else ~IS_REPORT
+        self._waits = self._is_ours & IS_PENDING & kind
         self._may_retry = True
 
     def run(self) -> str | None:
@@ -87,7 +122,7 @@ class _Round:
         return problem or self._leftovers()
 
     def _leftovers(self) -> str | None:
-        query = sa.select(OUTBOX.c.id).where(self._is_ours, IS_PENDING)
+        query = sa.select(OUTBOX.c.id).where(self._waits)
         left = len(self._project.state.read(query))
         return f"the outbox keeps {left} of its notices for a later run." if left else None
 
@@ -98,7 +133,7 @@ class _Round:
         now, read = self._now(), self._project.state.read
         if read(sa.select(OUTBOX.c.id).where(self._is_ours, OUTBOX.c.paused_until > now)):
             return None
-        pending = sa.select(sa.func.min(OUTBOX.c.id)).where(self._is_ours, IS_PENDING)
+        pending = sa.select(sa.func.min(OUTBOX.c.id)).where(self._waits)
         is_first = OUTBOX.c.id.in_(pending.group_by(OUTBOX.c.incident_key).correlate(None))
         is_due = OUTBOX.c.not_before.is_(None) | (OUTBOX.c.not_before <= now)
         # The least tried goes first, or one notice that chokes the receiver would block the rest.
@@ -114,10 +149,7 @@ class _Round:
         # Counted first, so that a try that hangs or is killed also backs off.
         due = self._now() + timedelta(seconds=wait)
         change(project, this, attempts=row.attempts + 1, not_before=due, error="no answer yet")
-        notice = msgspec.convert(row.notice, Notice)
-        name = PresentTopics(project).name_to_send(notice.topic_id)
-        message = Message(notice, row.queued_at, project.settings.dashboard_url, row.reached, name)
-        error, now = _try(self._notifier, message), self._now()
+        error, now = _try(self._notifier, self._message(row)), self._now()
         if not error:
             change(project, this, status="sent", error=None, not_before=None, finished_at=now)
             return None, None
@@ -130,7 +162,7 @@ class _Round:
         if error.kind == "throttled":
             change(project, this, paused_until=due, not_before=due)
         elif error.kind == "down":
-            change(project, self._is_ours & IS_PENDING, not_before=due)
+            change(project, self._waits, not_before=due)
         elif error.kind == "passing":
             change(project, this, not_before=due)
         if error.kind == "refused" or now - row.queued_at > KEEP_TRYING:
@@ -138,8 +170,15 @@ class _Round:
             return error, None
         return error, wait
 
+    def _message(self, row: sa.Row[Any]) -> Message | ReportMessage:
+        if self._report:
+            return self._report._replace(reached=row.reached)
+        project, notice = self._project, msgspec.convert(row.notice, Notice)
+        name = PresentTopics(project).name_to_send(notice.topic_id)
+        return Message(notice, row.queued_at, project.settings.dashboard_url, row.reached, name)
 
-def _try(notifier: Notifier, message: Message) -> NotSentError | None:
+
+def _try(notifier: Notifier, message: Message | ReportMessage) -> NotSentError | None:
     try:
         _SENDERS[notifier.type](notifier, message)
     except NotSentError as error:

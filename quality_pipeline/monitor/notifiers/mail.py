@@ -1,4 +1,4 @@
-"""Plain-text e-mail over SMTP."""
+"""E-mail over SMTP: a notice as plain text, and a report also as HTML, with its file."""
 
 import smtplib
 import ssl
@@ -8,14 +8,21 @@ from email import policy
 from email.message import EmailMessage
 
 from quality_pipeline.config import Notifier
-from quality_pipeline.monitor.notifiers.message import Message, NotSentError, secret, shortened
+from quality_pipeline.digests import digest
+from quality_pipeline.monitor.notifiers.message import (
+    Message,
+    NotSentError,
+    ReportMessage,
+    secret,
+    shortened,
+)
 
 _PORTS = {"starttls": 587, "tls": 465, "none": 25}
 _LONGEST_SUBJECT = 250
 _LOGIN_NEEDED = 530
 
 
-def send(notifier: Notifier, message: Message) -> None:
+def send(notifier: Notifier, message: Message | ReportMessage) -> None:
     if not (waiting := [to for to in notifier.recipients if to not in message.reached]):
         return
     try:
@@ -63,8 +70,8 @@ def _refusal(replies: Mapping[str, tuple[int, bytes]], reached: Sequence[str]) -
     return NotSentError(reason, "refused" if is_final else "passing", reached=reached)
 
 
-def _letter(notifier: Notifier, message: Message) -> EmailMessage:
-    notice, domain = message.notice, notifier.sender.rpartition("@")[2]
+def _letter(notifier: Notifier, message: Message | ReportMessage) -> EmailMessage:
+    domain = notifier.sender.rpartition("@")[2]
     letter = EmailMessage(policy.SMTP.clone(cte_type="7bit", refold_source="none"))
     # The library decodes =?...?= in a header, which would let a label spell a line break.
     subject = "".join(c if c.isprintable() else " " for c in message.headline).replace("=?", "= ?")
@@ -72,11 +79,25 @@ def _letter(notifier: Notifier, message: Message) -> EmailMessage:
     letter["From"] = notifier.sender
     letter["To"] = ", ".join(notifier.recipients)
     letter["Date"] = message.queued_at
+    letter["Auto-Submitted"] = "auto-generated"
+    if isinstance(message, Message):
+        _add_notice(letter, message, domain)
+    else:
+        # Every project and notifier has this key, and a mailbox drops what has a known id.
+        own = digest(notifier.name, message.queued_at.timestamp())[:12]
+        letter.set_raw("Message-ID", f"<{message.key}-{own}@{domain}>")
+        letter.set_content(message.text)
+        letter.add_alternative(message.html, "html")
+        for name, content in message.files.items():
+            letter.add_attachment(content, "html", filename=name)
+    return letter
+
+
+def _add_notice(letter: EmailMessage, message: Message, domain: str) -> None:
+    notice = message.notice
     # Raw, since the library would encode a long id, which would then match nothing.
     letter.set_raw("Message-ID", f"<{notice.key}@{domain}>")
     if notice.event in ("worse", "resolved"):
         for header in ("References", "In-Reply-To"):
             letter.set_raw(header, f"<{notice.incident_key}-opened@{domain}>")
-    letter["Auto-Submitted"] = "auto-generated"
     letter.set_content("\n\n".join([*message.paragraphs, *message.all_links, message.footer]))
-    return letter

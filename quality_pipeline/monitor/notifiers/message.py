@@ -1,7 +1,7 @@
 """What every notifier is given, and how it says that a message did not arrive."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Literal, NamedTuple
@@ -72,6 +72,24 @@ class Message(NamedTuple):
         linked = self.notice.turn_ids[:_MOST_TURN_LINKS]
         turns = (f"{base}/turns/{quote(turn, safe='')}{app}" for turn in linked)
         return [f"{base}/warnings", *(url for url in turns if len(url) <= _LONGEST_URL)]
+
+
+class ReportMessage(NamedTuple):
+    """A report, written at the time of sending. It may hold users' text, so it is never stored."""
+
+    key: str
+    queued_at: datetime
+    headline: str
+    paragraphs: list[str]  # the summary, for a chat; the first one can stand alone
+    all_links: list[str]
+    text: str  # the body of a mail, as is `html`
+    html: str
+    files: Mapping[str, str]  # HTML files by name
+    reached: Sequence[str] = ()
+
+    @property
+    def footer(self) -> str:
+        return self.key
 
 
 def secret(variable: str) -> str:

@@ -6,7 +6,7 @@ import re
 import msgspec
 
 from quality_pipeline.config import Notifier
-from quality_pipeline.monitor.notifiers.message import Message, shortened
+from quality_pipeline.monitor.notifiers.message import Message, ReportMessage, shortened
 from quality_pipeline.monitor.notifiers.posting import post
 from quality_pipeline.records import Json
 
@@ -16,7 +16,8 @@ _LONGEST_TEXT = 3_000
 _FINAL = frozenset(range(400, 500)) - {408, 425, 429}
 
 
-def send(notifier: Notifier, message: Message) -> None:
+def send(notifier: Notifier, message: Message | ReportMessage) -> None:
+    gist = message.notice.detail if isinstance(message, Message) else message.paragraphs[0]
     blocks = [
         {"type": "header", "text": _plain(message.headline, _LONGEST_HEADER)},
         *({"type": "section", "text": _plain(text, _LONGEST_TEXT)} for text in message.paragraphs),
@@ -24,7 +25,7 @@ def send(notifier: Notifier, message: Message) -> None:
         {"type": "context", "elements": [_plain(message.footer, _LONGEST_TEXT)]},
     ]
     body = {
-        "text": _inert(f"{message.headline}\n{message.notice.detail}", _LONGEST_TEXT),
+        "text": _inert(f"{message.headline}\n{gist}", _LONGEST_TEXT),
         "blocks": blocks,
         "mrkdwn": False,
         "unfurl_links": False,

@@ -21,6 +21,7 @@ from quality_pipeline.web.pages import (
     overview,
     promotions,
     replays,
+    report,
     sources,
     tools,
     topic_actions,
@@ -51,6 +52,7 @@ ROUTERS = [
     audits.router,
     audit_queue.router,
     compare.router,
+    report.router,
 ]
 
 
