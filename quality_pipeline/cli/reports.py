@@ -74,7 +74,7 @@ def report(
 ) -> None:
     """Show what to fix, warnings, trends and the worst turns of the latest 14 days with data.
 
-    As html or markdown it is a report to send, on the latest 7 days against the 7 before.
+    With --format html or markdown, it is a report to send: the latest 7 days against the 7 before.
     """
     check_span(first, last)
     if not (output or send or form in DOCUMENT_FORMATS):

@@ -96,7 +96,7 @@ def sensors(names: Names, jobs: Mapping[str, Any]) -> list[dg.SensorDefinition]:
 
 
 def schedules(
-    names: Names, jobs: Mapping[str, Any], weekly: WeeklyReportSettings
+    names: Names, jobs: Mapping[str, Any], weekly: WeeklyReportSettings | None = None
 ) -> list[dg.ScheduleDefinition]:
     running = dg.DefaultScheduleStatus.RUNNING
     update = dg.schedule(
@@ -108,7 +108,7 @@ def schedules(
         default_status=running,
     )(names.bound(nightly_update))
     planned = [(name, *plan, "UTC") for name, plan in _SCHEDULES.items()]
-    if weekly.notifiers:
+    if weekly and weekly.notifiers:
         cron = f"0 {weekly.hour} * * {(get_args(Weekday).index(weekly.day) + 1) % 7}"
         about = "Sends the report on the last seven days."
         planned.append((WEEKLY_REPORT, SEND_REPORT, cron, about, weekly.time_zone))

@@ -103,11 +103,11 @@ def test_a_day_without_a_value_is_a_gap_in_the_line():
     assert [height for _, height in drawn["coverage"]] == [svg.STRIP / 2] * 3
 
 
-@pytest.mark.parametrize("apps", [1, 9, 60])
+@pytest.mark.parametrize("apps", [1, 6, 9, 60])
 def test_a_summary_keeps_to_slacks_fifty_blocks(apps):
     sections = [Section("S", [Items([Item("t" * 9000, lines=["a. b."])] * 5)], True)] * 4
     link = Link("Open", "https://quality.example.com/")
-    document = Document("T", "name", "", Text("H"), [], sections, "", link, False)
+    document = Document("T", "name", "", Text("H"), [], sections, "", link, link)
     message = as_message([document] * apps, "T", "key", datetime.now(UTC))
     assert len(message.paragraphs) + len(message.all_links) <= 48
     assert max(map(len, message.paragraphs)) < 3000

@@ -5,12 +5,23 @@ from datetime import UTC, datetime, timedelta
 
 import dagster as dg
 import pytest
+from dagster._core.remote_origin import RemoteInstigatorOrigin
+from dagster._core.scheduler.instigation import (
+    InstigatorState,
+    InstigatorStatus,
+    InstigatorType,
+    ScheduleInstigatorData,
+)
 
 import quality_pipeline as qp
+from quality_pipeline.defs.ownership import DEFINITIONS_MODULE
+from quality_pipeline.hosting.instance import open_instance
 from quality_pipeline.hosting.standalone import build_definitions
 from quality_pipeline.ingest.stage import ingest
 from quality_pipeline.progress import Progress
+from quality_pipeline.reports import weekly
 from quality_pipeline.reports.weekly import send_weekly_report
+from quality_pipeline_tests.defs.test_pruning import repository
 from quality_pipeline_tests.privacy.stored_bytes import places_with
 from quality_pipeline_tests.reports.fortnight import APP, READ, TODAY, ago, leaked
 from quality_pipeline_tests.workbench import INVENTED, turn, turns
@@ -59,8 +70,9 @@ def test_it_goes_once_to_each_notifier_and_quotes_nothing(shop, on_call):
     assert {text["type"] for text in said} == {"plain_text"}
     assert "No document answers topic" in said[3]["text"]
     assert not any(mark in text["text"] for text in said for mark in ("<", "@here", "\n# h"))
-    link = f"<https://quality.example.com/?from={ago(7)}&to={ago(1)}>"
-    assert [block["elements"][0]["text"] for block in blocks[-2:]] == [link, KEY]
+    days = f"from={ago(7)}&to={ago(1)}"
+    links = [f"<https://quality.example.com/{path}?{days}>" for path in ("", "report")]
+    assert [block["elements"][0]["text"] for block in blocks[-3:]] == [*links, KEY]
     assert leaked(plain + body + whole + posted.body.decode()) == []
     assert shop.values(READ) == []
 
@@ -98,14 +110,17 @@ def test_an_outage_is_survived_and_an_erased_quote_is_not_sent(bench, on_call):
     assert places_with(bench, "okapi") == []
 
 
-def test_after_a_long_pause_only_the_latest_week_is_sent(bench, on_call):
-    schedule(on_call, "slack")
+@pytest.mark.parametrize("is_hosted", [False, True])
+def test_after_a_long_pause_only_the_latest_week_is_sent(bench, on_call, is_hosted, request):
+    storage = f"[storage]\n{request.getfixturevalue('hosted_state')}" if is_hosted else ""
+    schedule(on_call, "slack", more=storage)
     send(bench)
     assert bench.values(REPORTS) == []  # it waits for the first turns
     bench.run([turn(f"a{age}", day=str(ago(age))) for age in range(1, 40, 7)])
     on_call.slack.usual = 503
     send(bench)
     on_call.slack.usual, on_call.slack.requests = 200, []
+    assert on_call.deliver(days=35) == []  # which leaves reports alone
     send(bench, days=35)
     send(bench, days=14)
     assert [status for *_, status in bench.values(REPORTS)] == ["failed", "sent"]
@@ -165,6 +180,31 @@ def test_dagsters_schedule_sends_it_and_the_timer_makes_up_for_it(bench, on_call
             job = definitions.resolve_job_def(found.job_name)
             assert job.execute_in_process(request.run_config, instance, tags=request.tags).success
             assert len(on_call.slack.requests) == 1
+
+
+def test_the_timer_sends_none_while_the_schedule_is_stopped(bench, on_call):
+    bench.run([turn("a", day=str(ago(1)))])
+    schedule(on_call, "slack")
+    origin = RemoteInstigatorOrigin(repository(DEFINITIONS_MODULE), "weekly_report")
+    data = ScheduleInstigatorData("0 0 * * 1")
+    with open_instance(bench.project) as instance:
+        instance.add_instigator_state(
+            InstigatorState(origin, InstigatorType.SCHEDULE, InstigatorStatus.STOPPED, data)
+        )
+        job = build_definitions(bench.directory).resolve_job_def("watch")
+        assert job.execute_in_process(instance=instance).success
+    assert bench.values(REPORTS) == []
+
+
+def test_a_fault_in_writing_it_stops_no_run_and_stores_no_text(bench, on_call, monkeypatch):
+    bench.run([turn("a", day=str(ago(1)))])
+    schedule(on_call, "slack")
+    with monkeypatch.context() as patched:
+        patched.setattr(weekly, "build_document", lambda *_, **__: {}["okapi"])
+        assert send(bench) == ["Notifier slack: writing the report raised KeyError."]
+    assert bench.value("select error from outbox") == "writing the report raised KeyError"
+    send(bench, minutes=31)
+    assert on_call.statuses == ["sent"]
 
 
 def test_the_schedule_has_the_settings_time(bench, on_call):

@@ -59,8 +59,9 @@ class Document(NamedTuple):
     warnings: Sequence[str]
     sections: Sequence[Section]
     footer: str
-    link: Link | None
-    has_unnamed_topics: bool
+    link: Link | None = None
+    download: Link | None = None  # for a chat, which gets no file
+    has_unnamed_topics: bool = False
 
     @property
     def brief(self) -> "Document":

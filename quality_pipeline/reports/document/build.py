@@ -20,8 +20,8 @@ WORST_ANSWERS = 5
 
 _TOLERATED = 0.02  # the share of answers that may lack the judge's verdict without a warning
 _NO_AUDIT = (
-    "There has been no audit, so the figures are the judge's alone. `quality audit` estimates the "
-    "true share of wrong answers from about 100 labels."
+    "No audit{} has labels yet, so the figures are the judge's alone. `quality audit` estimates "
+    "the true share of wrong answers from about 100 labels."
 )
 
 
@@ -57,6 +57,7 @@ def build_document(
         sections=sections,
         footer=_footer(scope, now),
         link=scope.link("Open the dashboard", "/"),
+        download=scope.link("Download the report", "/report"),
         has_unnamed_topics=scope.has_withheld_a_name,
     )
 
@@ -88,7 +89,7 @@ def _without_turns(scope: Scope) -> tuple[Text, list[Section]]:
 def _audit(scope: Scope) -> Section:
     title = "The latest audit"
     if not (audit := latest_audit(scope.project, scope.app)):
-        return Section(title, [Text(_NO_AUDIT, "muted")])
+        return Section(title, [Text(_NO_AUDIT.format(" of this app" * bool(scope.app)), "muted")])
     drawn = Period(audit["first_day"], audit["last_day"])
     sample = f"The sample was drawn from {audit['scope']}."
     sample += "" if drawn.among(scope.days) else " None of them is of this report's days."

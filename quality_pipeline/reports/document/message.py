@@ -9,7 +9,7 @@ from quality_pipeline.reports.document.html import as_html, as_mail
 from quality_pipeline.text.escaping import one_line
 
 _MOST_PARAGRAPHS = 48  # with the links; Slack takes 50 blocks, and we add two
-_LONGEST_LINE = 450  # so that six items fit in one of Slack's paragraphs
+_LONGEST_LINE = 220  # so that six items fit in one of Slack's paragraphs
 _LONGEST_URL = 2_000
 _ATTACHED = "The whole report, with its charts, is attached. Open it in a browser."
 
@@ -40,7 +40,8 @@ def _for_a_mail(brief: Document) -> Iterator[str]:
 
 def _for_a_chat(briefs: Sequence[Document]) -> tuple[list[str], list[str]]:
     """The paragraphs and links. With many apps, each has only its opening lines."""
-    links = [b.link.url for b in briefs if b.link and len(b.link.url) <= _LONGEST_URL]
+    offered = (link for brief in briefs for link in (brief.link, brief.download) if link)
+    links = [link.url for link in offered if len(link.url) <= _LONGEST_URL]
     parts = []
     for brief in briefs:
         lines = [brief.title] if briefs[1:] else []
@@ -60,24 +61,20 @@ def _paragraph(section: Section) -> str:
 
 
 def _lines(block: Block, is_whole: bool) -> Iterator[str]:
-    """A chat gets no small print, and of an item only its first sentence and quote."""
+    """A chat gets no small print, and of an item only its first line and quote."""
     if isinstance(block, Text) and (is_whole or block.tone != "muted"):
         yield one_line(block.text)
     elif isinstance(block, Table) and (is_whole or not block.title):
         yield from [f"{block.title}:"] if block.title else []
         for row in block.rows:
-            name, *cells = (cell if isinstance(cell, str) else cell.text for cell in row)
-            named = zip(block.headings[1:], cells, strict=True)
-            figures = ", ".join(f"{h.lstrip('>').lower()} {cell}" for h, cell in named)
-            yield one_line(f"• {name}: {figures}".replace(", verdict ", ": "))
+            named = zip(block.headings[1:], row[1:], strict=True)
+            figures = [f"{h.lstrip('>').lower()} {c}" for h, c in named if isinstance(c, str)]
+            marks = "".join(f" is {cell.text}" for cell in row if isinstance(cell, Text))
+            yield one_line(f"• {row[0]}{marks}: {', '.join(figures)}")
     elif isinstance(block, Items):
         for place, item in enumerate(block.items, 1):
             marks = f" ({', '.join(mark.text for mark in item.marks)})" if item.marks else ""
             yield one_line(f"{place}. {item.title}{marks}")
-            lines = [*item.lines, *(f"“{quote}”" for quote in item.quotes)]
-            if not is_whole:
-                lines = [
-                    item.lines[0].partition(". ")[0].rstrip(".") + ".",
-                    *lines[len(item.lines) :][:1],
-                ]
+            most = None if is_whole else 1
+            lines = [*item.lines[:most], *(f"“{quote}”" for quote in item.quotes[:most])]
             yield from (f"    {one_line(line)}" for line in lines)
