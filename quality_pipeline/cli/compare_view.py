@@ -30,7 +30,7 @@ _METRIC = [
     Field("B - A", lambda row: amount(row["difference"], row["unit"], True), is_number=True),
     Field("interval", interval, is_number=True),
     Field("B is", lambda row: row["verdict"]),
-    Field("counted", lambda row: f"{row['n_a']:,} / {row['n_b']:,}", is_number=True),
+    Field("compared", lambda row: f"{row['n_a']:,} / {row['n_b']:,}", is_number=True),
     Field(
         "more turns",
         lambda row: f"{row['turns_needed']:,}" if row["turns_needed"] else "",

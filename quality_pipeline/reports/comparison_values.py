@@ -4,7 +4,7 @@ import polars as pl
 
 from quality_pipeline.insights.comparisons.metrics import Measured, Unit
 from quality_pipeline.metric_names import (
-    FIRST_METRICS,
+    GROUNDEDNESS_METRICS,
     ON_TOPIC_CAVEAT,
     OUTCOME_METRICS,
     SIGNAL_METRICS,
@@ -25,6 +25,8 @@ LOGGED: dict[str, Unit] = {
     "cost_usd": "usd",
     "latency_ms": "ms",
 }
+# These repeat what faithfulness and refusals tell, or are not about what was answered.
+NOT_BY_TOPIC = {*GROUNDEDNESS_METRICS, *LOGGED} - {"faithfulness", "refusal_rate"}
 _RATES = (THUMBS_DOWN, *SIGNAL_METRICS, *OUTCOME_METRICS.values())
 _SWITCHED_OFF = "Its scorer is no longer switched on, so higher is taken to be better."
 
@@ -63,7 +65,7 @@ def read_measures(
         values = versions.select(pl.col("version").cast(pl.Categorical), "scored")
         values = values.explode("scored").unnest("scored").join(numbers, "key").sort("turn")
         metric = known.get(name) or Metric(name, caveat=_SWITCHED_OFF)
-        if name in FIRST_METRICS:  # the caveat goes by who gave the scores
+        if name in GROUNDEDNESS_METRICS:  # the caveat goes by who gave the scores
             is_lexical = any(is_on_topic(name, version) for version in versions["version"])
             metric = metric._replace(caveat=ON_TOPIC_CAVEAT if is_lexical else None)
         unit: Unit = "rate" if name in _RATES else "score"

@@ -55,18 +55,18 @@ def topic_change(row: Json) -> str:
 
 
 def seen(metrics: Sequence[Json]) -> list[Json]:
-    """Without the rates of what happened on neither side."""
-    return [row for row in metrics if (row["unit"], row["raw_a"], row["raw_b"]) != ("rate", 0, 0)]
+    """Those that are worth a line. `remarks` names the others."""
+    return [row for row in metrics if not _why_no_line(row)]
 
 
 def remarks(metrics: Sequence[Json], with_notes: bool = True) -> list[tuple[str, str]]:
     """Each note and caveat once, after the metrics that it is about."""
     about: dict[str, list[str]] = {}
-    for row in (shown := seen(metrics)):
-        for remark in filter(None, (row["note"] if with_notes else None, row["caveat"])):
-            about.setdefault(remark, []).append(metric_name(row))
-    if unseen := [metric_name(row) for row in metrics if row not in shown]:
-        about["Seen on neither side."] = unseen
+    for row in metrics:
+        why = _why_no_line(row)
+        for remark in [why] if why else [row["note"] if with_notes else None, row["caveat"]]:
+            if remark:
+                about.setdefault(remark, []).append(metric_name(row))
     return [(", ".join(names), remark) for remark, names in about.items()]
 
 
@@ -106,10 +106,17 @@ def _verdicts(metrics: Sequence[Json]) -> str:
     )
 
 
+def _why_no_line(row: Json) -> str | None:
+    if row["reason"] == "one_side":
+        return _why_unclear(row)
+    is_unseen = (row["unit"], row["raw_a"], row["raw_b"]) == ("rate", 0, 0)
+    return "Seen on neither side." if is_unseen else None
+
+
 def _why_unclear(row: Json) -> str | None:
     match row["reason"]:
         case "one_side":
-            return f"{'B' if row['n_a'] else 'A'} has no values."
+            return f"{'B' if row['raw_n_a'] else 'A'} has no values."
         case "versions_differ":
             return (
                 "The sides were scored by different versions, which are never compared. "
@@ -139,7 +146,7 @@ def _coverage(row: Json, a: Json, b: Json) -> str | None:
     if row["difference"] is None:
         return None
     counted = "turns" if row["level"] == "turn" else "conversations"
-    shares = row["n_a"] / a[counted], row["n_b"] / b[counted]
+    shares = row["raw_n_a"] / a[counted], row["raw_n_b"] / b[counted]
     if max(shares) - min(shares) < _UNEVEN_COVERAGE * max(shares) or max(shares) < _UNEVEN_COVERAGE:
         return None
     return f"It covers {shares[0]:.0%} of A's {counted}, but {shares[1]:.0%} of B's."

@@ -9,20 +9,17 @@ from quality_pipeline.errors import FieldError
 from quality_pipeline.insights.comparisons.metrics import Measured, comparable, compare_metrics
 from quality_pipeline.insights.comparisons.topics import moved_topics
 from quality_pipeline.insights.topics.records import stored_topics
-from quality_pipeline.metric_names import GROUNDEDNESS_METRICS
 from quality_pipeline.records import Json
 from quality_pipeline.reports.browsing import Filters
 from quality_pipeline.reports.comparison_examples import side_by_side
 from quality_pipeline.reports.comparison_sides import COLUMNS, DAY, Side, Sides, periods
-from quality_pipeline.reports.comparison_values import LOGGED, read_measures, read_turns
+from quality_pipeline.reports.comparison_values import NOT_BY_TOPIC, read_measures, read_turns
 from quality_pipeline.reports.comparison_words import note, summary
 from quality_pipeline.warehouse.project import Project
 from quality_pipeline.warehouse.query import Queries
 
 TOPICS = 3  # that lost, and that gained
 
-# These repeat what faithfulness and refusals tell, or are not about what was answered.
-_NOT_BY_TOPIC = {*GROUNDEDNESS_METRICS, *LOGGED} - {"faithfulness", "refusal_rate"}
 _MOSTLY, _NEARLY_ALL = 0.5, 0.9
 
 
@@ -82,7 +79,7 @@ def _topics(
     if choice.metric and choice.metric not in of_turns:
         known = ", ".join(of_turns) or "none"
         raise FieldError(f"these turns have no {choice.metric!r}. They have: {known}.", "metric")
-    names = [choice.metric] if choice.metric else [n for n in of_turns if n not in _NOT_BY_TOPIC]
+    names = [choice.metric] if choice.metric else [n for n in of_turns if n not in NOT_BY_TOPIC]
     compared = {name: comparable(turns, of_turns[name]) for name in names}
     moved, known_topics = moved_topics(compared.values(), choice.size), stored_topics(project)
     pairs: list[list[Json]] = [[] for _ in moved]

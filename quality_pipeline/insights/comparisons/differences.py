@@ -20,6 +20,7 @@ class Sample(NamedTuple):
 
 
 class Difference(NamedTuple):
+    counts: tuple[int, int]  # of A's and B's values in the strata that they share
     a: float  # A's mean at the shared mix
     change: float  # B's mean less that
     variance: float  # as the values show it
@@ -31,6 +32,11 @@ class Difference(NamedTuple):
     @property
     def error(self) -> float:
         return sqrt(max(self.variance, self.least_variance))
+
+    @property
+    def figures(self) -> dict[str, float]:
+        means = {"a": self.a, "b": self.a + self.change, "difference": self.change}
+        return means | dict(zip(("n_a", "n_b"), self.counts, strict=True))
 
 
 def difference(sample: Sample, strata: Codes) -> Difference | None:
@@ -60,6 +66,7 @@ def difference(sample: Sample, strata: Codes) -> Difference | None:
     shares = [np.bincount(conversation[own], weights[own]) ** 2 for own in (~is_b, is_b)]
     parts = np.concatenate(shares)
     return Difference(
+        counts=(int((~is_b).sum()), int(is_b.sum())),
         a=float(weights[~is_b] @ values[~is_b]),
         change=float(change),
         variance=float(max(pulls @ pulls, pooled)),

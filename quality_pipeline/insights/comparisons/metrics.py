@@ -28,7 +28,8 @@ Reason = Literal["one_side", "versions_differ", "little_overlap", "mix", "too_fe
 
 COLUMNS = (
     *("metric", "difference", "low", "high", "verdict", "reason", "turns_needed"),
-    *("a", "b", "n_a", "n_b", "raw_a", "raw_b", "raw_verdict", "overlap"),
+    *("a", "b", "n_a", "n_b", "overlap"),
+    *("raw_a", "raw_b", "raw_n_a", "raw_n_b", "raw_verdict"),
     *("unit", "level", "higher_is_better", "version", "other_versions", "caveat", "note"),
 )
 
@@ -123,8 +124,10 @@ def _estimates(turns: pl.DataFrame, measured: Measured) -> tuple[Json, _Estimate
     row = dict.fromkeys(COLUMNS) | {
         "metric": metric.name,
         "verdict": "unclear",
-        "n_a": counted.height - n_b,
-        "n_b": n_b,
+        "n_a": 0,
+        "n_b": 0,
+        "raw_n_a": counted.height - n_b,
+        "raw_n_b": n_b,
         "unit": measured.unit,
         "level": metric.level,
         "higher_is_better": metric.higher_is_better,
@@ -132,7 +135,7 @@ def _estimates(turns: pl.DataFrame, measured: Measured) -> tuple[Json, _Estimate
         "caveat": metric.caveat,
     }
     if rows.is_empty():
-        return row | {"reason": "versions_differ" if row["n_a"] and n_b else "one_side"}, None
+        return row | {"reason": "versions_differ" if row["raw_n_a"] and n_b else "one_side"}, None
     sample, places = compared.sample, compared.strata("place")
     topics = compared.strata("place", "topic_id")
     raw, by_place, by_topic = (difference(sample, s) for s in (places * 0, places, topics))
@@ -162,9 +165,7 @@ def _judged(estimates: _Estimates, row: Json, tests: int, turns: int) -> Json:
     )
     ends = ends.within(largest_change(row["unit"]))
     judged = {
-        "a": found.a,
-        "b": found.a + found.change,
-        "difference": found.change,
+        **found.figures,
         **ends._asdict(),
         "verdict": ends.verdict(way),
         "raw_verdict": interval(estimates.raw, tests).verdict(way),

@@ -43,18 +43,13 @@ def _differences(compared: Compared) -> Iterable[tuple[Json, Difference]]:
         own = compared._replace(rows=of_topic)
         sample = own.sample
         if found := difference(sample, of_topic["place"].to_numpy()):
-            n_b = int(sample.is_b.sum())
             row = {
                 "topic_id": topic_id,
                 "metric": metric.name,
                 "unit": compared.measured.unit,
                 "higher_is_better": metric.higher_is_better,
                 "version": of_topic["version"][0] or None,
-                "a": found.a,
-                "b": found.a + found.change,
-                "n_a": of_topic.height - n_b,
-                "n_b": n_b,
-                "difference": found.change,
+                **found.figures,
                 "scale": sample.scale,
             }
             yield row, found

@@ -31,7 +31,7 @@ class Change(BaseModel):
     version: str | None = Field(description="Of the scorer, on both sides.")
     a: float | None = Field(description="A's mean, at the mix that the sides share.")
     b: float | None
-    n_a: int
+    n_a: int = Field(description="A's values that were compared.")
     n_b: int
     difference: float | None = Field(description="B less A; null if they cannot be compared.")
     low: float | None
@@ -45,6 +45,8 @@ class MetricChange(Change):
     turns_needed: int | None = Field(description="About how many more it would take to tell.")
     raw_a: float | None = Field(description="A's plain mean.")
     raw_b: float | None
+    raw_n_a: int
+    raw_n_b: int
     raw_verdict: Verdict | None = Field(description="Without adjusting for the mix.")
     overlap: float | None = Field(description="How alike the mixes are, from 0 to 1.")
     other_versions: int = Field(description="The scores that are left out for their version.")
