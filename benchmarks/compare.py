@@ -3,8 +3,8 @@
 Each set goes through `quality run` once. A trial then deals its stored turns to two sides, and
 calls the comparison that the command calls.
 
-- No change: conversations are dealt at random. RAGTruth QA's answers to one question count as a
-  conversation. A trial is false if any metric gets a verdict; topics' verdicts are counted too.
+- No change: conversations are dealt at random. One set joins RAGTruth QA's turns in conversations
+  of eight that are all faithful or all not. A trial is false if any metric gets a verdict.
 - A change of 0.05: each side draws 1,000 RAGTruth QA turns, with replacement. In B, either some
   answers gain an invented sentence, or unfaithful answers are drawn more often.
 - Harder topics: half of the banking questions' intents are hard, and are answered well 50% of the
@@ -56,9 +56,6 @@ class Traffic(NamedTuple):
             turns, [m._replace(values=v) for m, v in zip(self.measures, values, strict=True)]
         )
 
-    def verdicts(self) -> dict[tuple[str, str], str]:
-        return {(r["metric"], r["level"]): r["verdict"] for r in compare_metrics(*self)}
-
     def has_topic_verdict(self) -> bool:
         listed = (m for m in self.measures if m.metric.name not in NOT_BY_TOPIC)
         compared = (comparable(self.turns, m) for m in listed if m.metric.level == "turn")
@@ -93,11 +90,14 @@ def no_change(name: str, traffic: Traffic, trials: int, share: float = 0.5) -> N
     for _ in range(trials):
         is_b = (draw.permutation(count) < share * count)[conversation]
         halves = traffic._replace(turns=traffic.turns.with_columns(is_b=is_b))
-        has_verdict = {*halves.verdicts().values()} != {"unclear"}
+        rows = compare_metrics(*halves)
+        has_verdict = any(row["verdict"] != "unclear" for row in rows)
+        false.update(tried=rows[0]["difference"] is not None)
         false.update(metrics=has_verdict, either=has_verdict or halves.has_topic_verdict())
     print(
         f"No change, {name}, {share:.0%} in B: a verdict in {false['metrics'] / trials:.1%}, "
-        f"or {false['either'] / trials:.1%} with topics"
+        f"or {false['either'] / trials:.1%} with topics; "
+        f"compared in {false['tried'] / trials:.0%}"
     )
 
 
@@ -127,8 +127,8 @@ def true_change(answers: list[Row], trials: int) -> None:
         draw, found = np.random.default_rng(0), 0
         for _ in range(trials):
             picked = np.concatenate([draw.choice(len(p), SIDE, p=p) for p in chances])
-            verdicts = traffic.dealt(picked, np.arange(2 * SIDE) >= SIDE).verdicts()
-            found += verdicts["faithfulness", "turn"] == "worse"
+            faithfulness, *_ = compare_metrics(*traffic.dealt(picked, np.arange(2 * SIDE) >= SIDE))
+            found += faithfulness["verdict"] == "worse"
         print(f"A fall of {CHANGE} by {name}: found in {found / trials:.1%}")
 
 
@@ -152,7 +152,7 @@ def harder_topics(intents: int, size: int, trials: int) -> None:
     ]
     turns = stored(logged).turns
     intent = turns["turn_id"].str.split("-").list.first().cast(int).to_numpy()
-    for share in (0.6, 0.7, 0.8, 0.9, 1.0):
+    for share in (0.55, 0.6, 0.7, 0.8, 0.9, 1.0):
         draw, counts = np.random.default_rng(0), Counter[str]()
         for _ in range(trials):
             is_hard = (draw.permutation(intents) % 2 == 0)[intent]
@@ -181,8 +181,13 @@ def main() -> None:
     true_change(answers, trials)
     for intents, size in ((8, 1_000), (77, 3_000)):
         harder_topics(intents, size, trials)
+    mixed = random.Random(0).sample(answers, len(answers))
     sets = {
-        "RAGTruth QA": [row | {"session_id": str(row["group"])} for row in answers],
+        "RAGTruth QA": answers,
+        "RAGTruth QA in conversations": [
+            row | {"session_id": f"{row['hallucinated']}-{place // 8}"}
+            for place, row in enumerate(sorted(mixed, key=lambda row: row["hallucinated"]))
+        ],
         "chat": records("chat/mtrag_un"),
         "agent runs": records("agents/"),
         "the demo": None,

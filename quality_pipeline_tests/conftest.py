@@ -17,6 +17,7 @@ from quality_pipeline.scoring.backends.local.model_files import ModelError, open
 from quality_pipeline.warehouse import engines
 from quality_pipeline.warehouse.project import Project
 from quality_pipeline_tests import support
+from quality_pipeline_tests.insights.comparisons import traffic as two_versions
 from quality_pipeline_tests.judge_server import JudgeServer
 from quality_pipeline_tests.postgres import postgres_cluster
 from quality_pipeline_tests.s3 import BUCKET, s3_server
@@ -145,3 +146,15 @@ def embedding_model(tmp_path_factory):
         EmbeddingSpace(Project(tmp_path_factory.mktemp("empty")), Progress()).vectors(["Hello"])
     except ModelError as error:
         unavailable(str(error))
+
+
+@pytest.fixture(scope="session")
+def _versions(tmp_path_factory):
+    return two_versions.build(tmp_path_factory.mktemp("versions"))
+
+
+@pytest.fixture
+def versions(_versions, bench):
+    """The workbench, with the traffic of two prompt versions."""
+    shutil.copytree(_versions / ".quality", bench.directory / ".quality")
+    return bench

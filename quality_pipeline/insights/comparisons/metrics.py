@@ -149,11 +149,12 @@ def _estimates(turns: pl.DataFrame, measured: Measured) -> tuple[Json, _Estimate
     if not by_place or not by_topic or by_topic.overlap < _LEAST_OVERLAP:
         return row | {"reason": "little_overlap"}, None
     added = int(topics.max() - places.max())
+    explained = mix.imbalance(by_topic.overlap / by_place.overlap, added, sample.conversations)
     return row, _Estimates(
         *(raw, by_place, by_topic, sample.scale),
         varies=bool(np.ptp(sample.values)),
-        captured=mix.captured_share(rows["similarity"].to_numpy()),
-        explained=mix.imbalance(by_topic.overlap / by_place.overlap, added, sample.conversations),
+        captured=mix.captured_share(rows["similarity"].to_numpy(), explained),
+        explained=explained,
     )
 
 

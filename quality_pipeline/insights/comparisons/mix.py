@@ -11,21 +11,22 @@ import numpy as np
 from quality_pipeline.insights.comparisons.differences import Codes, Difference, Numbers
 from quality_pipeline.insights.comparisons.verdicts import Interval
 
-# Topics of 77 close banking subjects capture 0.55 of the differences between those subjects.
-_LEAST_CAPTURED = 0.5
+# Powers of a question's similarity to its topic. On the banking questions they give about the
+# usual, and about the least, share of the differences between intents that topics capture.
+_USUAL, _LEAST = 1.5, 2.5
 _LARGEST_FACTOR = 100
 
 
-def captured_share(similarities: Numbers) -> float:
-    """Topics whose questions are all alike hide nothing. A turn with no topic has a NaN."""
-    placed = similarities[~np.isnan(similarities)]
-    return float(np.clip(np.mean(placed**2) if len(placed) else 1, _LEAST_CAPTURED, 1))
+def captured_share(similarities: Numbers, explained: float) -> float:
+    """The least is assumed if the mixes clearly differ. A turn with no topic has a NaN."""
+    placed = np.clip(similarities[~np.isnan(similarities)], 0.5, 1)
+    return float(np.mean(placed ** (_LEAST if explained else _USUAL))) if len(placed) else 1.0
 
 
 def imbalance(overlap: float, strata: int, conversations: Codes) -> float:
     """The share of the variance of a turn's side that its topic explains, beyond chance."""
     sizes = np.bincount(conversations)
-    chance = (strata + 2 * sqrt(2 * strata)) * int(sizes @ sizes) / len(conversations) ** 2
+    chance = (strata + 3 * sqrt(2 * strata)) * int(sizes @ sizes) / len(conversations) ** 2
     return max(1 - overlap / (1 - chance), 0.0) if chance < 1 else 0.0
 
 
