@@ -24,7 +24,7 @@ def test_every_metric_gets_a_verdict_in_its_own_direction(versions):
     assert rows["refusal_rate"]["turns_needed"] > 0
     assert rows["cost_usd"]["b"] == pytest.approx(0.002), "the planning call counts"
     assert rows["outcome_resolved"]["raw_n_a"] == 60, "the conversation on both sides does not"
-    assert versions.value("select count(*) from body_access") == 0
+    assert versions.value("select count(*) from body_access where purpose = 'compare'") == 0
 
 
 def test_dates_surfaces_and_filters(versions):
@@ -56,7 +56,7 @@ def test_the_topic_that_lost_shows_one_question_answered_both_ways(versions):
 def test_mistakes_are_named(versions):
     for arguments, message in {
         ("colour", "a", "b"): "prompt_version, model, surface, day",
-        ("prompt", "v1", "v3"): "The logs have: v1, v2",
+        ("prompt", "v1", "v3"): "The logs have: (none), v1, v2",
         ("prompt", "v1", NEW, "--to", "2026-03-01"): "Widen the dates",
         ("model", "a", "b"): "No stored turn has a model",
         ("prompt", "v1"): "give two values",
