@@ -26,7 +26,7 @@ from quality_pipeline.warehouse.project import Project
 
 _WAYS_TO_LABEL = (
     "Label them in order on the Audits page of `quality serve`, or in the spreadsheet that "
-    "`quality audit sheet labels.xlsx` writes."
+    "`quality audit sheet labels.xlsx --audit {}` writes."
 )
 
 
@@ -41,7 +41,7 @@ def print_drawn(project: Project, audit: Audit, after: int, asked: int, form: Fo
     say(f"Audit {audit.audit_id} drew {drew} of {words.scope(audit)}.")
     if len(rows) < asked:
         say(f"It has no more to draw, so these are fewer than the {asked:,} that you asked for.")
-    say(_WAYS_TO_LABEL)
+    say(_WAYS_TO_LABEL.format(audit.audit_id))
 
 
 def print_result(project: Project, audit: Audit, form: Format) -> Json:
@@ -52,8 +52,8 @@ def print_result(project: Project, audit: Audit, form: Format) -> Json:
             print_text(line)
     else:
         write_rows([result], [*result], form)
-        for caveat in filter(None, [result["caveat"]]):
-            say(caveat)
+        if result["caveat"]:
+            say(result["caveat"])
     if not (result["labels"] or result["llm_labels"]) and (other := latest_audit(project)):
         say(
             f"The newest audit with labels is shown by `quality audit --audit {other['audit_id']}`."
@@ -102,7 +102,8 @@ def _lines(result: Json) -> Iterator[str | None]:
     if result["labels"] and (flagged := result["judge_flag_rate"]) is not None:
         yield f"The judge flagged {words.percent(flagged)} of the answers that it graded."
     if waiting := result["unlabelled"]:
-        yield f"Still to label: {waiting:,} of the {result['drawn']:,} drawn. {_WAYS_TO_LABEL}"
+        ways = _WAYS_TO_LABEL.format(result["audit_id"])
+        yield f"Still to label: {waiting:,} of the {result['drawn']:,} drawn. {ways}"
     if halving := words.halving(result):
         lacking = result["more_to_halve"] - waiting
         command = f"quality audit draw --more --audit {result['audit_id']} --size {lacking}"
