@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 import polars as pl
+from msgspec.structs import replace
 
 from quality_pipeline.extract.rows import turns_of
 from quality_pipeline.extract.selection import is_selected
@@ -27,4 +28,13 @@ def read_drawn(
     if for_llm:
         rows = rows.filter(is_selected(project.settings.select))
     project.record_access(actor, purpose, rows.select("app", "turn_id").rows())
-    return {numbers[key]: turn for key, turn in zip(rows["turn_key"], turns_of(rows), strict=True)}
+    # The LLM's call must be the judge's own, or it would not find that one's saved reply.
+    turns = turns_of(rows) if for_llm else map(_without_repeats, turns_of(rows))
+    return {numbers[key]: turn for key, turn in zip(rows["turn_key"], turns, strict=True)}
+
+
+def _without_repeats(turn: Turn) -> Turn:
+    """The turns of a session often lend the same passages, which a person need read only once."""
+    shown = {context.text for context in turn.contexts or []}
+    others = {item.text: item for item in turn.other_evidence if item.text not in shown}
+    return replace(turn, other_evidence=[*others.values()])

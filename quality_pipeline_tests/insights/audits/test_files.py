@@ -114,3 +114,14 @@ def test_a_csv_sheet_survives_what_a_spreadsheet_does_to_its_ids(odd):
         writer.writerows(r | {"turn_id": saved[r["turn_id"]], "hallucinated": "no"} for r in rows)
 
     assert "Stored 3 labels" in odd.quality("audit", "label", path).err
+
+
+def test_a_sheet_shows_the_evidence_of_earlier_turns_once(bench):
+    said = {"session_id": "s", "contexts": ["Parking is free.", GROUNDED]}
+    earlier = [turn(f"t{n}", time=f"2026-03-02T09:0{n}:00Z", **said) for n in range(2)]
+    bench.run([*earlier, turn("last", session_id="s")])
+    draw(bench, 3)
+    bench.quality("audit", "sheet", "sheet.csv")
+    with (bench.directory / "sheet.csv").open(encoding="utf-8-sig", newline="") as file:
+        (others,) = (r["other_evidence"] for r in csv.DictReader(file) if r["turn_id"] == "last")
+    assert (others.count("Parking is free."), others.count(GROUNDED)) == (1, 0)

@@ -94,3 +94,11 @@ def test_answers_of_two_judges_and_of_none_are_all_drawn(bench, server):
     row = result(bench)
     assert [row[name] for name in ("answers", "unscored", "judges", "estimate")] == [4, 1, 2, 0.25]
     assert row["judge_flag_rate"] is None
+
+
+def test_what_the_llm_judge_has_read_is_not_paid_for_again(bench, server):
+    bench.run([turn("good", session_id="s"), turn("bad", INVENTED, session_id="s")])
+    paid = len(server.seen)
+    draw(bench, 2)
+    ask(bench)
+    assert (result(bench)["llm_flag_rate"], len(server.seen)) == (0.5, paid)
