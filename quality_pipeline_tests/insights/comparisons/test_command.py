@@ -58,7 +58,7 @@ def test_mistakes_are_named(versions):
         ("colour", "a", "b"): "prompt_version, model, surface, day",
         ("prompt", "v1", "v3"): "The logs have: (none), v1, v2",
         ("prompt", "v1", NEW, "--to", "2026-03-01"): "Widen the dates",
-        ("model", "a", "b"): "No stored turn has a model",
+        ("model", "a", "b"): "The logs have: (none), m.",
         ("prompt", "v1"): "give two values",
         ("prompt", "v1", "v1"): "both 'v1'",
         ("surface", "web", "mobile", "--surface", "web"): "cannot be a filter",
