@@ -145,6 +145,10 @@ class Turn(msgspec.Struct, kw_only=True, gc=False):
     user_id: str | None = None
     session_id: str | None = None
     trace_id: str | None = None
+    span_id: str | None = None  # of the call that wrote the answer
+    response_id: str | None = None  # as that call's provider gave it
+    environment: str | None = None  # of its trace
+    session_is_inferred: bool = False  # Langfuse has its trace, but under no such session
     latency_ms: float | None = None
     tags: list[str] = []
     rating: str | None = None

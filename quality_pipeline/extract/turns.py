@@ -21,7 +21,7 @@ from quality_pipeline.records import EarlierEvidence, Json, ToolResult, Turn
 from quality_pipeline.text.answer_text import answer_text
 
 # Raise this when the same record and markers give another turn: stored days are then redone.
-EXTRACTION_REVISION: int = 11
+EXTRACTION_REVISION: int = 12
 
 
 class Extractor:
@@ -60,6 +60,7 @@ class Extractor:
         else:
             call = read_call(read_bodies(fields))
             fill_from_call(turn, call, self._prompts)
+            turn.response_id = call.response_id
             # The model did answer; it is the log that lacks the text.
             if (missing := fields.get("missing_body")) and turn.failure == "no_final_answer":
                 turn.failure, turn.parse_ok, turn.parse_error = None, False, str(missing)

@@ -17,6 +17,7 @@ class ModelCall(msgspec.Struct, kw_only=True, gc=False):
     declined: bool = False  # the provider itself marked the reply as a refusal
     user: str | None = None  # as the request names them
     model: str | None = None
+    response_id: str | None = None
     input_tokens: int | None = None
     output_tokens: int | None = None
     usage: Usage | None = None

@@ -1,6 +1,6 @@
 """Events and rejections from any source, gathered into bounded batches."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
 from datetime import date
 from typing import NamedTuple
@@ -11,6 +11,7 @@ from quality_pipeline.config import Field, InputSettings
 from quality_pipeline.errors import describe
 from quality_pipeline.formats.containers.entries import Entry
 from quality_pipeline.formats.registry import UnknownFormatError, read_records
+from quality_pipeline.formats.traces.echoes import EchoError
 from quality_pipeline.ingest.event import Event
 from quality_pipeline.ingest.events import FutureRecordError, make_event
 from quality_pipeline.ingest.transcripts.sendings import after, follows
@@ -58,13 +59,20 @@ class Batch:
 
 
 def events_of(
-    entry: Entry, source: str, settings: InputSettings, columns: Mapping[Field, str]
+    entry: Entry,
+    source: str,
+    settings: InputSettings,
+    columns: Mapping[Field, str],
+    on_echo: Callable[[], None] = lambda: None,
 ) -> Iterator[Event | Rejection]:
-    """Whatever one record does, the rest go on."""
+    """Whatever one record does, the rest go on. One that has only our own scores gives nothing."""
     try:
         if isinstance(entry.value, Exception):
             raise entry.value
         records = with_readable_times(read_records(entry.value, columns), settings)
+    except EchoError:
+        on_echo()
+        return
     except Exception as error:
         yield _rejection(entry, source, error)
         return

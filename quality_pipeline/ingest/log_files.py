@@ -52,11 +52,12 @@ class _FileReading:
         self._records = self._rejected = self._reported_bytes = 0
         self._first_rejection: Rejection | None = None
         self._retry_day: date | None = None
+        self._has_echoes = False
 
     def read(self, batch: Batch) -> Iterator[Event | Rejection]:
         """Notes in the batch where it starts, since earlier rejections from there on lapse."""
         batch.started[self._source] = 1
-        line = 0
+        line, settings = 0, self._settings
         try:
             with open_log(self._changed.file.path) as file:
                 self._resume(file)
@@ -65,7 +66,7 @@ class _FileReading:
                 for number, entry in enumerate(container.entries, 1):
                     line = entry.line
                     for found in events_of(
-                        entry, self._source, self._settings.input, self._settings.columns
+                        entry, self._source, settings.input, settings.columns, self._note_echo
                     ):
                         yield self._counted(found, container.name)
                     if number % _PROGRESS_ENTRIES == 0:
@@ -128,9 +129,12 @@ class _FileReading:
             self._retry_day = min(filter(None, (self._retry_day, found.retry_day)), default=None)
         return found
 
+    def _note_echo(self) -> None:
+        self._has_echoes = True
+
     def _problem(self) -> str | None:
         """Why nothing in the file is usable. An empty file in a folder is a freshly rotated log."""
-        if self._records:
+        if self._records or self._has_echoes:
             return None
         if first := self._first_rejection:
             known = f".\n{formats_help()}" if first.is_unknown_format else ""

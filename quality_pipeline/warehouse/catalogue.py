@@ -235,6 +235,11 @@ EXTRACTED_TURNS = Table(
         _internal("depth", COUNT, "The number of exchanges in its history."),
         _internal("exchange_hash", COUNT, "Of its question and answer."),
         _internal("step_hash", COUNT, "The same for a reply and the calls that lead to it."),
+        # Where an exported score belongs.
+        _internal("span_id", TEXT, "Of the call that wrote the answer."),
+        _internal("response_id", TEXT, "As that call's provider gave it."),
+        _internal("environment", TEXT, "Of its trace."),
+        _internal("session_is_inferred", FLAG, "Langfuse has its trace, but no such session."),
         _internal("own_scores", _METRIC_VALUES, "The team's own, as logged."),
         _RECORD_HASH,
         _CONTENT_HASH,

@@ -24,6 +24,7 @@ from quality_pipeline.formats.providers.envelopes import as_stream, error_in, re
 from quality_pipeline.formats.providers.reply import Dialect, Reply
 from quality_pipeline.formats.providers.requests import read_request
 from quality_pipeline.formats.replies import describe_provider_error
+from quality_pipeline.records import Json
 from quality_pipeline.text.values import as_amount, as_name, as_object, first_present, show_keys
 
 # The first to recognise a chunk reads the reply. The commonest comes first.
@@ -56,6 +57,7 @@ def read_call(bodies: Bodies) -> ModelCall:
     call = reply.as_call(conversation, as_name(reply.model) or requested_model(bodies))
     call.remarks = conversation.remarks_from(call.earlier_tool_calls)
     call.remarks += [call.answer] if call.asks_for_tools and call.answer else []
+    call.response_id = next(filter(None, map(_response_id, stream.events)), None)
     request = as_object(bodies.request)
     call.user = as_name(request.get("user"))
     call.is_chained = bool(first_present(request, ("previous_response_id", "conversation")))
@@ -74,6 +76,13 @@ def response_time(response: Body) -> str | int | float | None:
         if as_amount(time) or (isinstance(time, str) and time[4:5] == "-"):
             return time  # type: ignore[no-any-return]
     return None
+
+
+def _response_id(chunk: Json) -> str | None:
+    """A stream's first event may wrap the response."""
+    holders = chunk, as_object(chunk.get("response")), as_object(chunk.get("message"))
+    ids = (as_name(first_present(holder, ("id", "responseId"))) for holder in holders)
+    return next(filter(None, ids), None)
 
 
 def _dialect_of(stream: EventStream) -> Dialect | None:

@@ -12,6 +12,7 @@ from quality_pipeline.formats.traces.conversation import Asked, Conversation
 from quality_pipeline.formats.traces.dialogue import final_text
 from quality_pipeline.formats.traces.labels import labelled_turn
 from quality_pipeline.formats.traces.log_records import with_log_records
+from quality_pipeline.formats.traces.origin import fill_origin
 from quality_pipeline.formats.traces.outcomes import bad_ending, finish_reason, provider_documents
 from quality_pipeline.formats.traces.retrieved import (
     joined,
@@ -40,8 +41,10 @@ def read_trace(spans: Sequence[Json], prompts: PromptReader) -> Turn:
     """The same turn whatever the order of the spans."""
     tree = Tree(map(read_span, with_log_records(spans)))
     conversation = Conversation(tree, prompts)
-    turn = labelled_turn(tree, conversation.answering_call())
+    answering = conversation.answering_call()
+    turn = labelled_turn(tree, answering)
     turn.trace_id = spans[0]["trace_id"]
+    fill_origin(turn, spans, tree, answering)
 
     speakers = [span for span in conversation.speakers if span.request or span.reply]
     earlier, own = read_tool_calls(tree, speakers or conversation.wrappers)

@@ -151,8 +151,9 @@ def _logs_by_span(resources: list[_Resource]) -> Iterator[_Piece]:
     for resource in resources:
         by_span: dict[str, list[Json]] = defaultdict(list)
         for scope in resource.scope_logs or ():
-            for record in filter(holds_messages, scope.log_records or ()):
-                by_span[f"{record.get('traceId')} {record.get('spanId')}"].append(record)
+            for record in scope.log_records or ():
+                if holds_messages(record, scope.scope):
+                    by_span[f"{record.get('traceId')} {record.get('spanId')}"].append(record)
         for records in by_span.values():
             batch = {"resource": resource.resource, "scopeLogs": [{"logRecords": records}]}
             yield _Piece({"resourceLogs": [batch]}, len(records))

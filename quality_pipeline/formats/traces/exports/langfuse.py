@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from quality_pipeline.formats.traces.echoes import is_our_score_id
 from quality_pipeline.formats.traces.exports.stored import objects, span_format
 from quality_pipeline.formats.traces.langfuse_rows import TRACE_SPAN_ID
 from quality_pipeline.records import Json
@@ -53,7 +54,8 @@ def _spans(value: Json) -> Iterator[Json]:
             yield from _trace(row, {})
         elif row_type == "observation":
             yield _stored("observation", row, None)
-        elif first_present(row, _TRACE_IDS):  # a session's score belongs to no one turn
+        # A session's score belongs to no one turn. One of ours goes on, to be known as such.
+        elif first_present(row, _TRACE_IDS) or is_our_score_id(row["id"]):
             yield _stored("score", row, None)
 
 

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterator
 
 from quality_pipeline.formats.traces.clock import nanoseconds
+from quality_pipeline.formats.traces.echoes import ID_ATTRIBUTE, is_our_scope, without_echoes
 from quality_pipeline.formats.traces.exports.otlp import any_value, key_values
 from quality_pipeline.formats.traces.exports.stored import hex_id, objects, span_format
 from quality_pipeline.formats.traces.log_records import LOG_SCHEMA, is_about_messages
@@ -16,9 +17,10 @@ _TIMES = ("timeUnixNano", "time_unix_nano", "timestamp")
 _OBSERVED_TIMES = ("observedTimeUnixNano", "observed_time_unix_nano", "observed_timestamp")
 
 
-def holds_messages(record: Json) -> bool:
+def holds_messages(record: Json, scope: Json | None = None) -> bool:
     """Whether one of OTLP's log records is worth keeping."""
-    return is_about_messages(_stored(record | {"body": any_value(record.get("body"))}))
+    stored = _stored(record | {"body": any_value(record.get("body")), "scope": scope})
+    return is_about_messages(stored) and without_echoes(stored) is not None
 
 
 def _recognises(value: Json) -> bool:
@@ -33,7 +35,8 @@ def _logged(value: Json) -> Iterator[Json]:
         resource = key_values(as_object(batch.get("resource")).get("attributes"))
         for group in objects(first_present(batch, ("scopeLogs", "scope_logs"))):
             for logged in objects(first_present(group, ("logRecords", "log_records"))):
-                yield logged | {"body": any_value(logged.get("body")), "resource": resource}
+                body, scope = any_value(logged.get("body")), group.get("scope")
+                yield logged | {"body": body, "resource": resource, "scope": scope}
 
 
 def _records(value: Json) -> Iterator[Json]:
@@ -49,6 +52,8 @@ def _stored(logged: Json) -> Json:
     attributes = key_values(logged.get("attributes"))
     name = as_name(first_present(logged, ("eventName", "event_name")))
     observed = nanoseconds(first_present(logged, _OBSERVED_TIMES))
+    if is_our_scope(logged.get("scope")):
+        attributes.setdefault(ID_ATTRIBUTE, None)  # a stored record has no scope to be known by
     return {
         "schema": LOG_SCHEMA,
         "trace_id": hex_id(first_present(logged, ("traceId", "trace_id")), 32),

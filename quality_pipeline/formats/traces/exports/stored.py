@@ -18,6 +18,7 @@ from quality_pipeline.errors import RecordError
 from quality_pipeline.formats.records.record import CheckedRecord, LogFormat
 from quality_pipeline.formats.traces.clock import nanoseconds
 from quality_pipeline.formats.traces.dialogue import said_in
+from quality_pipeline.formats.traces.echoes import EchoError, without_echoes
 from quality_pipeline.formats.traces.log_records import LOG_SCHEMA, NO_SPAN, with_log_records
 from quality_pipeline.formats.traces.span import Span, read_span
 from quality_pipeline.records import Json
@@ -32,9 +33,12 @@ def span_format(
 ) -> LogFormat:
     def records(value: Json) -> list[CheckedRecord]:
         try:
-            found = [_record(fields, name) for fields in spans(value)]
+            kept = [*map(without_echoes, spans(value))]
+            found = [_record(fields, name) for fields in kept if fields]
         except RecursionError:
             raise RecordError("a span is nested too deeply") from None
+        if kept and not found:
+            raise EchoError
         if found and not any(record.record_id for record in found):
             raise RecordError(f"this looks like {name}, but nothing in it has a trace id")
         return found
