@@ -11,6 +11,7 @@ from quality_pipeline.insights.causes.stage import DIAGNOSIS
 from quality_pipeline.insights.topics.stage import GROUPING
 from quality_pipeline.monitor.aggregates import AGGREGATION
 from quality_pipeline.monitor.warnings import RULE_EVALUATION
+from quality_pipeline.progress import Progress
 from quality_pipeline.scoring.stage import SCORING
 from quality_pipeline.warehouse.catalogue import TABLES, Table
 from quality_pipeline.warehouse.delta import StoredTable
@@ -58,6 +59,16 @@ def days_behind_in(
 def days_to_follow(project: Project) -> list[date]:
     """The days that a run has itself put behind, as a late turn does its conversation's first."""
     return days_behind(project, now=0)
+
+
+def send_scores(
+    project: Project, progress: Progress, seconds: float | None = None, *, force: bool = False
+) -> None:
+    """Brings the score exports up to date. A project with none pays not even for the import."""
+    if project.settings.score_exports:
+        from quality_pipeline.score_export.passes import export_scores
+
+        export_scores(project, progress, seconds, force=force)
 
 
 def with_inputs(table: Table) -> list[Table]:

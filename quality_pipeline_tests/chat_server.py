@@ -61,6 +61,7 @@ class ChatServer(ThreadingHTTPServer):
     """`with ChatServer(script) as server`, where the script turns a Request into a Reply."""
 
     request_queue_size = 256
+    decode = staticmethod(json.loads)
 
     def __init__(self, script=lambda request: json_reply({"answer": "Hello."})):
         super().__init__(("127.0.0.1", 0), _Handler)
@@ -82,7 +83,7 @@ class _Handler(BaseHTTPRequestHandler):
 
     def do_POST(self):
         content = self.rfile.read(int(self.headers.get("Content-Length", 0)))
-        body = json.loads(content) if content else None
+        body = self.server.decode(content) if content else None
         request = Request(self.command, self.path, self.headers, body, len(content))
         self.server.seen.append(request)
         reply = self.server.script(request)
@@ -101,7 +102,7 @@ class _Handler(BaseHTTPRequestHandler):
         else:
             self.wfile.write(b"0\r\n\r\n")
 
-    do_GET = do_PUT = do_POST
+    do_GET = do_PUT = do_DELETE = do_POST
 
     def log_message(self, *_):
         pass

@@ -2,7 +2,7 @@
 
 import re
 from base64 import b64encode
-from datetime import datetime
+from datetime import UTC, datetime
 from math import ceil
 from urllib.parse import parse_qsl, unquote, urlsplit
 
@@ -11,6 +11,8 @@ from quality_pipeline_tests.chat_server import ChatServer, json_reply
 PUBLIC_KEY, SECRET_KEY = "pk-lf-test", "sk-lf-test-secret"
 MAX_BODY_BYTES = 3_500_000
 ITEM_KEYS = {"id", "datasetName", "input", "expectedOutput", "metadata", "sourceTraceId", "status"}
+SCORE_KEYS = {"id", "name", "value", "dataType", "comment", "metadata", "environment", "configId"}
+SCORE_KEYS |= {"traceId", "observationId", "sessionId", "datasetRunId"}
 
 
 def refusal(status, message, **headers):
@@ -25,6 +27,8 @@ class LangfuseServer(ChatServer):
         self.lists_archived = False  # as Langfuse did until February 2026
         self.interruptions = []  # replies that come before any real one
         self.score_status = lambda score: 201
+        self.received, self.deleted = [], []  # every score that was taken, and every deleted id
+        self._updates, self._event_ids = {}, set()
 
     def set_environment(self, monkeypatch):
         monkeypatch.setenv("LANGFUSE_BASE_URL", self.url)
@@ -68,7 +72,23 @@ class LangfuseServer(ChatServer):
                 errors = [result for result in results if result["status"] != 201]
                 successes = [result for result in results if result["status"] == 201]
                 return json_reply({"successes": successes, "errors": errors}, 207)
+            case "DELETE", ["scores", score_id]:
+                self.deleted.append(score_id)
+                self.scores.pop(score_id, None)
+                self._updates = {k: v for k, v in self._updates.items() if k[0] != score_id}
+                return json_reply({"message": "Score deletion queued successfully"}, 202)
         return refusal(404, "Not found")
+
+    def stored_scores(self):
+        """As its API lists them. One is replaced only under the same id, name and date."""
+        return [self._merged(key) for key in self._updates]
+
+    def _merged(self, key):
+        """Updates apply in the order of their times, and of two at one time the older wins."""
+        merged = {"source": "API", "environment": "default", "traceId": None, "sessionId": None}
+        for time, score in sorted(reversed(self._updates[key]), key=lambda update: update[0]):
+            merged = {"timestamp": time.isoformat()} | merged | score
+        return merged
 
     def _page(self, query):
         page, limit = int(query.get("page", 1)), int(query.get("limit", 50))
@@ -110,11 +130,19 @@ class LangfuseServer(ChatServer):
             event["type"] == "score-create"
             and datetime.fromisoformat(event["timestamp"]).tzinfo
             and score.get("name")
-            and score.get("traceId")
+            and score.keys() <= SCORE_KEYS
+            and sum(bool(score.get(key)) for key in ("traceId", "sessionId", "datasetRunId")) == 1
+            and (score.get("traceId") or not score.get("observationId"))
+            and re.fullmatch("(?!langfuse)[a-z0-9_-]{1,40}", score.get("environment", "default"))
             and type(score["value"]) in (int, float)
             and (score["dataType"] == "NUMERIC" or score["value"] in (0, 1))
         )
         status = self.score_status(score) if is_valid else 400
-        if status == 201:
+        if status == 201 and event["id"] not in self._event_ids:
+            self._event_ids.add(event["id"])
             self.scores[score["id"]] = score
+            self.received.append(score)
+            time = datetime.fromisoformat(event["timestamp"]).astimezone(UTC)
+            key = score["id"], score["name"], time.date()
+            self._updates.setdefault(key, []).append((time, score))
         return status

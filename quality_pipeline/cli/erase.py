@@ -98,6 +98,7 @@ def _print_erasure(project: "Project", found: "Erasure", heading: str, form: For
         + f"\n    and {more:,} more" * bool(more),
         "activated fixtures" + "".join(f"\n    {path}" for path in found.activated_fixtures),
         "Langfuse" + "".join(f"\n    dataset item {item}" for item in found.langfuse_items),
+        *found.exported_scores,
         *(f"the copy that `quality move` left in {path}" for path in found.old_copies),
         "backups, exports and version control",
         "notices already sent, and what a judge's or a replay's server has kept",

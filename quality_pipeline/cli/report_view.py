@@ -149,7 +149,8 @@ def print_status(status: Mapping[str, Sequence[Json]]) -> None:
         lines["Unsent notices"] += " ({notice_error})" if summary["notice_error"] else ""
     if summary["has_unfinished_erasure"]:
         lines["Erasure"] = "unfinished. Unless it is still running, `quality run` finishes it."
-    print_pairs((name, line.format_map(summary)) for name, line in lines.items())
+    pairs = [(name, line.format_map(summary)) for name, line in lines.items()]
+    print_pairs([*pairs, *map(_export_line, status.get("score_exports", ()))])
     print_table(status["reasons"], _REASONS, "Turns without a score")
     print_scorers(status)
     print_table(
@@ -161,6 +162,13 @@ def print_status(status: Mapping[str, Sequence[Json]]) -> None:
         print_text(
             "\nWork is waiting. `quality run` does it, or Dagster's daemon if it is running."
         )
+
+
+def _export_line(row: Json) -> tuple[str, str]:
+    line = f"{row['sent']:,} sent, {counted(row['days_waiting'], 'day')} waiting"
+    line += f", {row['refused']:,} refused" * bool(row["refused"])
+    line += f", {row['untraced']:,} with no trace" * bool(row["untraced"])
+    return f"Scores to {row['export']}", f"{line}. {row['note']}" if row["note"] else line
 
 
 def print_scorers(sections: Mapping[str, Sequence[Json]]) -> None:

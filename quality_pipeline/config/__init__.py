@@ -15,6 +15,7 @@ from quality_pipeline.config.mistakes import explain_invalid
 from quality_pipeline.config.notifiers import Notifier
 from quality_pipeline.config.replay import RedactionSettings
 from quality_pipeline.config.rules import RuleSettings
+from quality_pipeline.config.score_exports import ScoreExport
 from quality_pipeline.config.scorers import ScorerSettings
 from quality_pipeline.config.serve import ServeSettings
 from quality_pipeline.config.settings import SETTINGS_FILE, Settings, load_settings, with_scorers
@@ -33,6 +34,7 @@ __all__ = [
     "Price",
     "RedactionSettings",
     "RuleSettings",
+    "ScoreExport",
     "ScorerSettings",
     "Section",
     "SelectSettings",

@@ -60,13 +60,7 @@ class Notifier(Section, frozen=True):
     def __post_init__(self) -> None:
         msgspec.structs.force_setattr(self, "name", self.name.strip() or self.type)
         needed, optional = _KEYS[self.type]
-        own = (*needed, *optional)
-        for field in msgspec.structs.fields(self):
-            key, value = field.name, getattr(self, field.name)
-            if value != field.default and key not in (*_COMMON_KEYS, *own):
-                raise ValueError(f"{self.type} takes no {key}. Its keys: {', '.join(own)}")
-            if key.endswith("_env") and value and not _is_variable(value):
-                raise ValueError(f"{key} must name an environment variable, not hold the secret")
+        check_keys(self, self.type, _COMMON_KEYS, (*needed, *optional))
         if missing := [key for key in needed if not getattr(self, key)]:
             raise ValueError(f"{self.type} needs {', '.join(missing)}")
         if self.type == "webhook" and bool(self.url) == bool(self.url_env):
@@ -85,6 +79,16 @@ class Notifier(Section, frozen=True):
             raise ValueError("username and password_env go together")
         if self.username and self.security == "none":
             raise ValueError('security = "none" would send the password unencrypted')
+
+
+def check_keys(table: Section, kind: str, common: tuple[str, ...], own: tuple[str, ...]) -> None:
+    """Refuses a key of another type of receiver, and a secret in the place of its variable."""
+    for field in msgspec.structs.fields(table):
+        key, value = field.name, getattr(table, field.name)
+        if value != field.default and key not in (*common, *own):
+            raise ValueError(f"{kind} takes no {key}. Its keys: {', '.join(own)}")
+        if key.endswith("_env") and value and not _is_variable(value):
+            raise ValueError(f"{key} must name an environment variable, not hold the secret")
 
 
 def check_plain_url(key: str, url: str) -> None:

@@ -23,6 +23,7 @@ from quality_pipeline.config.notifiers import Notifier, check_plain_url
 from quality_pipeline.config.replay import PromoteSettings, RedactionSettings, ReplaySettings
 from quality_pipeline.config.retention import RetentionSettings
 from quality_pipeline.config.rules import RuleSettings
+from quality_pipeline.config.score_exports import ScoreExport
 from quality_pipeline.config.scorers import ScorerSettings, read_scorers
 from quality_pipeline.config.serve import ServeSettings
 from quality_pipeline.config.topics import TopicSettings
@@ -75,6 +76,8 @@ class Settings(Section, frozen=True):
     """A [table or query](sql-sources.md) in your own database, read for new rows."""
     notifiers: tuple[Notifier, ...] = ()
     """Where [notices](notifiers.md) go."""
+    score_exports: tuple[ScoreExport, ...] = ()
+    """Where [scores go back](score-export.md) to: Langfuse, or an OTLP endpoint."""
     dashboard_url: str = ""
     """The dashboard's address, for the links in notices."""
 
@@ -101,6 +104,8 @@ class Settings(Section, frozen=True):
         if len({notifier.name for notifier in self.notifiers}) < len(self.notifiers):
             raise ValueError("two notifiers have the same name; give each its own `name`")
         self.weekly_report.check_notifiers(self.notifiers)
+        if len({export.name for export in self.score_exports}) < len(self.score_exports):
+            raise ValueError("two score exports have the same name; give each its own `name`")
         check_plain_url("dashboard_url", self.dashboard_url)
 
 

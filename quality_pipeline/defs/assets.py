@@ -22,7 +22,7 @@ from quality_pipeline.insights.topics.stage import GROUPING
 from quality_pipeline.monitor.aggregates import AGGREGATION
 from quality_pipeline.monitor.warnings import RULE_EVALUATION
 from quality_pipeline.monitor.watch import watch
-from quality_pipeline.pipeline import days_behind
+from quality_pipeline.pipeline import days_behind, send_scores
 from quality_pipeline.privacy.erasure import finish_erasures
 from quality_pipeline.privacy.upkeep import sweep_if_due
 from quality_pipeline.process_pool import end_workers
@@ -34,6 +34,8 @@ from quality_pipeline.warehouse.delta import FORMAT_VERSION
 from quality_pipeline.warehouse.moving import refuse_lost_warehouse
 from quality_pipeline.warehouse.project import Project
 from quality_pipeline.warehouse.stages import Stage
+
+_SENDING_SECONDS = 10  # new data waits meanwhile, so a backlog is left to the timer
 
 Results = Iterator[dg.MaterializeResult[None]]
 
@@ -128,6 +130,7 @@ def warning_rules(
             project.record_finished_run(quality.progress.deferred)
         if not is_command(context.run):  # the command watches once, at its end
             watch(project, quality.progress, llm=quality.llm)
+            send_scores(project, quality.progress, _SENDING_SECONDS)
     log_notes(context, quality)
     yield result
 

@@ -8,13 +8,15 @@ from quality_pipeline.defs.pruning import History
 from quality_pipeline.defs.resources import ProjectRun, Quality
 from quality_pipeline.defs.steps import log_notes, step
 from quality_pipeline.monitor.watch import watch
+from quality_pipeline.pipeline import send_scores
 from quality_pipeline.privacy.upkeep import upkeep
 
+SENDING_SECONDS = 120  # for each export; the timer comes again in five minutes
 PRUNING_SECONDS = 600  # a long backlog must not keep a place in the run queue for hours
 
 
 def check_rules(context: dg.OpExecutionContext, quality: Quality) -> None:
-    """Runs the timer's rules, updates the incidents and sends the outbox."""
+    """Runs the timer's rules, updates the incidents, and sends the outbox and the scores."""
     with step(context, quality):
         quality.llm.unattended = True
         watch(quality.project, quality.progress, llm=quality.llm)
@@ -22,6 +24,7 @@ def check_rules(context: dg.OpExecutionContext, quality: Quality) -> None:
             quality.project.settings.weekly_report.notifiers
         ):  # to try again, or make up a missed tick
             _send_report(quality, may_queue=not _is_stopped(context, quality))
+        send_scores(quality.project, quality.progress, SENDING_SECONDS)
     log_notes(context, quality)
 
 

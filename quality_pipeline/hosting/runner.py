@@ -21,7 +21,7 @@ from quality_pipeline.hosting.history import failing_once
 from quality_pipeline.hosting.instance import open_instance
 from quality_pipeline.hosting.standalone import build_definitions
 from quality_pipeline.monitor.watch import watch
-from quality_pipeline.pipeline import days_behind, days_to_follow, stretches
+from quality_pipeline.pipeline import days_behind, days_to_follow, send_scores, stretches
 from quality_pipeline.progress import Progress
 from quality_pipeline.warehouse.catalogue import RAW_EVENTS
 from quality_pipeline.warehouse.project import Project
@@ -83,6 +83,7 @@ def run_pipeline(
         from quality_pipeline.reports.weekly import send_weekly_report  # slow to import
 
         send_weekly_report(project, progress)
+    send_scores(project, progress, force=force)
     return days
 
 

@@ -12,6 +12,7 @@ from quality_pipeline.records import Json, without_nulls
 from quality_pipeline.reports.browsing import DEFAULT_DAYS
 from quality_pipeline.reports.report import reasons
 from quality_pipeline.reports.scorers import scorer_sections
+from quality_pipeline.score_export.standing import export_status
 from quality_pipeline.scoring.backends.providers import judge_version
 from quality_pipeline.warehouse import tombstones
 from quality_pipeline.warehouse.project import Project
@@ -55,7 +56,9 @@ def build_status(project: Project) -> dict[str, list[Json]]:
         "has_unfinished_erasure": bool(tombstones.unfinished(project.state)),
         **unsent(project),
     }
-    return {"summary": [summary], "reasons": why, **scorers, "rejected": rejections(project)}
+    sections = {"summary": [summary], "reasons": why, **scorers, "rejected": rejections(project)}
+    exports = {"score_exports": export_status(project)} if project.settings.score_exports else {}
+    return sections | exports
 
 
 def sources_and_spend(project: Project) -> dict[str, list[Json]]:

@@ -10,7 +10,7 @@ from quality_pipeline.errors import TargetError
 Result = TypeVar("Result")
 
 
-def within(seconds: float, work: Callable[[], Result]) -> Result:
+def within(seconds: float, work: Callable[[], Result], thread_name: str | None = None) -> Result:
     """Work that hangs is left behind in a thread that does not keep the process alive."""
     outcome: Future[Result] = Future()
 
@@ -20,7 +20,7 @@ def within(seconds: float, work: Callable[[], Result]) -> Result:
         except BaseException as error:
             outcome.set_exception(error)
 
-    threading.Thread(target=run, daemon=True).start()
+    threading.Thread(target=run, name=thread_name, daemon=True).start()
     if not wait([outcome], seconds).done:
         raise timed_out(seconds)
     return outcome.result()

@@ -499,3 +499,44 @@ TOPIC_MODELS = sa.Table(
     sa.Column("centres", sa.LargeBinary),  # null when they must be made again from the turns
     sa.Column("counts", sa.JSON, nullable=False),
 )
+
+# A row outlives its table of `[[score_exports]]`, since the copies do.
+SCORE_EXPORTS = sa.Table(
+    "score_exports",
+    METADATA,
+    sa.Column("id", sa.Integer, primary_key=True),
+    sa.Column("name", sa.Text, nullable=False),
+    sa.Column("type", sa.Text, nullable=False),
+    sa.Column("first_day", sa.Date, nullable=False),  # unless the settings give one
+    sa.Column("error", sa.Text),  # of the last pass
+    sa.Column("failures", sa.Integer, nullable=False),  # in a row
+    sa.Column("not_before", UtcTime),  # for a pass that no person has asked for
+    sa.Column("paused_until", UtcTime),  # as the receiver asked
+    sa.Column("refusal", sa.Text),  # the latest reason for refusing a score
+    sa.Column("sent_at", UtcTime),
+    sa.Column("expired_through", sa.Date),  # the last day whose sent scores retention has forgotten
+)
+
+EXPORTED_DAYS = sa.Table(
+    "exported_days",
+    METADATA,
+    sa.Column("export_id", sa.Integer, primary_key=True),
+    sa.Column("day", sa.Date, primary_key=True),
+    sa.Column("mark", sa.Text),  # of the tables and settings that it reflects; null if unfinished
+    sa.Column("sent", sa.BigInteger, nullable=False),
+    sa.Column("refused", sa.BigInteger, nullable=False),
+    sa.Column("untraced", sa.BigInteger, nullable=False),
+)
+
+# What a receiver has of a turn or a conversation. See score_export/ledger.py.
+EXPORTED_SUBJECTS = sa.Table(
+    "exported_subjects",
+    METADATA,
+    sa.Column("export_id", sa.Integer, primary_key=True),
+    sa.Column("subject_key", sa.Text, primary_key=True),
+    sa.Column("day", sa.Date, nullable=False),
+    sa.Column("time", UtcTime, nullable=False),  # that its last scores were dated
+    sa.Column("stamps", sa.Text, nullable=False),
+    sa.Index("exported_subjects_by_day", "export_id", "day"),
+    sqlite_with_rowid=False,
+)

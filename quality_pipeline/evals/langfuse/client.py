@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     import stamina
 
 CLOUD_URL = "https://cloud.langfuse.com"
+KEYS = ("LANGFUSE_PUBLIC_KEY", "LANGFUSE_SECRET_KEY")
 PAGE_ITEMS = 50
 MAX_ATTEMPTS = 6
 FIRST_PAUSE_SECONDS = 0.5
@@ -65,7 +66,7 @@ def attempts(most: int = MAX_ATTEMPTS) -> Iterable["stamina.Attempt"]:
 
 class Client:
     def __init__(self, http: "httpx2.Client", secret: str) -> None:
-        self._http, self._secret = http, secret
+        self._http, self.secrets = http, [secret]
         self._name = f"Langfuse at {host_of(str(http.base_url))}"
 
     def get(self, path: str, **query: str | int) -> Json:
@@ -73,6 +74,11 @@ class Client:
 
     def post(self, path: str, body: Json) -> Json:
         return self._request("POST", path, content=msgspec.json.encode(body))
+
+    def try_once(self, method: str, path: str, body: Json | None = None) -> "httpx2.Response":
+        """For a caller that keeps its own record of what is left to do."""
+        content = None if body is None else msgspec.json.encode(body)
+        return self._http.request(method, path, content=content)
 
     def pages(self, path: str, **query: str) -> Iterator[Json]:
         for page in count(1):
@@ -126,27 +132,31 @@ class Client:
         return body
 
     def _problem(self, response: "httpx2.Response") -> str:
-        return without_secrets(f"HTTP {response.status_code} {response.text}", [self._secret])
+        return without_secrets(f"HTTP {response.status_code} {response.text}", self.secrets)
 
 
 @contextmanager
-def open_client() -> Iterator[Client]:
+def open_client(
+    keys: tuple[str, str] = KEYS, own_url: str = "", timeout_seconds: float = TIMEOUT_SECONDS
+) -> Iterator[Client]:
+    """`keys` names the variables of the public and the secret key."""
     import httpx2
 
-    names = ("LANGFUSE_PUBLIC_KEY", "LANGFUSE_SECRET_KEY", "LANGFUSE_BASE_URL", "LANGFUSE_HOST")
+    names = (*keys, "LANGFUSE_BASE_URL", "LANGFUSE_HOST")
     public, secret, base_url, host = (os.environ.get(name, "").strip() for name in names)
     if not public or not secret:
         raise UsageError(f"Langfuse needs {names[0]} and {names[1]} in the environment.")
-    url = (base_url or host or CLOUD_URL).rstrip("/")
+    url = (own_url or base_url or host or CLOUD_URL).rstrip("/")
     try:
         check_url(url)
         http = httpx2.Client(
             base_url=f"{url}/api/public/",
             auth=(public, secret),
             headers={"content-type": "application/json", "x-langfuse-ingestion-version": "4"},
-            timeout=TIMEOUT_SECONDS,
+            timeout=timeout_seconds,
         )
     except (ValueError, httpx2.InvalidURL):
-        raise UsageError(f"LANGFUSE_BASE_URL must look like {CLOUD_URL}.") from None
+        where = "Langfuse's URL" if own_url else "LANGFUSE_BASE_URL"
+        raise UsageError(f"{where} must look like {CLOUD_URL}.") from None
     with http:
         yield Client(http, secret)

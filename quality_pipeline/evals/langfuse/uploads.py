@@ -29,14 +29,21 @@ def send_spans(client: Client, spans: Iterable[Json]) -> None:
 
 def send_scores(client: Client, scores: Iterable[Json]) -> None:
     """A batch is answered with 207 and a status for each event. The good ones are all sent."""
-    now = datetime.now(UTC).isoformat(timespec="milliseconds").replace("+00:00", "Z")
-    events = (
-        {"id": str(uuid4()), "type": "score-create", "timestamp": now, "body": score}
-        for score in scores
-    )
+    now = datetime.now(UTC)
+    events = (score_event(score, now) for score in scores)
     if refused := [error for batch in _batches(events) for error in _ingest(client, batch)]:
-        reason = " ".join(str(refused[0].get(key) or "") for key in ("status", "message", "error"))
-        raise QualityError(f"Langfuse refused {len(refused):,} of the scores: {reason[:300]}")
+        reason = refusal_in(refused[0])[:300]
+        raise QualityError(f"Langfuse refused {len(refused):,} of the scores: {reason}")
+
+
+def score_event(score: Json, time: datetime) -> Json:
+    """The event's time becomes the score's. Its id is new each time, or Langfuse would drop it."""
+    stamp = time.astimezone(UTC).isoformat(timespec="milliseconds").replace("+00:00", "Z")
+    return {"id": str(uuid4()), "type": "score-create", "timestamp": stamp, "body": score}
+
+
+def refusal_in(error: Json) -> str:
+    return " ".join(str(error.get(key) or "") for key in ("status", "message", "error"))
 
 
 def _ingest(client: Client, events: list[Json]) -> list[Json]:
@@ -49,12 +56,12 @@ def _ingest(client: Client, events: list[Json]) -> list[Json]:
                 for event in events:
                     errors.pop(event["id"], None)
                 errors |= failed
-                if events := [event for event in events if _may_pass(failed.get(event["id"], {}))]:
+                if events := [event for event in events if may_pass(failed.get(event["id"], {}))]:
                     raise TryAgainError("some scores were refused")
     return [*errors.values()]
 
 
-def _may_pass(error: Json) -> bool:
+def may_pass(error: Json) -> bool:
     status = as_count(error.get("status")) or 0
     return status == 429 or status >= 500
 

@@ -26,7 +26,7 @@ def fill_origin(turn: Turn, parts: Sequence[Json], tree: Tree, answering: Span |
         # We also read a session from attributes of which Langfuse made none.
         turn.session_is_inferred = bool(turn.session_id) and turn.session_id not in sessions
     else:
-        resource = next((p["resource"] for p in parts if span and _is_of(p, span)), {})
+        resource: Json = next((p["resource"] for p in parts if span and _is_of(p, span)), {})
         holders = (*(span.attributes for span in tree.spans), dotted(resource))
         environments = (first_name(holder, _ENVIRONMENTS) for holder in holders)
     turn.environment = next(filter(None, environments), None)

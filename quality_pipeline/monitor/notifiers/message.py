@@ -24,6 +24,7 @@ class NotSentError(Exception):
     kind: Literal["refused", "passing", "down", "throttled", "unset"]
     retry_after: float | None = None
     reached: Sequence[str] = ()
+    is_unsure: bool = False  # it may have arrived all the same
 
 
 class Message(NamedTuple):

@@ -3,7 +3,8 @@
 import logging
 import re
 import threading
-from collections.abc import Container, Mapping
+from collections.abc import Container, Iterator, Mapping
+from contextlib import contextmanager
 
 from quality_pipeline.config import Notifier
 from quality_pipeline.monitor.notifiers.message import SENDER, NotSentError, secret
@@ -30,21 +31,13 @@ def post(
     url = secret(notifier.url_env) if notifier.url_env else notifier.url or default_url
     sent = {"content-type": "application/json", "user-agent": SENDER, **(headers or {})}
     timeout = notifier.timeout_seconds
-    try:
-        with httpx2.stream("POST", url, content=body, headers=sent, timeout=timeout) as response:
-            if response.is_success:
-                return
-            said = next(response.iter_text(), "").strip()
-    except (httpx2.InvalidURL, httpx2.UnsupportedProtocol):
-        where = notifier.url_env or "url"
-        raise NotSentError(f"{where} does not hold a URL like https://host/path", "unset") from None
-    except httpx2.TimeoutException:
-        raise NotSentError(f"no answer within {timeout:g} s", "down") from None
-    except httpx2.ConnectError as error:
-        why = re.sub(r"'[^']*'", "the host", str(error))  # TLS quotes it, and it may be secret
-        raise NotSentError(f"cannot connect: {why}", "down") from None
-    except httpx2.HTTPError as error:
-        raise NotSentError(f"the connection failed ({type(error).__name__})", "down") from None
+    with (
+        explaining_failure(notifier.url_env or "url", timeout),
+        httpx2.stream("POST", url, content=body, headers=sent, timeout=timeout) as response,
+    ):
+        if response.is_success:
+            return
+        said = next(response.iter_text(), "").strip()
 
     status, wait = response.status_code, retry_after(response.headers)
     # Only a few plain words, such as no_service, are kept: an error page may repeat the URL.
@@ -57,3 +50,23 @@ def post(
     if status == 429 or wait is not None:
         raise NotSentError(reason, "throttled", _REST_SECONDS if wait is None else wait)
     raise NotSentError(reason, "down" if status in _GATEWAY_ERRORS else "passing")
+
+
+@contextmanager
+def explaining_failure(url_name: str, timeout: float) -> Iterator[None]:
+    """Turns a request that got no answer into a NotSentError."""
+    import httpx2
+
+    try:
+        yield
+    except (httpx2.InvalidURL, httpx2.UnsupportedProtocol):
+        problem = f"{url_name} does not hold a URL like https://host/path"
+        raise NotSentError(problem, "unset") from None
+    except httpx2.TimeoutException:
+        raise NotSentError(f"no answer within {timeout:g} s", "down", is_unsure=True) from None
+    except httpx2.ConnectError as error:
+        why = re.sub(r"'[^']*'", "the host", str(error))  # TLS quotes it, and it may be secret
+        raise NotSentError(f"cannot connect: {why}", "down") from None
+    except httpx2.HTTPError as error:
+        problem = f"the connection failed ({type(error).__name__})"
+        raise NotSentError(problem, "down", is_unsure=True) from None

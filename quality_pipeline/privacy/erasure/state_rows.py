@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 import msgspec
+import polars as pl
 import sqlalchemy as sa
 
 from quality_pipeline.evals.rubrics import case_key
@@ -17,6 +18,7 @@ from quality_pipeline.records import Json
 from quality_pipeline.scoring.backends.llm.batch_ledger import Entry
 from quality_pipeline.warehouse import state_tables as tables
 from quality_pipeline.warehouse import tombstones
+from quality_pipeline.warehouse.catalogue import CONVERSATIONS
 from quality_pipeline.warehouse.project import Project
 
 # They hold counts, times, hashes and operators' names.
@@ -24,6 +26,7 @@ IMPERSONAL = (
     *(tables.SOURCE_CURSORS, tables.INGESTS, tables.HEARTBEATS, tables.LEASES, tables.TOMBSTONES),
     *(tables.JUDGE_SPEND, tables.REJUDGE_REQUESTS, tables.EVAL_RUNS, tables.CASE_TURNS),
     *(tables.SILENCES, tables.SCORER_STARTS, tables.RUBRIC_SETS, tables.SCORE_NAMES),
+    *(tables.SCORE_EXPORTS, tables.EXPORTED_DAYS),
     tables.AUDITS,
 )
 # Made of many turns, and so made again without the erased ones.
@@ -104,6 +107,7 @@ def rules(project: Project, scope: ErasureScope) -> dict[sa.Table, _Rule]:
         **dict.fromkeys(
             (tables.AUDIT_TURNS, tables.AUDIT_LABELS), by_key("turn_key", scope.hashes)
         ),
+        tables.EXPORTED_SUBJECTS: by_key("subject_key", scope.hashes | _ended(project, scope)),
         tables.JUDGE_BATCHES: _Rule(("calls",), open_batch),
         tables.RATINGS: _Rule(("app", "turn_id", "rater"), rating),
         tables.POSTED_SCORES: _Rule(("app", "turn_id", "conversation_id"), posted_score),
@@ -113,6 +117,15 @@ def rules(project: Project, scope: ErasureScope) -> dict[sa.Table, _Rule]:
         tables.OUTBOX: _Rule(("notice",), notice),
         tables.DRIFT_CHECKS: _Rule(("turn_keys", "changed_turn_ids"), drift_check),
     }
+
+
+def _ended(project: Project, scope: ErasureScope) -> set[str]:
+    """The conversations of which no turn is left. The others' exported scores are still kept up."""
+    if not scope.conversations:
+        return set()
+    keys = project.open(CONVERSATIONS).scan().select("conversation_key")
+    left = keys.filter(pl.col("conversation_key").is_in([*scope.conversations])).collect()
+    return scope.conversations.difference(left["conversation_key"])
 
 
 def statements(project: Project, table: sa.Table, rule: _Rule) -> Iterator[sa.Executable]:

@@ -22,6 +22,7 @@ from quality_pipeline.privacy.erasure.fixtures import case_keys, fixtures_of
 from quality_pipeline.privacy.erasure.recomputing import recompute
 from quality_pipeline.privacy.erasure.search import ErasureScope, with_their_turns
 from quality_pipeline.progress import Progress
+from quality_pipeline.score_export.standing import copies_of
 from quality_pipeline.scoring.backends.llm.concurrency import holding_shares
 from quality_pipeline.triage.promotion import one_writer
 from quality_pipeline.warehouse import catalogue, cleaning, tombstones
@@ -49,6 +50,7 @@ class Erasure(NamedTuple):
     activated_fixtures: list[Path]
     langfuse_items: list[str]
     old_copies: list[Path]  # left by `quality move`
+    exported_scores: list[str]  # the receivers that may have some, in words
 
 
 def preview(project: Project, kind: tombstones.IdKind, name: str, app: str | None) -> Erasure:
@@ -75,7 +77,8 @@ def finish_erasures(project: Project, progress: Progress) -> None:
                 found = _finish(project, progress)
                 progress.notes.append("An unfinished erasure has been finished.")
                 items = (f"Langfuse's dataset item {item}" for item in found.langfuse_items)
-                if beyond := [*found.activated_fixtures, *items, *found.old_copies]:
+                copies = *found.exported_scores, *found.old_copies
+                if beyond := [*found.activated_fixtures, *items, *copies]:
                     progress.notes.append(f"Out of its reach: {', '.join(map(str, beyond))}")
 
 
@@ -183,4 +186,5 @@ def _survey(project: Project, scope: ErasureScope) -> Erasure:
         fixtures.activated,
         [row.langfuse_item_id for row in sent if row.turn_key in cases],
         old_copies(project),
+        copies_of(project, scope.hashes | scope.conversations),
     )

@@ -19,6 +19,7 @@ from quality_pipeline.privacy.erasure.examples import remove_examples
 from quality_pipeline.privacy.upkeep.pruning import (
     drop_conversation_scores,
     drop_conversation_text,
+    drop_exported,
     drop_scores_of,
     drop_text_of,
 )
@@ -119,6 +120,7 @@ def _expire_scores(project: Project, days: list[date], progress: Progress) -> No
     seal(project, DAILY_AGGREGATES, days)
     seal(project, WARNINGS, days)
     remove_examples(project, lambda *_: True, days)
+    drop_exported(project, days)
     drop_scores_of(project, _turns(project, days))
     drop_conversation_scores(project, _conversations(project, days))
     for table in (CAUSES, JUDGED_SCORES, TURN_TOPICS, EXTRACTED_TURNS):

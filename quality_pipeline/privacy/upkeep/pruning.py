@@ -1,8 +1,8 @@
 """Deletes the state database's rows that have expired, or that nothing reads any more."""
 
 import os
-from collections.abc import Callable, Iterator
-from datetime import datetime, timedelta
+from collections.abc import Callable, Iterator, Sequence
+from datetime import date, datetime, timedelta
 from functools import partial
 
 import polars as pl
@@ -66,6 +66,18 @@ def drop_conversation_text(project: Project, conversations: pl.DataFrame) -> Non
 def drop_conversation_scores(project: Project, conversations: pl.DataFrame) -> None:
     for _, is_of_them in _in_parts(conversations, "conversation"):
         _execute(project, _POSTED.delete().where(is_of_them(_POSTED)))
+
+
+def drop_exported(project: Project, days: Sequence[date]) -> None:
+    """Forgets what was sent of these days, but not that something was."""
+    sent, exports, last = tables.EXPORTED_SUBJECTS, tables.SCORE_EXPORTS, max(days)
+    has_sent = sa.exists().where(sent.c.export_id == exports.c.id, sent.c.day.in_(days))
+    is_later = exports.c.expired_through.is_(None) | (exports.c.expired_through < last)
+    _execute(
+        project,
+        exports.update().where(has_sent, is_later).values(expired_through=last),
+        *(table.delete().where(table.c.day.in_(days)) for table in (sent, tables.EXPORTED_DAYS)),
+    )
 
 
 def prune(project: Project, now: datetime) -> int:
