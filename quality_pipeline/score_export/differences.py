@@ -121,7 +121,8 @@ class Differences:
     def _to_take_back(self, has: Mapping[str, str], wanted: Mapping[str, str]) -> list[str]:
         """A metric that the settings no longer list is left as it was sent."""
         chosen = self._export.metrics or has
-        return [name for name in has if self.is_settled and name in chosen and name not in wanted]
+        due = (name for name in has if has[name] != REFUSED or self._retry_refused)
+        return [name for name in due if self.is_settled and name in chosen and name not in wanted]
 
     def _of_vanished(self, keys: list[str]) -> list[Score]:
         """Such as a conversation that was joined to another, or that now starts on another day."""

@@ -17,7 +17,7 @@ from quality_pipeline.warehouse.state import StateDatabase, upsert
 from quality_pipeline.warehouse.state_tables import EXPORTED_DAYS, EXPORTED_SUBJECTS, TOMBSTONES
 
 UNSURE = "?"
-REFUSED = "!"  # before the stamp of a score that the receiver will not take
+REFUSED = "!"  # before the stamp of a score that was refused, and alone if its withdrawal was
 
 _KEYS_A_QUERY = 5_000
 _TICK = timedelta(milliseconds=1)

@@ -163,8 +163,7 @@ class _Pass:
         try:
             for answer in send(scores):
                 for score in answer.scores:
-                    is_refused = answer.refusal and score.stamp
-                    stamps[score] = f"{REFUSED}{score.stamp}" if is_refused else score.stamp
+                    stamps[score] = REFUSED + (score.stamp or "") if answer.refusal else score.stamp
                     kind = "sent" if score.stamp else "taken back"
                     self._counts["refused" if answer.refusal else kind] += 1
                     answered.add(score.id)

@@ -146,6 +146,10 @@ def test_otlps_answers(bench, collector):
     assert ("HTTP 400 (bad data)" in notes, *rest) == (True, 1, "")
     collector.most_records = 1
     assert after(name="small") == ("Scores to small: 3 sent.", 5, "")
+    collector.interruptions = [protobuf_reply(Status(), 400)]
+    assert "1 refused" in send(bench, [traced(1, contexts=None)])
+    assert send(bench, [traced(4)]) == "Scores to small: 1 sent."
+    assert send(bench, force=True) == "Scores to small: 1 taken back."
 
 
 @slow
