@@ -86,7 +86,7 @@ class LangfuseServer(ChatServer):
     def _merged(self, key):
         """Updates apply in the order of their times, and of two at one time the older wins."""
         merged = {"source": "API", "environment": "default", "traceId": None, "sessionId": None}
-        for time, score in sorted(self._updates[key][::-1], key=lambda update: update[0]):
+        for time, score in sorted(self._updates[key], key=lambda update: update[0]):
             merged = {"timestamp": time.isoformat()} | merged | score
         return merged
 
@@ -144,5 +144,5 @@ class LangfuseServer(ChatServer):
             self.received.append(score)
             time = datetime.fromisoformat(event["timestamp"]).astimezone(UTC)
             key = score["id"], score["name"], time.date()
-            self._updates.setdefault(key, []).append((time, score))
+            self._updates.setdefault(key, []).insert(0, (time, score))
         return status
