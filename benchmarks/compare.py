@@ -80,7 +80,7 @@ def stored(logged: list[Row] | None) -> Traffic:
         project = Project(folder)
         with Queries(project) as queries:
             turns = read_turns(queries, periods(Filters(), stored_days(project, Filters()), []))
-            return Traffic(turns, read_measures(project, queries, turns, None))
+            return Traffic(turns, read_measures(project, turns, None))
 
 
 def no_change(name: str, traffic: Traffic, trials: int, share: float = 0.5) -> None:

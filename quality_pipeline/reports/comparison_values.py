@@ -11,9 +11,12 @@ from quality_pipeline.metric_names import (
     THUMBS_DOWN,
     is_on_topic,
 )
+from quality_pipeline.records import Level
 from quality_pipeline.reports.comparison_sides import DAY, Side, Sides
 from quality_pipeline.scoring.metrics import project_metrics
 from quality_pipeline.scoring.scorer import Metric
+from quality_pipeline.warehouse.catalogue import EXTRACTED_TURNS
+from quality_pipeline.warehouse.delta import TURNS_AT_ONCE
 from quality_pipeline.warehouse.project import Project
 from quality_pipeline.warehouse.query import Queries
 
@@ -53,23 +56,17 @@ def read_turns(queries: Queries, sides: Sides) -> pl.DataFrame:
     )
 
 
-def read_measures(
-    project: Project, queries: Queries, turns: pl.DataFrame, app: str | None
-) -> list[Measured]:
+def read_measures(project: Project, turns: pl.DataFrame, app: str | None) -> list[Measured]:
     """Those that either side has: scores of turns, what the log tells, then conversations'."""
-    numbers, known = turns.select("key").with_row_index("turn"), project_metrics(project)
+    known, measures = project_metrics(project), []
     places = {name: place for place, name in enumerate(known)}
-    stored = queries.frame("reports/compared_scores", app=app)
-    measures = []
-    for (name, level), versions in stored.group_by("metric", "level", maintain_order=True):
-        values = versions.select(pl.col("version").cast(pl.Categorical), "scored")
-        values = values.explode("scored").unnest("scored").join(numbers, "key").sort("turn")
+    for (name, level), values in sorted(_scores(project, turns, app).items()):
         metric = known.get(name) or Metric(name, caveat=_SWITCHED_OFF)
         if name in GROUNDEDNESS_METRICS:  # the caveat goes by who gave the scores
-            is_lexical = any(is_on_topic(name, version) for version in versions["version"])
+            is_lexical = any(is_on_topic(name, version) for version in values["version"].unique())
             metric = metric._replace(caveat=ON_TOPIC_CAVEAT if is_lexical else None)
         unit: Unit = "rate" if name in _RATES else "score"
-        measures.append(Measured(metric._replace(level=level), unit, values.drop("key")))
+        measures.append(Measured(metric._replace(level=level), unit, values))
     measures.sort(key=lambda measured: places.get(measured.metric.name, len(places)))
     for name, unit in LOGGED.items():
         values = turns.select(version=pl.lit(""), value=pl.col(name).cast(pl.Float64))
@@ -77,3 +74,21 @@ def read_measures(
         measures.append(Measured(Metric(name, higher_is_better=False), unit, values))
     measures.sort(key=lambda measured: measured.metric.level != "turn")
     return [measured for measured in measures if measured.values.height]
+
+
+def _scores(
+    project: Project, turns: pl.DataFrame, app: str | None
+) -> dict[tuple[str, Level], pl.DataFrame]:
+    """By metric and level. Few days are read at a time, which bounds the memory."""
+    numbers = turns.select("key").with_row_index("turn")
+    found: dict[tuple[str, Level], list[pl.DataFrame]] = {}
+    for days in project.open(EXTRACTED_TURNS).day_groups({*turns["day"].unique()}, TURNS_AT_ONCE):
+        with Queries(project, days) as queries:
+            stored = queries.frame("reports/compared_scores", app=app).join(numbers, "key")
+        stored = stored.cast({"version": pl.Categorical})
+        for (names, level), rows in stored.group_by("names", "level"):
+            for place, name in enumerate(names.split("\n")):
+                value = pl.col("given_values").list.get(place)
+                values = rows.select("turn", "version", value=value).drop_nulls("value")
+                found.setdefault((name, level), []).append(values)
+    return {key: pl.concat(frames).sort("turn") for key, frames in found.items()}

@@ -49,7 +49,7 @@ def compare_periods(
 def compare(project: Project, sides: Sides, choice: TopicChoice) -> Comparison:
     with Queries(project, {*sides.a.days, *sides.b.days}) as queries:
         turns = read_turns(queries, sides)
-        measures = read_measures(project, queries, turns, sides.a.filters.app)
+        measures = read_measures(project, turns, sides.a.filters.app)
         a, b = _counted(sides.a, turns.filter(is_b=False)), _counted(sides.b, turns.filter("is_b"))
         metrics = [row | {"note": note(row, a, b)} for row in compare_metrics(turns, measures)]
         topics = _topics(project, queries, turns, measures, choice) if choice.size else []

@@ -138,7 +138,8 @@ def _estimates(turns: pl.DataFrame, measured: Measured) -> tuple[Json, _Estimate
         return row | {"reason": "versions_differ" if row["raw_n_a"] and n_b else "one_side"}, None
     sample, places = compared.sample, compared.strata("place")
     topics = compared.strata("place", "topic_id")
-    raw, by_place, by_topic = (difference(sample, s) for s in (places * 0, places, topics))
+    raw, by_topic = difference(sample, places * 0), difference(sample, topics)
+    by_place = difference(sample, places) if places.any() else raw
     assert raw
     row |= {
         "raw_a": raw.a,
