@@ -6,6 +6,7 @@ import pytest
 from markdown_it import MarkdownIt
 
 from quality_pipeline.ingest.stage import ingest
+from quality_pipeline.privacy.upkeep import upkeep
 from quality_pipeline.progress import Progress
 from quality_pipeline.warehouse.project import current_user
 from quality_pipeline_tests.evals.suites import case, write_bot, write_suite
@@ -91,9 +92,9 @@ def test_little_data_is_said_plainly(bench):
     assert "There are no turns in these days. None is stored at all." in report(bench, form="html")
     bench.run(turns("a", 30, app=None))
     text = report(bench, "--app", "")
-    assert "nothing to compare with" in text
+    assert "nothing to compare" in text
     assert "Faithfulness is 1.00 (" in text
-    assert "only 1 of these 7 days" in text
+    assert "on 1 of these 7 days" in text
     assert "<svg" in report(bench, "--from", "0001-01-01", "--to", "9999-12-31", form="html")
     assert "The stored ones are from 2 Mar 2026" in report(bench, "--from", "2026-04-01")
     bench.drop([turn("late")])
@@ -102,6 +103,15 @@ def test_little_data_is_said_plainly(bench):
     assert printed.out == ""
     assert "may be out of date" in printed.err
     assert "may be out of date" in (bench.directory / "out.MD").read_text()
+
+
+def test_days_whose_turns_have_expired_keep_their_figures(bench):
+    bench.run([turn(f"a{age}", day=str(ago(age))) for age in (1, 12)])
+    bench.configure("[retention]\nscores_days = 10")
+    upkeep(bench.project, Progress())
+    page = report(bench, form="html")
+    assert "have expired, or there were none, so there is nothing to compare" in page
+    assert page[: page.index("</svg>")].count("<circle") == 2
 
 
 def test_many_apps_make_a_short_report(bench):

@@ -131,9 +131,10 @@ def _warnings(scope: Scope, today: date) -> Iterator[str]:
         yield "The judge changed in these days. Scores of different judges are never compared."
     if today in scope.days:
         yield f"The last day, {spelt_day(today)}, is not over, so its counts and cost will grow."
-    for name, days in {"these": scope.days, "the earlier": scope.days_before}.items():
-        if 0 < len(days) * 2 <= period.length:
-            yield f"There are turns on only {len(days):,} of {name} {period.length:,} days."
+    now, before = len(scope.days), len(scope.days_before)
+    if min(now, before or now) * 2 <= period.length:
+        earlier = f", and on {before:,} of those before" if before else ""
+        yield f"There are turns on {now:,} of these {period.length:,} days{earlier}."
 
 
 def _footer(scope: Scope, now: datetime) -> str:

@@ -39,10 +39,11 @@ class Compared(NamedTuple):
 
 def compared(scope: Scope) -> Compared:
     if not scope.days_before:
-        why = f"There are no turns from {scope.period.before}, so there is nothing to compare with."
-        section = Section(_TITLE, [Text(why), *_releases(scope)], is_brief=True)
-        return Compared(_level(scope), section, [])
+        return _alone(scope, f"There are no turns from {scope.period.before}")
     found = compare_periods(scope.project, scope.filters, scope.days_before, scope.days)
+    if not (found.a["turns"] and found.b["turns"]):
+        empty = scope.period if found.a["turns"] else scope.period.before
+        return _alone(scope, f"The replies of {empty} have expired, or there were none")
     metrics = seen(found.metrics)
     sound = [row for row in metrics if not row["caveat"]]
     opening = _without_echoes([row for row in found.metrics if not row["caveat"]])
@@ -69,6 +70,11 @@ def compared(scope: Scope) -> Compared:
         details.append(Text("In these notes, A is the period before, and B is this one.", "muted"))
         details += [Text(f"{names}: {remark}", "muted") for names, remark in notes]
     return Compared(_headline(scope, opening), Section(_TITLE, blocks, is_brief=True), details)
+
+
+def _alone(scope: Scope, why: str) -> Compared:
+    blocks = [Text(f"{why}, so there is nothing to compare."), *_releases(scope)]
+    return Compared(_level(scope), Section(_TITLE, blocks, is_brief=True), [])
 
 
 def _without_echoes(rows: Sequence[Json]) -> list[Json]:

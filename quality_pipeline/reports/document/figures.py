@@ -89,7 +89,7 @@ def coverage(scope: Scope) -> Section:
 
 def cost(scope: Scope) -> Section:
     now, before, days = scope.now.totals, scope.before.totals, _days(scope)
-    sentences = ["The logs give no cost, and no model and tokens to work one out from."]
+    sentences = ["No turn has a known cost."]
     if now["cost_usd"] is not None:
         known = f"{now['costed_turns']:,} of {plural(now['turns'], 'turn')}"
         sentences = [f"The bot cost {_usd(now['cost_usd'])}, for the {known} whose cost is known."]
