@@ -20,9 +20,7 @@ def check_rules(context: dg.OpExecutionContext, quality: Quality) -> None:
     with step(context, quality):
         quality.llm.unattended = True
         watch(quality.project, quality.progress, llm=quality.llm)
-        if (
-            quality.project.settings.weekly_report.notifiers
-        ):  # to try again, or make up a missed tick
+        if quality.project.settings.weekly_report.notifiers:  # a retry, or a missed tick
             _send_report(quality, may_queue=not _is_stopped(context, quality))
         send_scores(quality.project, quality.progress, SENDING_SECONDS)
     log_notes(context, quality)
@@ -60,11 +58,10 @@ def _send_report(run: ProjectRun, *, may_queue: bool) -> None:
 def _is_stopped(context: dg.OpExecutionContext, run: ProjectRun) -> bool:
     """Whether a person has switched the report's schedule off in Dagster."""
     name, location = run.names.of(WEEKLY_REPORT), location_of(context.run)
+    states = context.instance.all_instigator_state() if context.instance.schedule_storage else []
     return any(
         state.instigator_name == name
         and location in (None, state.origin.location_name)
         and not state.is_running
-        for state in (
-            context.instance.all_instigator_state() if context.instance.schedule_storage else ()
-        )
+        for state in states
     )

@@ -66,19 +66,16 @@ def send_weekly_report(
 ) -> None:
     """Queues the latest week's report if it is owed, and sends what is queued. Safe to repeat."""
     settings, now = project.settings.weekly_report, now or datetime.now(UTC)
-    notifiers = {
-        n.name: n for n in report_notifiers(project.settings.notifiers, settings.notifiers or ())
-    }
-    week = latest_week(settings, now)
+    chosen = report_notifiers(project.settings.notifiers, settings.notifiers or ())
+    notifiers, week = {notifier.name: notifier for notifier in chosen}, latest_week(settings, now)
     # An erasure waits for this lease, so it cannot end between the reading and the sending.
     with project.exclusive("watch", _WAIT_SECONDS) as is_ours:
         if not is_ours:
             return
         owed = without_report(project, [*notifiers], week.key) if may_queue else []
         if owed and _is_ready(project, week, now):
-            enqueue_report(
-                project, owed, week.key, datetime.combine(week.period.last, time.max, UTC)
-            )
+            until = datetime.combine(week.period.last, time.max, UTC)
+            enqueue_report(project, owed, week.key, until)
         writer, written = _Writer(project, ACTOR, quotes=WORST_ANSWERS * settings.quotes), {}
         for row in due_reports(project, now):
             if not (notifier := notifiers.get(row.notifier)):
@@ -90,9 +87,8 @@ def send_weekly_report(
                 written[notifier] = writer.message(notifier.apps, period, row.key, row.queued_at)
             except Exception as error:
                 raise_if_outage(error)
-                progress.notes.append(
-                    f"Notifier {notifier.name}: {_put_off(project, row, error, now)}."
-                )
+                reason = _put_off(project, row, error, now)
+                progress.notes.append(f"Notifier {notifier.name}: {reason}.")
         deliver_reports(project, progress, now, written)
 
 
@@ -141,10 +137,8 @@ class _Writer:
         wanted = [Filters(*period, app) for app in labels] or [Filters(*period)]
         self._built |= {own: self._build(own) for own in wanted if own not in self._built}
         documents = [self._built[own] for own in wanted]
-        title = (
-            f"Answer quality of {len(labels)} apps, {period}" if labels[1:] else documents[0].title
-        )
-        return as_message(documents, title, key, queued_at)
+        of_all = f"Answer quality of {len(labels)} apps, {period}"
+        return as_message(documents, of_all if labels[1:] else documents[0].title, key, queued_at)
 
 
 def _is_ready(project: Project, week: Week, now: datetime) -> bool:
@@ -152,9 +146,8 @@ def _is_ready(project: Project, week: Week, now: datetime) -> bool:
     if not project.open(DAILY_AGGREGATES).marks:
         return False
     both = Period(week.period.before.first, week.period.last)
-    return now >= week.due_at + WAIT_FOR_DATA or not both.among(
-        days_behind(project, now.timestamp())
-    )
+    is_late = now >= week.due_at + WAIT_FOR_DATA
+    return is_late or not both.among(days_behind(project, now.timestamp()))
 
 
 def _put_off(project: Project, row: sa.Row[Any], error: Exception, now: datetime) -> str:
