@@ -97,6 +97,7 @@ def _print_erasure(project: "Project", found: "Erasure", heading: str, form: For
         + "".join(f"\n    {source}" for source in sources)
         + f"\n    and {more:,} more" * bool(more),
         "activated fixtures" + "".join(f"\n    {path}" for path in found.activated_fixtures),
+        "generated cases" + "".join(f"\n    {case}" for case in found.generated_cases),
         "Langfuse" + "".join(f"\n    dataset item {item}" for item in found.langfuse_items),
         *found.exported_scores,
         *(f"the copy that `quality move` left in {path}" for path in found.old_copies),

@@ -18,6 +18,7 @@ from quality_pipeline.cli import (
     conversations,
     erase,
     evals,
+    generate,
     notify,
     preview,
     rank,
@@ -59,6 +60,7 @@ for command in (
 app.add_typer(topics.app)
 app.add_typer(audit.app)
 app.add_typer(scorers.app)
+evals.app.command()(generate.generate)
 app.add_typer(evals.app)
 context.app.command()(context_compare.compare)
 app.add_typer(context.app)

@@ -11,9 +11,10 @@ from msgspec.structs import replace
 from quality_pipeline.errors import TargetError, UsageError
 from quality_pipeline.evals.answer_checks import check_answers
 from quality_pipeline.evals.case_mistakes import check_cases
-from quality_pipeline.evals.cases import Case, Expect
+from quality_pipeline.evals.cases import MODEL_WRITTEN, Case, Expect
 from quality_pipeline.evals.langfuse import LangfuseSettings, read_cases
 from quality_pipeline.evals.leak_mask import LeakMask
+from quality_pipeline.evals.replay_target import ReplaySpec, replay_target
 from quality_pipeline.evals.results import CaseResult, Run, target_error
 from quality_pipeline.evals.scorer_checks import scorers_of
 from quality_pipeline.evals.scripts import beside_script, play
@@ -30,7 +31,7 @@ Answer = Turn | TargetError
 
 
 class AnswerSuite(Suite, frozen=True, kw_only=True):
-    target: TargetSpec
+    target: TargetSpec | ReplaySpec
     cases: tuple[Case, ...] = ()
     expect: Expect = Expect()  # of every case, unless the case sets the same key
     variants: tuple[Variant, ...] = ()
@@ -57,7 +58,10 @@ class AnswerSuite(Suite, frozen=True, kw_only=True):
         ]
         runs = []
         self._scorers([case for case, _ in attempts], options)  # before any answer is paid for
-        with open_target(self.target, options.path.parent, options.project.settings) as target:
+        spec, folder = self.target, options.path.parent
+        if isinstance(spec, ReplaySpec):
+            spec, folder = replay_target(options.project, spec.app), options.project.directory
+        with open_target(spec, folder, options.project.settings) as target:
             for variant in options.variants or self.variants or [Variant()]:
                 answers = self._ask(target, attempts, variant, options)
                 runs.append(self.score(attempts, answers, variant, options))
@@ -112,6 +116,9 @@ class AnswerSuite(Suite, frozen=True, kw_only=True):
             result.checks.extend(checks)
         mask = LeakMask([*self._with_defaults(self.cases), *(case for case, _ in attempts)])
         run.cases = [*map(mask.result, results)]
+        written = {case.id for case, _ in attempts if MODEL_WRITTEN in (*case.tags, *self.tags)}
+        if written:
+            run.notes.append(f"A model wrote {len(written):,} of the cases, so one may be wrong.")
         return run
 
     def _scorers(self, cases: Sequence[Case], options: RunOptions) -> dict[str, Scorer]:

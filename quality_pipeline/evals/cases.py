@@ -10,6 +10,8 @@ from quality_pipeline.records import Json, without_nulls
 # True asks for the figure alone; a number is also the least that passes.
 Bar = bool | Share
 
+MODEL_WRITTEN = "model-written"  # the tag of a case that an LLM wrote
+
 JUDGED_CHECKS = (
     *("faithfulness", "context_precision", "answer_relevancy"),
     *("context_recall", "correctness", "rubric"),
@@ -68,6 +70,7 @@ class Case(Section, frozen=True):
     tags: tuple[Text, ...] = ()
     expect: Expect = Expect()  # with `turns`, of the whole conversation
     turns: tuple[str | Step, ...] = ()
+    turn_key: str | None = None  # of the logged turn that it was made from, for erasure
 
     @property
     def steps(self) -> list[Step]:

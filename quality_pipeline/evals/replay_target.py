@@ -1,10 +1,11 @@
-"""The target in `[replay]`, which answers replays and fixtures."""
+"""The target in `[replay]`, which answers replays, fixtures and the suites that name it."""
 
 import msgspec
 
 from quality_pipeline.config import SETTINGS_FILE, explain_invalid
 from quality_pipeline.errors import UsageError
 from quality_pipeline.evals.targets import TargetSpec, validate_target
+from quality_pipeline.evals.targets.base import BaseSpec
 from quality_pipeline.evals.targets.function import PythonSpec
 from quality_pipeline.evals.targets.model import OpenAISpec
 from quality_pipeline.evals.targets.service import HttpSpec
@@ -12,6 +13,12 @@ from quality_pipeline.evals.templates import placeholders
 from quality_pipeline.warehouse.project import Project
 
 _SPECS: dict[str, type[TargetSpec]] = {"openai": OpenAISpec, "http": HttpSpec, "python": PythonSpec}
+
+
+class ReplaySpec(BaseSpec, frozen=True, tag="replay"):
+    """In a suite, it stands for the target in the settings."""
+
+    app: str | None = None
 
 
 def replay_target(project: Project, app: str | None) -> TargetSpec:

@@ -111,9 +111,11 @@ def redactor_for(
     return redactor
 
 
-def as_yaml(fields: Json) -> str:
+def as_yaml(fields: Json, *, short_lists: bool = False) -> str:
+    """With `short_lists`, a list of a few words goes on one line."""
     given = msgspec.to_builtins(without_nulls(fields))
-    return yaml.dump(given, Dumper=_Dumper, sort_keys=False, allow_unicode=True, width=64)
+    dumper = _ShortListDumper if short_lists else _Dumper
+    return yaml.dump(given, Dumper=dumper, sort_keys=False, allow_unicode=True, width=64)
 
 
 def texts_in(value: Any) -> list[str]:
@@ -159,8 +161,18 @@ class _Dumper(yaml.SafeDumper):
     def represent_str(self, data: str) -> yaml.ScalarNode:
         """Long text goes in a block, which is easier to edit than quoted text."""
         style = "|" if "\n" in data else ">" if len(data) > 70 else None
+        # A block would change YAML's other line breaks, keep its folds if it starts indented,
+        # or take in the blank lines after it.
+        if {*"\x85\u2028\u2029"} & {*data} or data[:1].isspace() or data.endswith("\n\n"):
+            style = None
         is_plain = data.replace("_", "").isalpha() or style
         return self.represent_scalar("tag:yaml.org,2002:str", data, style if is_plain else '"')
 
 
 _Dumper.add_representer(str, _Dumper.represent_str)
+
+
+class _ShortListDumper(_Dumper):
+    def represent_sequence(self, tag: str, sequence: Any, flow_style: Any = None) -> Any:
+        is_short = all(isinstance(item, str) for item in sequence) and len(str(sequence)) < 50
+        return super().represent_sequence(tag, sequence, is_short)

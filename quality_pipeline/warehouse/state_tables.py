@@ -383,7 +383,8 @@ REPLAYS = sa.Table(
     sa.Column("turns", sa.JSON),  # of a conversation's replay, whose id and key are then above
 )
 
-# The turns of each conversation that has been replayed or promoted, so that erasure finds its rows.
+# The turns of each replayed or promoted conversation, and of each generated case, so that erasure
+# finds its rows.
 CASE_TURNS = sa.Table(
     "case_turns",
     METADATA,

@@ -7,7 +7,7 @@ from pathlib import Path
 from quality_pipeline.config import Settings
 from quality_pipeline.errors import UsageError
 from quality_pipeline.evals.suite import Variant
-from quality_pipeline.evals.targets.base import Target
+from quality_pipeline.evals.targets.base import BaseSpec, Target
 from quality_pipeline.evals.targets.function import PythonSpec
 from quality_pipeline.evals.targets.model import OpenAISpec
 from quality_pipeline.evals.targets.recorded import RecordedSpec
@@ -18,7 +18,7 @@ __all__ = ["Target", "TargetSpec", "open_target", "validate_target"]
 TargetSpec = RecordedSpec | HttpSpec | OpenAISpec | PythonSpec
 
 
-def validate_target(spec: TargetSpec, folder: Path, variants: Iterable[Variant] = ()) -> None:
+def validate_target(spec: BaseSpec, folder: Path, variants: Iterable[Variant] = ()) -> None:
     """Raises ValueError that starts with the key. Calls nothing, and needs no secret."""
     spec.check(folder)
     for variant in variants:

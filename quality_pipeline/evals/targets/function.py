@@ -29,9 +29,11 @@ from quality_pipeline.user_code.functions import call_function, load_function
 
 class PythonSpec(BaseSpec, frozen=True, tag="python"):
     function: Text
+    folder: Text = "."  # where the file or module is
 
     def check(self, folder: Path) -> None:
         location, _, name = self.function.rpartition(":")
+        folder /= self.folder
         if not location or not name:
             raise ValueError("function: must look like file.py:function or module:function")
         # It is not imported yet: a suite that is left out may need packages that are not there.
@@ -39,6 +41,7 @@ class PythonSpec(BaseSpec, frozen=True, tag="python"):
             raise ValueError(f"function: there is no file {folder / location}")
 
     def open(self, folder: Path, settings: Settings) -> AbstractContextManager[Target]:
+        folder /= self.folder
         try:
             return nullcontext(_Function(load_function(self.function, folder), settings))
         except ValueError as error:

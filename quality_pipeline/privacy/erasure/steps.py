@@ -18,7 +18,12 @@ from quality_pipeline.privacy.erasure.conversations import (
     with_joined_turns,
 )
 from quality_pipeline.privacy.erasure.examples import remove_examples
-from quality_pipeline.privacy.erasure.fixtures import case_keys, fixtures_of
+from quality_pipeline.privacy.erasure.fixtures import (
+    GeneratedCase,
+    case_keys,
+    fixtures_of,
+    generated_cases,
+)
 from quality_pipeline.privacy.erasure.recomputing import recompute
 from quality_pipeline.privacy.erasure.search import ErasureScope, with_their_turns
 from quality_pipeline.progress import Progress
@@ -51,6 +56,7 @@ class Erasure(NamedTuple):
     langfuse_items: list[str]
     old_copies: list[Path]  # left by `quality move`
     exported_scores: list[str]  # the receivers that may have some, in words
+    generated_cases: list[GeneratedCase]
 
 
 def preview(project: Project, kind: tombstones.IdKind, name: str, app: str | None) -> Erasure:
@@ -77,8 +83,9 @@ def finish_erasures(project: Project, progress: Progress) -> None:
                 found = _finish(project, progress)
                 progress.notes.append("An unfinished erasure has been finished.")
                 items = (f"Langfuse's dataset item {item}" for item in found.langfuse_items)
+                files = *found.activated_fixtures, *found.generated_cases
                 copies = *found.exported_scores, *found.old_copies
-                if beyond := [*found.activated_fixtures, *items, *copies]:
+                if beyond := [*files, *items, *copies]:
                     progress.notes.append(f"Out of its reach: {', '.join(map(str, beyond))}")
 
 
@@ -187,4 +194,5 @@ def _survey(project: Project, scope: ErasureScope) -> Erasure:
         [row.langfuse_item_id for row in sent if row.turn_key in cases],
         old_copies(project),
         copies_of(project, scope.hashes | scope.conversations),
+        generated_cases(project, scope),
     )

@@ -1,8 +1,9 @@
-"""The demo's support assistant, for suites and replays. It has no model: it picks stock answers."""
+"""The demo's assistants, for suites and replays. They have no model, and pick stock answers."""
 
 import re
 from functools import cache
 from random import Random
+from string import Template
 
 from quality_pipeline.records import Json
 from quality_pipeline.templates.demo.traffic import ANSWER_MODEL, load_words
@@ -19,6 +20,8 @@ def answer(
 ) -> Json:
     """Under the prompt v2 it invents things, as it does in the logs."""
     words = _words(question)
+    if contexts is None and "stock" in words:
+        return _stock(question) | {"model": model, "prompt_version": prompt_version}
     article = max(_articles(), key=lambda a: max(_likeness(words, q) for q in a["questions"]))
     pick, read = Random(question).choice, contexts
     if read is None:
@@ -36,6 +39,21 @@ def answer(
         "prompt_version": prompt_version,
         "input_tokens": len(question + "".join(context["text"] for context in read)) // 4,
         "output_tokens": len(text) // 4,
+    }
+
+
+def _stock(question: str) -> Json:
+    """The one task of the orders agent that needs no order. Its prompt is the same in v2."""
+    orders = load_words("orders.toml")
+    facts = {
+        name: max(orders["facts"][name], key=lambda value: _likeness(_words(question), value))
+        for name in ("item", "store")
+    }
+    result = facts | {"units": Random(str(facts)).choice(orders["facts"]["units"])}
+    task = next(task for task in orders["task"] if task["tool"] == "check_stock")
+    return {
+        "answer": Template(task["faithful"][0]).substitute(result),
+        "tool_calls": [{"name": task["tool"], "arguments": facts, "result": result}],
     }
 
 

@@ -1,0 +1,1 @@
+"""Writes a suite from the logged traffic, or from a folder of documents."""
