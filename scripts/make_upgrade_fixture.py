@@ -20,6 +20,7 @@ from quality_pipeline.ingest.discovery import InputFile
 from quality_pipeline.warehouse.delta import FORMAT_VERSION
 from quality_pipeline_tests.conversations.talk import CANCELLED, messages
 from quality_pipeline_tests.judge_server import JudgeServer, Reply, Seen, completion
+from quality_pipeline_tests.score_export.otlp_server import OtlpServer
 from quality_pipeline_tests.support import write_jsonl
 from quality_pipeline_tests.upgrades.archives import FOLDER, JUDGE_URL, RECORDED, view_rows
 from quality_pipeline_tests.workbench import GROUNDED, INVENTED, chat_event, turn
@@ -125,16 +126,18 @@ def fill(project: Path) -> None:
     source = property(lambda file: str(file.path).replace(str(project), HOME))
     with (
         JudgeServer() as judge,
+        OtlpServer() as collector,
         chdir(project),
         mock.patch.object(InputFile, "source", source),
         mock.patch.dict(os.environ, LOGNAME="operator"),
     ):
         judge.script = garbling
-        (project / "quality.toml").write_text(judge.settings(SETTINGS + DRIFT))
+        export = f'[[score_exports]]\ntype = "otlp"\nurl = "{collector.url}"\n'
+        (project / "quality.toml").write_text(judge.settings(SETTINGS + DRIFT + export))
         for command in COMMANDS:
             quality(*command)
         judge.shutdown()
-    # Drift checks are paid for by design, so the archived project has them off.
+    # Drift checks are paid for by design, and the collector is gone, so the archive has neither.
     (project / "quality.toml").write_text(judge.settings(SETTINGS).replace(judge.url, JUDGE_URL))
     for commit in project.glob(".quality/warehouse/*/_delta_log/*.json"):
         commit.write_text(commit.read_text().replace(str(project), HOME))
