@@ -60,7 +60,7 @@ def read_library(given: Path) -> Library:
     for path in _files(given, left_out) if given.is_dir() else [given]:
         name = _name(path, folder)
         try:
-            parts = [*_passages(_blocks(path))]
+            parts = _passages(_blocks(path))
         except UsageError as error:
             left_out[name] = str(error).replace(str(path), "it").rstrip(".")
             continue
@@ -121,22 +121,28 @@ def _blocks(path: Path) -> list[Block]:
     return _READERS[suffix](text)
 
 
-def _passages(blocks: list[Block]) -> Iterator[tuple[str | None, str]]:
+def _passages(blocks: list[Block]) -> list[tuple[str | None, str]]:
     """Each with its document's title, and the heading that it stands under."""
     first = next((block.text[:200] for block in blocks if block.is_heading), None)
-    lines, length, prose = list[str](), 0, 0
+    parts, lines, length, prose = list[tuple[str | None, list[str]]](), list[str](), 0, 0
     heading = under = first
-    for text, is_heading in [*_cut(blocks), Block(" " * LONGEST_PASSAGE)]:
-        is_full = length + len(text) >= LONGEST_PASSAGE and prose
+    for text, is_heading in _cut(blocks):
+        is_full = length + len(text) >= LONGEST_PASSAGE and prose >= _SHORTEST_PASSAGE
         if is_full or (is_heading and prose >= _SHORTEST_SECTION):
-            if prose >= _SHORTEST_PASSAGE:
-                title = " > ".join(dict.fromkeys(filter(None, (first, under))))
-                yield title or None, "\n".join(lines)
+            parts.append((under, lines))
             lines, length, prose = [], 0, 0
         heading = text[:200] if is_heading else heading
         under = under if prose else heading
         lines.append(text)
         length, prose = length + len(text) + 1, prose + (0 if is_heading else len(text))
+    if prose >= _SHORTEST_PASSAGE:
+        parts.append((under, lines))
+    elif parts and prose:
+        parts[-1][1].extend(lines)
+    return [
+        (" > ".join(dict.fromkeys(filter(None, (first, under)))) or None, "\n".join(lines))
+        for under, lines in parts
+    ]
 
 
 def _cut(blocks: list[Block]) -> Iterator[Block]:

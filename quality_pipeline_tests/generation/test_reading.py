@@ -44,6 +44,32 @@ def test_a_document_reads_the_same_however_it_is_saved(tmp_path, name, content):
     assert (passage.source.lower(), *passage[2:]) == ("returns", "Returns", f"Returns\n{FACT}")
 
 
+@pytest.mark.parametrize(
+    ("name", "content", "seen"),
+    [
+        ("a.md", "Pick one in the <select> box.", "Pick one in the box."),
+        ("a.md", "Add a <SCRIPT> or a <textarea> tag.", "Add a or a tag."),
+        ("a.md", "It costs ~~$5~~ $4 for 10<sup>2</sup>.", "It costs $4 for 10^2."),
+        ("a.html", "<nav><svg>Menu</nav><p>Hello<svg></svg>", "Hello"),
+        ("a.html", "<table><tr><td><p>A</p><td><p>$4<br>net</table>", "A | $4 net"),
+        ("a.html", "<table><tr><td><h2>Fees</h2><p>Low<p>Fair</table>", "Fees\nLow\nFair"),
+    ],
+)
+def test_markup_neither_hides_the_rest_nor_changes_a_fact(tmp_path, name, content, seen):
+    (passage,) = library(tmp_path, {name: f"{content}\n\n<p>{FACT}"}).passages
+
+    assert passage.text == f"{seen}\n{FACT}"
+
+
+def test_a_short_line_beside_a_full_passage_is_kept(tmp_path):
+    text = f"Fees rose.\n\n{'word ' * 299}\n\n## Kayaks\n\nThey cost $9."
+
+    (passage,) = library(tmp_path, {"a.md": text}).passages
+
+    assert passage.text.startswith("Fees rose.\nword")
+    assert passage.text.endswith("word\nKayaks\nThey cost $9.")
+
+
 def test_each_file_that_is_left_out_has_its_reason(tmp_path):
     files = {"a.md": MARKDOWN, "b.md": MARKDOWN, "c.pdf": "%PDF", "d.docx": "PK", "e.png": ""}
     files |= {"f.txt": FACT.encode("cp1252"), "g.txt": FACT.encode("utf-16-le"), "h.md": "# Title"}
