@@ -14,7 +14,7 @@ from quality_pipeline.evals.case_mistakes import check_cases
 from quality_pipeline.evals.cases import MODEL_WRITTEN, Case, Expect
 from quality_pipeline.evals.langfuse import LangfuseSettings, read_cases
 from quality_pipeline.evals.leak_mask import LeakMask
-from quality_pipeline.evals.replay_target import ReplaySpec, replay_target
+from quality_pipeline.evals.replay_target import ReplaySpec
 from quality_pipeline.evals.results import CaseResult, Run, target_error
 from quality_pipeline.evals.scorer_checks import scorers_of
 from quality_pipeline.evals.scripts import beside_script, play
@@ -60,7 +60,7 @@ class AnswerSuite(Suite, frozen=True, kw_only=True):
         self._scorers([case for case, _ in attempts], options)  # before any answer is paid for
         spec, folder = self.target, options.path.parent
         if isinstance(spec, ReplaySpec):
-            spec, folder = replay_target(options.project, spec.app), options.project.directory
+            spec, folder = spec.resolved(options.project), options.project.directory
         with open_target(spec, folder, options.project.settings) as target:
             for variant in options.variants or self.variants or [Variant()]:
                 answers = self._ask(target, attempts, variant, options)

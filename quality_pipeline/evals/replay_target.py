@@ -20,6 +20,12 @@ class ReplaySpec(BaseSpec, frozen=True, tag="replay"):
 
     app: str | None = None
 
+    def resolved(self, project: Project) -> TargetSpec:
+        """A mistyped app must not get the target of all the others."""
+        if self.app is not None and self.app not in project.settings.replay.apps:
+            raise UsageError(f"target: app: {SETTINGS_FILE} has no replay.apps.{self.app}.")
+        return replay_target(project, self.app)
+
 
 def replay_target(project: Project, app: str | None) -> TargetSpec:
     """Its paths are relative to the project."""

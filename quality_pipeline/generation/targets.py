@@ -10,7 +10,7 @@ from quality_pipeline.config import SETTINGS_FILE
 from quality_pipeline.errors import UsageError
 from quality_pipeline.evals.answer_suite import AnswerSuite
 from quality_pipeline.evals.loading import find_suites, mistakes_in, read_suite
-from quality_pipeline.evals.replay_target import ReplaySpec, replay_target
+from quality_pipeline.evals.replay_target import ReplaySpec
 from quality_pipeline.evals.suite import Suite
 from quality_pipeline.evals.targets.base import BaseSpec
 from quality_pipeline.evals.targets.function import PythonSpec
@@ -116,7 +116,7 @@ def _of_suite(project: Project, name: str) -> ChosenTarget:
 def _chosen(project: Project, suite: AnswerSuite, folder: Path, origin: str) -> ChosenTarget:
     spec = suite.target
     if isinstance(spec, ReplaySpec):
-        spec = replay_target(project, spec.app)
+        spec = spec.resolved(project)
     named = placeholders([spec.url, spec.body]) if isinstance(spec, HttpSpec) else ()
     return ChosenTarget(suite, folder, origin, isinstance(spec, OpenAISpec) or "contexts" in named)
 

@@ -71,6 +71,20 @@ def test_the_target_is_found_from_wherever_the_suite_is_written(bench, monkeypat
     assert ("concurrency: 1" in path.read_text()) is ("suite" in how)
 
 
+def test_a_mistyped_app_does_not_get_the_other_apps_target(bench):
+    write(bench, "bot.py", "def answer(question):\n    return question")
+    target = '{type = "python", function = "bot.py:answer"}'
+    bench.configure(f"[replay]\ntarget = {target}\napps.orders = {target}")
+    cases = "cases: [{id: a, question: Hi, expect: {no_placeholders: true}}]"
+    for app in ("orders", "order"):
+        write(bench, f"evals/{app}.yaml", f"target: {{type: replay, app: {app}}}\n{cases}")
+
+    mistyped = bench.quality("eval", "run", "order")
+
+    assert (mistyped.status, bench.quality("eval", "run", "orders").status) == (2, 0)
+    assert "has no replay.apps.order." in mistyped.err
+
+
 def test_a_models_prompt_files_and_variants_go_with_it(bench):
     target = "{type: openai, model: m, prompts: {v1: {file: v1.txt}}}"
     write(bench, "evals/old/mine.yaml", f"target: {target}\nvariants: [{{prompt_version: v1}}]")
