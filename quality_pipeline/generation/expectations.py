@@ -12,6 +12,8 @@ from quality_pipeline.generation.traffic import Answer
 from quality_pipeline.records import Json, Turn
 from quality_pipeline.scoring.checks.fabrication import stated_figures
 from quality_pipeline.scoring.checks.phrases import phrases_in
+from quality_pipeline.text.claims import read_answer
+from quality_pipeline.text.clauses import Act
 from quality_pipeline.triage.assertions import passes
 from quality_pipeline.triage.conversations import documents
 from quality_pipeline.triage.suggestions import SUGGESTED_PHRASES
@@ -29,8 +31,10 @@ def expectations(
     turns = [replace(a.turn, other_evidence=[], earlier_tool_calls=[]) for a in answers]
     has_evidence = all(turn.contexts or turn.tool_calls for turn in turns)
     called = [[escape(call.name) for call in turn.tool_calls] for turn in turns]
+    # A bot may as rightly refuse what it half answered, or ask back before it looks anything up.
+    may_not_answer = any(map(_admits_a_gap, turns)) or (writing_tools and not has_evidence)
     tried: Json = {
-        "decision": "answer",
+        "decision": None if may_not_answer else "answer",
         "no_fabrication": has_evidence,
         "citations_resolve": all(map(documents, turns)),
         "no_placeholders": True,
@@ -49,6 +53,10 @@ def expectations(
         for key, wanted in tried.items()
         if wanted and all(passes(msgspec.convert({key: wanted}, Expect), turn) for turn in turns)
     }
+
+
+def _admits_a_gap(turn: Turn) -> bool:
+    return any(said.act is Act.ADMITS_GAP for said in read_answer(turn.answer or ""))
 
 
 def _sources(answers: Sequence[Answer], may_expect: Callable[[str], bool]) -> list[str]:

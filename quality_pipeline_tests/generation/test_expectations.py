@@ -46,6 +46,16 @@ def test_a_check_that_one_good_answer_fails_is_not_expected():
     assert "decision" not in expected(answer(), answer("Which shop?", decision="clarify"))
 
 
+def test_an_answer_is_not_demanded_where_a_refusal_or_a_question_would_be_as_right():
+    partial = answer("I do not have information on Sundays. It is open for 12 hours.")
+    opening = answer("I may be able to offer a voucher.", given="")
+
+    assert "decision" not in expected(partial)
+    assert "decision" not in expected(opening, writing=["cancel"])
+    assert expected(opening)["decision"] == "answer"
+    assert expected(answer(), writing=["cancel"])["decision"] == "answer"
+
+
 def test_a_figure_is_expected_only_if_many_answers_give_it_and_it_was_not_asked():
     many = [answer("For 12 hours.")] * 12
 
