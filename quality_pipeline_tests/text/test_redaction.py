@@ -38,6 +38,8 @@ def redacted(text, **settings):
         ("Order FH-85452 (fh85452), ticket #7731", "Order ID_1 (ID_1), ticket #ID_2"),
         ("123e4567-e89b-12d3-a456-426614174000 at 10.1.2.3", "ID_1 at ID_2"),
         ("SSN 078-05-1120", "SSN ID_1"),
+        ("My reservation IDs are XEHM4B and 59XX6W.", "My reservation IDs are ID_1 and ID_2."),
+        ("the booking for flight HAT136 is HXDUBJ", "the booking for flight HAT136 is ID_1"),
         ("USER_ID_123456", "ID_1"),
         ("Dear Mr Okonkwo-Hale, hello.", "Dear Mr PERSON_1, hello."),
         ("my name is tariq aziz, thanks", "my name is PERSON_1, thanks"),

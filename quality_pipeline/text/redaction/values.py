@@ -63,6 +63,9 @@ _LABELLED = [
                r"|(?=(?:[A-Za-z_]{0,60}\d){3})(?=\w{16}))[\w-]{6,}"),
     )
 ]  # fmt: skip
+# A booking's code is six capitals or digits, soon after such a word. HAT136 is a flight's number.
+_BOOKING = re.compile(r"\b(?:[Rr]eservation|[Bb]ooking|[Cc]onfirmation|PNR)(?=(.{0,50}\w{0,9}))")
+_BOOKING_CODE = re.compile(r"\b(?![A-Z]{2,3}\d+\b|\d+\b)[A-Z0-9]{6}\b")
 _DIGITS = re.compile(r"(?<![\dA-Za-z$€£¥])(?<!\d[.,:-])\+?\(?\d(?:\)?[ .\xa0-]?\(?\d){8,40}(?!\d)")
 _IBAN_START = re.compile(r"\b(?=([A-Za-z]{2}\d{2}(?:[ -]?[A-Za-z0-9]){11,30}))", re.ASCII)
 _PHONE_START = re.compile(r"\+\d[\d ()./\xa0-]{5,30}")
@@ -85,6 +88,9 @@ def find_values(text: str) -> Iterator[Found]:
         if not is_claimed and not _QUANTITY.fullmatch(number[0]):
             yield Found(_kind_of_number(number[0]), *number.span())
     yield from labelled
+    for label in _BOOKING.finditer(text):
+        for code in _BOOKING_CODE.finditer(text, *label.span(1)):
+            yield Found("ID", *code.span())
 
 
 def matches(kind: str, pattern: re.Pattern[str], text: str) -> Iterator[Found]:
