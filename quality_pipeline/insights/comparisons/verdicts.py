@@ -41,10 +41,11 @@ def growth_needed(found: Difference, tests: int, scale: float) -> float:
     size = max(abs(found.change), SMALLEST * scale)
     if not size:
         return 0.0
-    errors = float(ndtri(_level(tests)) + ndtri(_POWER)) / size
+    critical = float(ndtri(_level(tests)))
+    errors = (critical + float(ndtri(_POWER))) / size
     times = max(found.variance * errors**2, sqrt(found.least_variance) * errors)
-    # Few conversations also widen the interval, which the reckoning above leaves out.
-    return max(times - 1, 1.0 if found.freedom < 10 else 0.0)
+    # Few conversations also widen the interval. This is Guenther's correction for that.
+    return max(times + critical**2 / (2 * (found.freedom + 1)) - 1, 0.0)
 
 
 def roughly(number: float) -> int:

@@ -163,3 +163,11 @@ def test_topics_that_moved_are_listed_losses_first():
     assert [(row["topic_id"], row["verdict"]) for row in listed] == [
         *((4, "worse"), (2, "worse"), (1, "better"))
     ]
+
+
+@pytest.mark.parametrize("size", [4, 6, 8])
+def test_a_large_but_unclear_difference_is_never_called_no_change(size):
+    turns, noise = turns_of(is_b := sides(size, size)), np.tile([-1.0, 1.0], size)
+    for change in np.arange(1, 5, 0.05):
+        metrics = [measured(change * (is_b - 0.5) + noise, unit="usd")] * 20
+        assert compare_metrics(turns, metrics)[0]["reason"] != "no_change", change
