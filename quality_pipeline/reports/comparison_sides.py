@@ -76,6 +76,8 @@ def _labelled(project: Project, filters: Filters, column: str, field: str, value
 
 def _around(project: Project, filters: Filters, typed: str) -> tuple[list[date], list[date]]:
     """The days before a date, and those from it on."""
+    if ".." in typed:
+        raise FieldError(f"give a second period to compare {typed} with, or one day alone.", "a")
     day = _day(typed, "a")
     stored = stored_days(project, filters)
     before, after = [d for d in stored if d < day], [d for d in stored if d >= day]
@@ -91,7 +93,9 @@ def _around(project: Project, filters: Filters, typed: str) -> tuple[list[date],
 def _spans(project: Project, filters: Filters, a: str, b: str) -> tuple[list[date], list[date]]:
     stored, chosen = stored_days(project, filters), []
     for field, typed in {"a": a, "b": b}.items():
-        start, _, end = typed.partition("..")
+        start, dots, end = typed.partition("..")
+        if dots and not (start and end):
+            raise FieldError(f"give both ends of {typed!r}, as FIRST..LAST.", field)
         first, last = _day(start, field), _day(end or start, field)
         if first > last:
             raise FieldError(f"in {typed}, the first day is after the last.", field)

@@ -12,7 +12,11 @@ METHOD = (
     "A and B are shown at one mix of topics and surfaces. The intervals allow for turns of one "
     "conversation being alike, and all of them hold together in 95% of comparisons."
 )
+UNADJUSTED = "Without adjusting for topics and surfaces"
 NO_TOPICS = f"No topic with {FEWEST_CONVERSATIONS} or more conversations on each side has moved."
+NOT_COUNTED = (
+    "Planning calls, expired turns and those that [select] leaves out do not count as replies."
+)
 
 _NAMES = {
     "refusal_rate": "refusals",
@@ -22,6 +26,7 @@ _NAMES = {
     "latency_ms": "latency",
 }
 _UNEVEN_COVERAGE = 0.2
+_FEW_UNMATCHED = 0.1
 
 
 def metric_name(row: Json) -> str:
@@ -72,14 +77,39 @@ def remarks(metrics: Sequence[Json], with_notes: bool = True) -> list[tuple[str,
 
 def note(row: Json, a: Json, b: Json) -> str | None:
     """What there is to know besides `turns_needed`. `a` and `b` are the sides."""
-    parts = [_why_unclear(row), _mix(row), _coverage(row, a, b)]
+    parts = [_why_unclear(row), unadjusted(row), _coverage(row, a, b)]
     if row["other_versions"]:
         parts.append(f"It leaves out {plural(row['other_versions'], 'score')} of other versions.")
     return " ".join(filter(None, parts)) or None
 
 
+def unadjusted(row: Json, subject: str = "B") -> str | None:
+    """The plain figures, if adjusting them changed the verdict."""
+    if row["raw_verdict"] in (None, row["verdict"]):
+        return None
+    a, b = (amount(row[side], row["unit"]) for side in ("raw_a", "raw_b"))
+    looks = "is unclear" if row["raw_verdict"] == "unclear" else f"looks {row['raw_verdict']}"
+    return f"{UNADJUSTED}, {subject} {looks}: {b} against {a}."
+
+
+def left_out(side: Json, its_turns: str, other: str) -> list[str]:
+    """A sentence, if many of a side's turns have no like on the other side."""
+    if not _FEW_UNMATCHED < (share := side["unmatched"] / side["turns"]) < 1:
+        return []
+    why = f"{other} has none of their topic in the same app and surface"
+    return [f"{share:.0%} of {its_turns} are left out, since {why}."]
+
+
+def blind_spot(metrics: Sequence[Json]) -> str:
+    """To follow the verdicts, so that good news of the rest does not pass for that of answers."""
+    is_blind = any(row["metric"] == "faithfulness" and row["difference"] is None for row in metrics)
+    return " Faithfulness cannot be compared." if is_blind else ""
+
+
 def summary(metrics: Sequence[Json], a: Json, b: Json) -> str:
     """The verdicts. Those of metrics with a caveat come second."""
+    if not (a["turns"] or b["turns"]):
+        return "Neither side has replies to compare."
     if not (a["turns"] and b["turns"]):
         return f"{(b if a['turns'] else a)['label']} has no replies to compare."
     if all(row["difference"] is None for row in metrics):
@@ -90,6 +120,7 @@ def summary(metrics: Sequence[Json], a: Json, b: Json) -> str:
         first = f"Against {a['label']}, {b['label']} is {sure}."
     else:
         first = f"{b['label']} is not clearly better or worse than {a['label']}."
+    first += blind_spot(metrics)
     if doubted:
         return f"{first} By figures that have a caveat, it is {doubted}."
     if not sure and (needed := metrics[0]["turns_needed"]):
@@ -130,16 +161,8 @@ def _why_unclear(row: Json) -> str | None:
                 "More turns will not settle it; the same traffic on both sides will."
             )
         case "no_change":
-            return f"More turns would not help: any change is about {SMALLEST:.0%} at most."
+            return f"There are enough turns to have found a change of {SMALLEST:.0%}."
     return None
-
-
-def _mix(row: Json) -> str | None:
-    if row["raw_verdict"] in (None, row["verdict"]):
-        return None
-    a, b = (amount(row[side], row["unit"]) for side in ("raw_a", "raw_b"))
-    looks = "is unclear" if row["raw_verdict"] == "unclear" else f"looks {row['raw_verdict']}"
-    return f"Without adjusting for topics and surfaces, B {looks}: {b} against {a}."
 
 
 def _coverage(row: Json, a: Json, b: Json) -> str | None:

@@ -14,13 +14,13 @@ from quality_pipeline.reports.browsing import Filters
 from quality_pipeline.reports.comparison_examples import side_by_side
 from quality_pipeline.reports.comparison_sides import COLUMNS, DAY, Side, Sides, periods
 from quality_pipeline.reports.comparison_values import NOT_BY_TOPIC, read_measures, read_turns
-from quality_pipeline.reports.comparison_words import note, summary
+from quality_pipeline.reports.comparison_words import NOT_COUNTED, left_out, note, summary
 from quality_pipeline.warehouse.project import Project
 from quality_pipeline.warehouse.query import Queries
 
 TOPICS = 3  # that lost, and that gained
 
-_MOSTLY, _NEARLY_ALL = 0.5, 0.9
+_MOSTLY = 0.5
 
 
 class Comparison(NamedTuple):
@@ -50,21 +50,26 @@ def compare(project: Project, sides: Sides, choice: TopicChoice) -> Comparison:
     with Queries(project, {*sides.a.days, *sides.b.days}) as queries:
         turns = read_turns(queries, sides)
         measures = read_measures(project, turns, sides.a.filters.app)
-        a, b = _counted(sides.a, turns.filter(is_b=False)), _counted(sides.b, turns.filter("is_b"))
+        a, b = _counted(sides.a, turns, is_b=False), _counted(sides.b, turns, is_b=True)
         metrics = [row | {"note": note(row, a, b)} for row in compare_metrics(turns, measures)]
         topics = _topics(project, queries, turns, measures, choice) if choice.size else []
-    has_both = a["turns"] and b["turns"]
-    warnings = [*_unmatched(turns), *_other_differences(turns, sides.column)] if has_both else []
+    warnings = [NOT_COUNTED]
+    if a["turns"] and b["turns"]:
+        warnings = [*left_out(a, "A's turns", "B"), *left_out(b, "B's turns", "A")]
+        warnings += _other_differences(turns, sides.column)
     return Comparison(a, b, summary(metrics, a, b), warnings, metrics, topics)
 
 
-def _counted(side: Side, turns: pl.DataFrame) -> Json:
+def _counted(side: Side, both: pl.DataFrame, *, is_b: bool) -> Json:
+    is_unmatched = pl.col("is_b").n_unique().over("place", "topic_id") == 1
+    turns = both.select("day", "conversation", "is_b", is_unmatched=is_unmatched).filter(is_b=is_b)
     return {
         "label": side.label,
         "first_day": turns["day"].min(),
         "last_day": turns["day"].max(),
         "turns": turns.height,
         "conversations": turns["conversation"].n_unique(),
+        "unmatched": int(turns["is_unmatched"].sum()),
     }
 
 
@@ -77,8 +82,8 @@ def _topics(
 ) -> list[Json]:
     of_turns = {m.metric.name: m for m in measures if m.metric.level == "turn"}
     if choice.metric and choice.metric not in of_turns:
-        known = ", ".join(of_turns) or "none"
-        raise FieldError(f"these turns have no {choice.metric!r}. They have: {known}.", "metric")
+        hint = f"Give: {', '.join(of_turns)}." if of_turns else "There are no replies."
+        raise FieldError(f"topics cannot be listed by {choice.metric!r}. {hint}", "metric")
     names = [choice.metric] if choice.metric else [n for n in of_turns if n not in NOT_BY_TOPIC]
     compared = {name: comparable(turns, of_turns[name]) for name in names}
     moved, known_topics = moved_topics(compared.values(), choice.size), stored_topics(project)
@@ -92,16 +97,6 @@ def _topics(
         {"topic_id": topic.topic_id, "app": topic.app, "name": topic.name} | row | {"examples": own}
         for row, own in zip(moved, pairs, strict=True)
         for topic in [known_topics[row["topic_id"]]]
-    ]
-
-
-def _unmatched(turns: pl.DataFrame) -> list[str]:
-    matched = turns.select("is_b", share=pl.col("is_b").n_unique().over("place", "topic_id") > 1)
-    return [
-        f"{1 - share:.0%} of {'AB'[is_b]}'s turns are left out, since {'BA'[is_b]} has none of "
-        "their topic in the same app and surface."
-        for is_b, share in matched.group_by("is_b").mean().sort("is_b").iter_rows()
-        if 0 < share < _NEARLY_ALL
     ]
 
 

@@ -10,6 +10,7 @@ from quality_pipeline.privacy.upkeep import upkeep
 from quality_pipeline.progress import Progress
 from quality_pipeline.warehouse.project import current_user
 from quality_pipeline_tests.evals.suites import case, write_bot, write_suite
+from quality_pipeline_tests.insights.topics.traffic import asked
 from quality_pipeline_tests.judge_server import completion
 from quality_pipeline_tests.reports.fortnight import APP, READ, TODAY, ago, leaked
 from quality_pipeline_tests.support import write_jsonl
@@ -155,3 +156,19 @@ def test_a_change_of_judge_is_no_change_of_the_bot(bench, server):
     text = report(bench)
     assert "**No clear change from the 7 days before. Faithfulness cannot be compared.**" in text
     assert "scored by different versions" in text
+
+
+def test_the_opening_tells_of_a_fall_that_a_new_topic_brought(bench):
+    rows = []
+    for age in range(14, 0, -2):
+        time = f"{ago(age)}T10:00:00Z"
+        rows += [*asked("hours", age, time=time), *asked("password", age, time=time)]
+        rows += asked("refund", age, time=time, answer=INVENTED) if age < 7 else []
+    bench.run(rows)
+    opening = report(bench, "--to", ago(1)).partition("## What to fix")[0]
+    assert (
+        "**No clear change from the 7 days before. Without adjusting for topics and surfaces, "
+        "it looks worse in faithfulness"
+    ) in opening
+    assert "faithfulness looks worse: 0.667 against 1.000" in opening
+    assert "33% of this period's replies are left out" in opening

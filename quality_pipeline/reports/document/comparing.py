@@ -8,11 +8,15 @@ from quality_pipeline.metric_names import HALLUCINATION_METRICS
 from quality_pipeline.monitor.firings import subject_name
 from quality_pipeline.records import Json
 from quality_pipeline.reports.comparison_words import (
+    UNADJUSTED,
     amount,
+    blind_spot,
     interval,
+    left_out,
     metric_name,
     remarks,
     seen,
+    unadjusted,
 )
 from quality_pipeline.reports.comparisons import compare_periods
 from quality_pipeline.reports.document.blocks import Block, Section, Table, Text, Tone
@@ -58,6 +62,7 @@ def compared(scope: Scope) -> Compared:
     if apart := [row for row in opening if row["difference"] is None]:
         why = "The notes under Trends say why."
         blocks.append(Text(f"There is no comparison for {_listed(apart, 8)}. {why}"))
+    blocks += map(Text, _what_adjusting_hides(opening, found.b))
     blocks += _topics(scope, found.topics, {row["metric"] for row in sound})
     blocks.append(Text(" ".join([*_meanings(scope, clear), _METHOD]), "muted"))
 
@@ -84,23 +89,29 @@ def _without_echoes(rows: Sequence[Json]) -> list[Json]:
     return [row for row in rows if row["metric"] not in echoes - {"faithfulness"}]
 
 
+def _what_adjusting_hides(rows: Sequence[Json], now: Json) -> list[str]:
+    """Users got the plain figures, and a new topic that goes wrong shows only in those."""
+    hidden = [row for row in rows if row["raw_verdict"] != "unclear"]
+    told = [*filter(None, (unadjusted(row, metric_name(row)) for row in hidden))]
+    return [*told[:_MOST_NAMED], *left_out(now, "this period's replies", "the one before")]
+
+
 def _headline(scope: Scope, rows: Sequence[Json]) -> Text:
     length = scope.period.length
     earlier = "the day before" if length == 1 else f"the {length:,} days before"
     worse, better = ([r for r in rows if r["verdict"] == v] for v in ("worse", "better"))
     if all(row["difference"] is None for row in rows):
         return Text(f"Nothing can be compared with {earlier}. {_level(scope).text}")
-    # Good news of the rest must not pass for good news of the answers.
-    is_blind = any(row["metric"] == "faithfulness" and row["difference"] is None for row in rows)
-    blind = " Faithfulness cannot be compared." if is_blind else ""
+    hidden = [row for row in rows if row["raw_verdict"] == "worse" and row not in worse]
+    but = blind_spot(rows)
+    but += f" {UNADJUSTED}, it looks worse in {_listed(hidden, _MOST_NAMED)}." if hidden else ""
     if worse:
         also = f" Better in {_moves(better)}." if better else ""
-        return Text(f"Worse than {earlier} in {_moves(worse)}.{also}{blind}", "bad")
+        return Text(f"Worse than {earlier} in {_moves(worse)}.{also}{but}", "bad")
+    tone: Tone = "warning" if hidden else "good" if better and not but else "plain"
     if better:
-        return Text(
-            f"Better than {earlier} in {_moves(better)}.{blind}", "plain" if blind else "good"
-        )
-    return Text(f"No clear change from {earlier}.{blind or ' ' + _level(scope).text}")
+        return Text(f"Better than {earlier} in {_moves(better)}.{but}", tone)
+    return Text(f"No clear change from {earlier}.{but or ' ' + _level(scope).text}", tone)
 
 
 def _moves(rows: Sequence[Json]) -> str:

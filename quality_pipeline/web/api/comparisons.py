@@ -22,6 +22,7 @@ class ComparedSide(BaseModel):
     last_day: date | None
     turns: int
     conversations: int
+    unmatched: int = Field(description="Its turns of which the other side has no like.")
 
 
 class Change(BaseModel):

@@ -65,12 +65,16 @@ def test_mistakes_are_named(versions):
         ("day", "yesterday"): "not a day",
         ("day", "2026-03-02"): "no turns match before 2026-03-02",
         ("day", "2026-03-02..2026-03-04", "2026-03-04"): "2026-03-04 is in both",
-        ("day", "2026-03-04", "--metric", "tone"): "They have: faithfulness",
+        ("day", "2026-03-04", "--metric", "tone"): "Give: faithfulness",
+        ("day", "2026-03-02..", "2026-03-04.."): "give both ends",
+        ("day", "..2026-03-03", "2026-03-04"): "give both ends",
+        ("day", "2026-03-02..2026-03-03"): "give a second period",
     }.items():
         printed = versions.quality("compare", *arguments)
         assert (printed.status, printed.out) == (2, ""), arguments
         assert message in printed.err
-    assert "no replies" in versions.quality("compare", "day", "2026-03-04", "--tag", "x").out
+    nothing = versions.quality("compare", "day", "2026-03-04", "--tag", "x").out
+    assert "Neither side has replies" in nothing
 
 
 def test_an_edited_scorer_and_another_app_are_not_compared(bench):
@@ -84,3 +88,16 @@ def test_an_edited_scorer_and_another_app_are_not_compared(bench):
     assert (rows["discreet"]["reason"], rows["discreet"]["low"]) == ("versions_differ", None)
     assert rows["faithfulness"]["difference"] == 0
     assert "share too few topics" in bench.quality("compare", "model", "b", "c").out
+
+
+def test_the_summary_says_what_it_could_not_compare(bench):
+    bench.configure('[select]\nexclude = { surface = ["staging"] }')
+    slow = turns("a", 30, model="a", surface="web", latency_ms=900)
+    fast = turns("b", 30, model="b", surface="web", latency_ms=100, contexts=None)
+    bench.run([*slow, *fast, *turns("c", 3, model="a", surface="staging")])
+
+    def said(*arguments):
+        return bench.quality("compare", *arguments, "--format", "jsonl").err
+
+    assert "better in latency. Faithfulness cannot be compared." in said("model", "a", "b")
+    assert "[select] leaves out" in said("surface", "web", "staging")
