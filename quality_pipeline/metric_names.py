@@ -37,6 +37,7 @@ RESERVED = frozenset(
         *(GROUNDEDNESS, OWN_SCORES, THUMBS_DOWN, *GROUNDEDNESS_METRICS, *RATES),
         *(OWN_CONVERSATION_SCORES, SIGNALS, OUTCOME, *SIGNAL_METRICS, *OUTCOME_METRICS.values()),
         *("cost", "latency", "time"),  # turns are sorted by these too
+        *("cost_usd", "latency_ms", "failed_generation_rate"),  # and versions are compared by these
         *("turn_id", "judge_status", "reason"),  # the other columns that `evaluate` gives
     }
 )

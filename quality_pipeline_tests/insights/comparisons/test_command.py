@@ -2,6 +2,8 @@
 
 import pytest
 
+from quality_pipeline.metric_names import is_usable_name
+from quality_pipeline.reports.comparison_values import LOGGED
 from quality_pipeline_tests.insights.comparisons.traffic import FACTS, NEW
 from quality_pipeline_tests.workbench import INVENTED, turns
 
@@ -101,3 +103,7 @@ def test_the_summary_says_what_it_could_not_compare(bench):
 
     assert "better in latency. Faithfulness cannot be compared." in said("model", "a", "b")
     assert "[select] leaves out" in said("surface", "web", "staging")
+
+
+def test_no_score_of_a_team_can_take_the_name_of_a_compared_figure():
+    assert not any(map(is_usable_name, LOGGED))
