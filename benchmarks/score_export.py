@@ -64,9 +64,9 @@ def build(folder: Path, turns: int, days: int) -> None:
         stored = project.open(table)
         rows = stored.scan().collect()
         for day in range(days):
-            numbers = range(day or days, turns // SCORED_TURNS, days)
-            copies = pl.concat(copy_of(rows, number) for number in numbers)
-            stored.commit(copies.with_columns(day=FIRST_DAY + timedelta(day)))
+            if numbers := range(day or days, turns // SCORED_TURNS, days):
+                copies = pl.concat(copy_of(rows, number) for number in numbers)
+                stored.commit(copies.with_columns(day=FIRST_DAY + timedelta(day)))
 
 
 def copy_of(rows: pl.DataFrame, number: int) -> pl.DataFrame:

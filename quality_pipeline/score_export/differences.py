@@ -54,6 +54,8 @@ class Differences:
         self._has_expired = bool(summed and summed.sealed)
         # Between two stages a score is missing only for a moment, and so is not taken back.
         self.is_settled = scored.sealed or scored.reached == SCORING.reached(self.marks, day)
+        # By the scoring and not by the clock: the day wakes a second after its next closing.
+        self._open_from = scored.wake_at and scored.wake_at - 1
         self.untraced = 0  # scores whose subject is in no trace
 
     def parts(self) -> Iterator[list[Score]]:
@@ -66,6 +68,7 @@ class Differences:
                 "exports/subjects",
                 first_key=first,
                 end_key=end,
+                open_from=self._open_from,
                 with_text=self._export.explanations,
                 reported=_REPORTED,
                 metrics=[*self._export.metrics],
@@ -95,7 +98,8 @@ class Differences:
         self._ledger.move({key: self._day for key, e in entries.items() if e.day != self._day})
         held = {key: entry.stamps for key, entry in entries.items()}
         has = pl.Series([held.get(key, "") for key in subjects["subject_key"]], dtype=pl.String)
-        rows = subjects.filter(subjects["stamps"] != has).iter_rows(named=True)
+        # One that has reopened keeps its scores: Langfuse's deletions are few, and can land late.
+        rows = subjects.filter(subjects["stamps"] != has, ~pl.col("is_open")).iter_rows(named=True)
         return [score for row in rows for score in self._changes(row, held)]
 
     def _changes(self, row: Json, held: Mapping[str, str]) -> Iterator[Score]:

@@ -4,6 +4,8 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
+import httpx2
+
 from quality_pipeline.config.score_exports import ScoreExport, is_langfuse_environment
 from quality_pipeline.evals.langfuse.client import Client, open_client
 from quality_pipeline.evals.langfuse.uploads import may_pass, refusal_in, score_event
@@ -32,14 +34,16 @@ class _Langfuse:
             yield from halving(self._ingest, given)
         for score in scores:
             if not score.stamp:
-                self._request("DELETE", f"scores/{score.id}")
+                self._delete(score)
                 yield Answer([score])
 
     def _ingest(self, scores: Sequence[Score]) -> Iterator[Answer]:
         """The answer is 207, with a status for each event. Only one that it lists has arrived."""
         events = [score_event(self._body(score), score.subject.time) for score in scores]
         left = {event["id"]: score for event, score in zip(events, scores, strict=True)}
-        reply = self._request("POST", "ingestion", {"batch": events})
+        response = self._request("POST", "ingestion", {"batch": events})
+        check_status(response, self._keys)
+        reply = as_object(parse_json(response.text))
         if not reply.keys() & {"successes", "errors"}:
             raise NotSentError("the answer is not Langfuse's; check the URL", "down")
         taken = (as_name(as_object(item).get("id")) for item in as_list(reply.get("successes")))
@@ -54,12 +58,20 @@ class _Langfuse:
             problem = f"{len(left):,} of a batch's {len(scores):,} scores were not taken"
             raise NotSentError(problem, "passing", is_unsure=True)
 
-    def _request(self, method: str, path: str, body: Json | None = None) -> Json:
+    def _delete(self, score: Score) -> None:
+        response = self._request("DELETE", f"scores/{score.id}")
+        try:
+            if response.status_code != 404:  # it may never have arrived
+                check_status(response, self._keys)
+        except NotSentError as error:
+            # Deletions have a quota of their own, which on Langfuse Cloud is as low as 50 a day.
+            if response.is_client_error:
+                raise NotSentError(error.reason, "throttled") from None
+            raise
+
+    def _request(self, method: str, path: str, body: Json | None = None) -> httpx2.Response:
         seconds = self._export.timeout_seconds
-        response = answer_to(lambda: self._client.try_once(method, path, body), seconds)
-        if (method, response.status_code) != ("DELETE", 404):  # it may never have arrived
-            check_status(response, self._keys)
-        return as_object(parse_json(response.text))
+        return answer_to(lambda: self._client.try_once(method, path, body), seconds)
 
     def _body(self, score: Score) -> Json:
         subject = score.subject

@@ -70,6 +70,7 @@ class _Pass:
         self._connections = ExitStack()
         self._counts = Counter[str]()
         self._refusal: str | None = None
+        self._throttled: str | None = None  # why this pass takes nothing more back
 
     def run(self) -> None:
         project, export = self._project, self._export
@@ -130,6 +131,7 @@ class _Pass:
                 retry_refused=self._force,
             )
             try:
+                is_done = True
                 for scores in found.parts():
                     explanations = Explanations(project, found.tables, day, scores)
                     # Taking back is slow in Langfuse, and must not hold up what is new.
@@ -137,8 +139,10 @@ class _Pass:
                     for start in range(0, len(scores), BATCH_SCORES):
                         self._check_time()
                         batch = scores[start : start + BATCH_SCORES]
-                        self._deliver(explanations.redacted(batch, export), day)
-                mark = standing.mark_of(export, found.marks, day)
+                        if due := [s for s in batch if s.stamp or not self._throttled]:
+                            self._deliver(explanations.redacted(due, export), day)
+                        is_done &= not self._throttled or all(s.stamp for s in batch)
+                mark = standing.mark_of(export, found.marks, day) if is_done else None
             finally:
                 self._ledger.close_day(day, mark, found.untraced)
                 self._counts["untraced"] += max(found.untraced - untraced_before, 0)
@@ -170,9 +174,14 @@ class _Pass:
                 self._refusal = answer.refusal or self._refusal
                 if len(stamps) < len(scores):
                     self._check_time()
-        except (NotSentError, _OutOfTimeError) as error:
-            is_unsure = isinstance(error, NotSentError) and error.is_unsure
+        except _OutOfTimeError:
+            is_unsure = False
             raise
+        except NotSentError as error:
+            is_unsure = error.is_unsure
+            if error.kind != "throttled":
+                raise
+            self._throttled = error.reason
         finally:
             rest = dict.fromkeys(scores if is_unsure else (), UNSURE)
             self._ledger.settle(scores, before, rest | stamps)
@@ -203,6 +212,9 @@ class _Pass:
             self._note(standing.refusal_note(self._refusal))
         if failure:
             changes["error"] = f"Not sent: {failure.reason}. The scores wait for a later run."
+        elif self._throttled:
+            changes["error"] = f"Not taken back: {self._throttled}. Other scores are still sent."
+        if changes["error"]:
             self._note(changes["error"])
         if failure and failure.kind != "unset":  # a process that has the secret need not wait
             asked = min(failure.retry_after or 0, _LONGEST_RETRY_AFTER)

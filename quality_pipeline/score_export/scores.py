@@ -49,4 +49,5 @@ class Answer(NamedTuple):
 
 
 # Answers for each request as it is made. Raises NotSentError for whatever is left.
+# The kind `throttled` means that only withdrawals are left, and that other scores are welcome.
 Send = Callable[[Sequence[Score]], Iterator[Answer]]

@@ -1,6 +1,7 @@
 """What is sent again, what is not, and what is taken back."""
 
 import random
+from datetime import UTC, datetime
 
 import pytest
 
@@ -100,6 +101,40 @@ def test_a_conversation_keeps_its_score_when_it_moves_to_another_day(bench, lang
     assert bench.values("select day::text from conversations") == [("2026-03-01",)]
     assert [(s["sessionId"], s["value"]) for s in langfuse.stored_scores()] == [("s", 1)]
     assert (langfuse.deleted, status(bench)[0]["sent"]) == ([], 1)
+
+
+def test_a_conversation_that_reopens_keeps_its_scores_until_it_closes(bench, langfuse, collector):
+    settings = both('metrics = ["pushback", "handed_off"]')
+    bench.configure(settings)
+    send(bench, [traced(1, session_id="s"), traced(2, session_id="other")])
+    now = datetime.now(UTC).isoformat()
+    complaint = traced(3, session_id="s", question="No, that's wrong.", time=now)
+    assert send(bench, [complaint]) == ""
+    assert bench.value("select count(*) from scores where subject_id = 's'") == 0
+    assert (langfuse.deleted, len(collector.events)) == ([], 4)
+    assert "Scores to langfuse: 1 sent." in send(bench, [complaint | {"outcome": "unresolved"}])
+    assert [(s["sessionId"], s["name"]) for s in langfuse.stored_scores() if s["value"]] == [
+        ("s", "pushback")
+    ]
+
+
+@pytest.mark.parametrize("code", [429, 403])
+def test_deletions_that_langfuse_turns_down_hold_up_no_other_score(bench, langfuse, code):
+    bench.configure(export("langfuse", ONE_METRIC))
+    late = [traced(n, day="2026-03-03") for n in (1, 2)]
+    send(bench, late)
+    route, turned_down = langfuse.script, refusal(code, "no", **{"Retry-After": 80_000})
+    langfuse.script = lambda request: turned_down if request.method == "DELETE" else route(request)
+    notes = send(bench, [*(one | {"contexts": None} for one in late), traced(3)])
+    assert "1 sent" in notes
+    assert f"Not taken back: HTTP {code}" in status(bench)[0]["note"]
+    assert sum(request.method == "DELETE" for request in langfuse.seen) == 1
+    send(bench, [traced(4)], seconds=60)
+    assert len(values(langfuse)) == 4
+    langfuse.script = route
+    assert send(bench) == "Scores to langfuse: 2 taken back."
+    assert [trace for trace, *_ in values(langfuse)] == [trace_id(3), trace_id(4)]
+    assert (status(bench)[0]["days_waiting"], status(bench)[0]["note"]) == (0, None)
 
 
 def test_the_score_of_a_conversation_that_is_no_more_is_taken_back(bench, langfuse, collector):

@@ -23,6 +23,7 @@ subjects as (
         turn_key as subject_key,
         turn_id as subject_id,
         false as is_of_session,
+        false as is_open,
         false as has_logged_outcome
     from places
     union all by name
@@ -34,6 +35,7 @@ subjects as (
         coalesce(
             wholes.conversation_id = places.session_id and not places.session_is_inferred, false
         ) as is_of_session,
+        coalesce(epoch(wholes.closes_at) >= $open_from::double, false) as is_open,  -- noqa: RF02
         wholes.logged_outcome is not null as has_logged_outcome
     from stored.conversations as wholes
     inner join places on wholes.turn_key = places.turn_key
