@@ -70,8 +70,8 @@ def notes(audit: Audit, erased: int, expired: int) -> Iterator[str]:
     if audit.unscored:
         yield (
             f"The judge had given no risk to {counted(audit.unscored, 'answer')}, such as refusals "
-            "and those that it failed on or had not reached. They were drawn like the others, and "
-            "only their labels speak for them."
+            "and those that it failed on or had not reached. They had the same chance to be "
+            "drawn, and only their labels speak for them."
         )
     if audit.judges > 1:
         yield (

@@ -30,6 +30,7 @@ def test_a_program_draws_labels_and_reads(shop):
     assert client.post("/api/audits/1/labels", json=opposed).status_code == 400
     assert client.get(f"/api/audits/{2**70}").status_code == 404
     assert client.get("/audits/1/queue?number=9").status_code == 404
+    assert "quality audit label FILE --audit 1" in client.get("/audits/1").text
     assert client.get("/audits/1/sheet.csv").text.count("Is shop") == 8
 
 
