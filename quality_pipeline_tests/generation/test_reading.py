@@ -34,7 +34,7 @@ def library(folder, files):
         ("returns.md", MARKDOWN.replace("\n", "\r")),
         ("returns.md", f"---\ntitle: 'Returns'\nid: 7\n---\n{FACT}"),
         ("returns.md", MARKDOWN.replace("return ", "[**return**](http://a.example) <!-- x -->")),
-        ("returns.md.gz", gzip.compress(MARKDOWN.encode())),
+        ("returns.md.gz", gzip.compress(MARKDOWN.encode(), mtime=0)),
         ("returns.html", PAGE),
     ],
 )
