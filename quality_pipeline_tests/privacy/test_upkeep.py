@@ -163,6 +163,7 @@ def test_every_column_is_known_to_expire_or_to_stay():
         *("rating", "guard_flags", "decision", "failure", "signals", "sources", "tool_outcomes"),
         *("content_hash", "judge_version", "judge_status", "reason", "scorer"),
         *("transcript_place", "outcome", "conversation_id", "conversation_key", "wrong_turn_id"),
+        *("span_id", "response_id", "environment"),
         "metrics",  # whose explanations go, as test_scorers.py shows
     }
     for table, expiring in expiry.TEXT_COLUMNS.items():
