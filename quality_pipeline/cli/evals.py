@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from quality_pipeline.cli.console import counted, say
-from quality_pipeline.cli.options import HERE, Format, FormatOption, ProjectOption
+from quality_pipeline.cli.options import HERE, Format, FormatOption, ProjectOption, option
 from quality_pipeline.errors import QualityError, UsageError
 
 if TYPE_CHECKING:
@@ -26,12 +26,8 @@ class SuiteKind(StrEnum):
     trend = "trend"
 
 
-def _option(flag: str, description: str, **more: Any) -> Any:
-    return typer.Option(flag, help=description, **more)
-
-
-JUnit = Annotated[Path | None, _option("--junit", "Write JUnit XML here.", metavar="FILE")]
-Markdown = Annotated[Path | None, _option("--markdown", "Write a summary here.", metavar="FILE")]
+JUnit = Annotated[Path | None, option("--junit", "Write JUnit XML here.", metavar="FILE")]
+Markdown = Annotated[Path | None, option("--markdown", "Write a summary here.", metavar="FILE")]
 
 
 @app.command()
@@ -40,30 +36,30 @@ def run(
         list[str] | None, typer.Argument(metavar="[SUITE...]", help="Names or paths; all if none.")
     ] = None,
     kind: Annotated[
-        SuiteKind | None, _option("--kind", "Only gates, the CI set, or trends.")
+        SuiteKind | None, option("--kind", "Only gates, the CI set, or trends.")
     ] = None,
     tag: Annotated[
-        list[str] | None, _option("--tag", "Only cases with this tag; repeatable.")
+        list[str] | None, option("--tag", "Only cases with this tag; repeatable.")
     ] = None,
-    skip_local: Annotated[bool, _option("--skip-local", "Leave out suites marked local.")] = False,
-    model: Annotated[list[str] | None, _option("--model", "A variant's model; repeatable.")] = None,
+    skip_local: Annotated[bool, option("--skip-local", "Leave out suites marked local.")] = False,
+    model: Annotated[list[str] | None, option("--model", "A variant's model; repeatable.")] = None,
     version: Annotated[
-        list[str] | None, _option("--prompt-version", "A variant's prompt; repeatable.")
+        list[str] | None, option("--prompt-version", "A variant's prompt; repeatable.")
     ] = None,
     temperature: Annotated[
-        list[float] | None, _option("--temperature", "A variant's temperature; repeatable.")
+        list[float] | None, option("--temperature", "A variant's temperature; repeatable.")
     ] = None,
     repeats: Annotated[
-        int | None, _option("--repeats", "Tries of each case.", min=1, max=100)
+        int | None, option("--repeats", "Tries of each case.", min=1, max=100)
     ] = None,
     concurrency: Annotated[
-        int | None, _option("--concurrency", "Cases at once.", min=1, max=256)
+        int | None, option("--concurrency", "Cases at once.", min=1, max=256)
     ] = None,
     timeout: Annotated[
-        float | None, _option("--timeout", "Seconds for an answer.", min=0.001)
+        float | None, option("--timeout", "Seconds for an answer.", min=0.001)
     ] = None,
     update_baseline: Annotated[
-        bool, _option("--update-baseline", "Rewrite ranking baselines.")
+        bool, option("--update-baseline", "Rewrite ranking baselines.")
     ] = False,
     junit: JUnit = None,
     markdown: Markdown = None,
@@ -117,7 +113,7 @@ def history(
     experiment: Annotated[
         str | None, typer.Argument(metavar="[EXPERIMENT]", help="Only this one.")
     ] = None,
-    runs: Annotated[bool, _option("--runs", "List the latest runs, with their ids.")] = False,
+    runs: Annotated[bool, option("--runs", "List the latest runs, with their ids.")] = False,
     form: FormatOption = Format.table,
     project: ProjectOption = HERE,
 ) -> None:
@@ -148,7 +144,7 @@ def compare(
         list[str] | None,
         typer.Argument(metavar="[RUN_A RUN_B]", help="Or an experiment, for its last two runs."),
     ] = None,
-    pairwise: Annotated[bool, _option("--pairwise", "Have the LLM judge choose, too.")] = False,
+    pairwise: Annotated[bool, option("--pairwise", "Have the LLM judge choose, too.")] = False,
     form: FormatOption = Format.table,
     project: ProjectOption = HERE,
 ) -> None:

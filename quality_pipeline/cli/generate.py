@@ -1,7 +1,7 @@
 """`quality eval generate`: write a suite from the traffic, or from documents."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
@@ -18,6 +18,7 @@ from quality_pipeline.cli.options import (
     Surface,
     Tag,
     chosen_filters,
+    option,
 )
 from quality_pipeline.errors import QualityError, UsageError
 
@@ -29,36 +30,32 @@ if TYPE_CHECKING:
 UNANSWERABLE_SHARE = 0.2
 
 
-def _option(flags: str, description: str, **more: Any) -> Any:
-    return typer.Option(*flags.split(), help=description, **more)
-
-
 def generate(
     documents: Annotated[
         Path | None,
         typer.Argument(metavar="[DOCUMENTS]", help="A folder for the LLM to write questions on."),
     ] = None,
-    size: Annotated[int, _option("--size", "The most cases.", min=1, max=2_000)] = 50,
+    size: Annotated[int, option("--size", "The most cases.", min=1, max=2_000)] = 50,
     output: Annotated[
-        Path | None, _option("--output -o", "The file; in evals/ by default.", metavar="FILE")
+        Path | None, option("--output -o", "The file; in evals/ by default.", metavar="FILE")
     ] = None,
-    force: Annotated[bool, _option("--force", "Replace the file if it exists.")] = False,
+    force: Annotated[bool, option("--force", "Replace the file if it exists.")] = False,
     target: Annotated[
-        str | None, _option("--target", "A URL, file.py:function, a suite's name, or YAML.")
+        str | None, option("--target", "A URL, file.py:function, a suite's name, or YAML.")
     ] = None,
     contexts: Annotated[
         bool | None,
-        _option("--contexts/--no-contexts", "Give cases their documents, in place of retrieval."),
+        option("--contexts/--no-contexts", "Give cases their documents, in place of retrieval."),
     ] = None,
     uncovered: Annotated[
-        bool, _option("--uncovered", "Only for the topics that no suite covers.")
+        bool, option("--uncovered", "Only for the topics that no suite covers.")
     ] = False,
     coverage: Annotated[
-        bool, _option("--coverage", "Only show which topics the suites cover.")
+        bool, option("--coverage", "Only show which topics the suites cover.")
     ] = False,
     unanswerable: Annotated[
         float | None,
-        _option("--unanswerable", "With documents, their share: 0.2 by default.", min=0, max=1),
+        option("--unanswerable", "With documents, their share: 0.2 by default.", min=0, max=1),
     ] = None,
     first: FirstDay = None,
     last: LastDay = None,

@@ -21,6 +21,11 @@ class Format(StrEnum):
     csv = "csv"
 
 
+def option(flags: str, description: str, **more: Any) -> Any:
+    """`flags` are parted by spaces, as in "--output -o"."""
+    return typer.Option(*flags.split(), help=description, **more)
+
+
 def _given_anywhere(context: typer.Context, directory: Path) -> Path:
     """--project may also stand before the command, or between a group and its command."""
     group, between = context.parent, None

@@ -11,6 +11,7 @@ from typing import NamedTuple
 from quality_pipeline.errors import UsageError
 from quality_pipeline.evals.ranking.text_files import read_lines
 from quality_pipeline.generation.blocks import Block, html_blocks, markdown_blocks, text_blocks
+from quality_pipeline.ingest.discovery import visible_files
 from quality_pipeline.scoring.checks.sources import source_name
 
 MOST_CHARACTERS = 5_000_000  # of a file
@@ -82,14 +83,9 @@ def _files(folder: Path, left_out: dict[str, str]) -> list[Path]:
     def unlisted(error: OSError) -> None:
         left_out[_name(Path(error.filename), folder)] = f"it cannot be read: {error.strerror}"
 
-    found, visited = list[Path](), set[Path]()
-    for directory, folders, names in os.walk(folder, onerror=unlisted, followlinks=True):
-        if (real := Path(directory).resolve()) in visited:
-            folders.clear()
-            continue
-        visited.add(real)
-        folders[:] = sorted(name for name in folders if not name.startswith("."))
-        found += [Path(directory, name) for name in sorted(names) if not name.startswith(".")]
+    found = list[Path]()
+    for directory, names in visible_files(folder, unlisted):
+        found += [Path(directory, name) for name in sorted(names)]
         if len(found) > MOST_FILES:
             raise UsageError(f"{folder} is past the limit of {MOST_FILES:,} files.")
     readable = (path for path in found if _suffix(path) in _READERS and path.is_file())

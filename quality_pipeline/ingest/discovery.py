@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
@@ -47,16 +47,24 @@ def folder_files(folder: Path) -> list[InputFile]:
 
 
 def walk(folder: Path) -> Iterator[str]:
+    for directory, names in visible_files(folder):
+        for name in names:
+            if not name.lower().endswith(_PASSED_OVER):
+                yield f"{directory}{os.sep}{name}"
+
+
+def visible_files(
+    folder: Path, unlisted: Callable[[OSError], None] | None = None
+) -> Iterator[tuple[str, list[str]]]:
+    """Each folder once, through links too, with its files' names. Hidden ones are left out."""
     visited = set()
-    for directory, folders, names in os.walk(folder, followlinks=True):
+    for directory, folders, names in os.walk(folder, onerror=unlisted, followlinks=True):
         if (real := os.path.realpath(directory)) in visited:
             folders.clear()
             continue
         visited.add(real)
         folders[:] = sorted(name for name in folders if not name.startswith("."))
-        for name in names:
-            if not name.startswith(".") and not name.lower().endswith(_PASSED_OVER):
-                yield f"{directory}{os.sep}{name}"
+        yield directory, [name for name in names if not name.startswith(".")]
 
 
 def _oldest_first(path: str) -> tuple[list[str], int, str]:

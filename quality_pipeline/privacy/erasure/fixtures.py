@@ -43,9 +43,9 @@ def case_keys(project: Project, scope: ErasureScope) -> set[str]:
     return turn_keys | scope.conversations | linked | renamed
 
 
-def fixtures_of(project: Project, scope: ErasureScope) -> Fixtures:
-    """Also those that were moved, are broken, or were left half written."""
-    found, keys = Fixtures([], []), case_keys(project, scope)
+def fixtures_of(project: Project, keys: set[str]) -> Fixtures:
+    """Of these `case_keys`. Also those that were moved, are broken, or were left half written."""
+    found = Fixtures([], [])
     for path, text in _files(project):
         members = _KEY.findall("".join(_TURN_KEYS.findall(text)))
         if (key := TURN_KEY.search(text)) and not keys.isdisjoint([key[1], *members]):

@@ -140,7 +140,7 @@ def _finish(project: Project, progress: Progress) -> Erasure:
     rules = state_rows.rules(project, scope)
     # The timer copies examples from the warnings into incidents and notices.
     with _after_calls(project, scope), one_cleaner(project, "watch"), one_writer(project):
-        for path in fixtures_of(project, scope).inert:
+        for path in fixtures_of(project, case_keys(project, scope)).inert:
             path.unlink(missing_ok=True)
         for state_table, rule in rules.items():
             statements = [*state_rows.statements(project, state_table, rule)]
@@ -177,7 +177,8 @@ def _survey(project: Project, scope: ErasureScope) -> Erasure:
     counts = {table.name: found.select(pl.len()).collect().item() for table, found in rows.items()}
     for table, rule in state_rows.rules(project, scope).items():
         counts[table.name] = sum(1 for _ in state_rows.statements(project, table, rule))
-    fixtures, turn_keys = fixtures_of(project, scope), scope.hashes | scope.edited
+    cases = case_keys(project, scope)
+    fixtures, turn_keys = fixtures_of(project, cases), scope.hashes | scope.edited
     counts["copies in later turns"] = len(scope.edited)
     joined = keyed(project.open(catalogue.CONVERSATIONS), scope.hashes).select("conversation_key")
     counts["conversations"] = joined.drop_nulls().unique().collect().height
@@ -186,7 +187,6 @@ def _survey(project: Project, scope: ErasureScope) -> Erasure:
     records = keyed(project.open(catalogue.RAW_EVENTS), turn_keys)
     sources = records.select("source").unique().collect()["source"]
     sent = project.state.read(PROMOTIONS.select().where(PROMOTIONS.c.langfuse_item_id.is_not(None)))
-    cases = case_keys(project, scope)
     return Erasure(
         counts,
         sorted(source for source in sources if not Path(source).is_relative_to(ours)),
