@@ -35,10 +35,10 @@ lint: $(READY)
 	$(BIN)/mypy
 	$(BIN)/sqlfluff lint sql
 	$(BIN)/lint-imports
-	$(BIN)/python scripts/write_reference.py --check
+	$(BIN)/python -m scripts.write_reference --check
 
 docs: $(READY)
-	$(BIN)/python scripts/write_reference.py
+	$(BIN)/python -m scripts.write_reference
 
 # The dashboard with Dagster's UI and daemon, on the project in PROJECT.
 PROJECT ?= .

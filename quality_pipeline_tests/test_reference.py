@@ -3,7 +3,7 @@ from datetime import date
 import pytest
 
 from quality_pipeline.config import Section, Share
-from scripts.write_reference import settings
+from scripts.reference import settings
 
 
 class Inner(Section, frozen=True):
@@ -23,7 +23,7 @@ class Undescribed(Inner, frozen=True):
 
 
 def test_each_key_has_its_type_default_and_description():
-    page = settings(Described)
+    page = settings.page(Described)
     assert "| `share` | number, ≥ 0, ≤ 1 | none | A share. |" in page
     assert "## `[[parts]]`\n\nSome parts." in page
     assert "| `since` | date | `2026-01-02` | The first day. |" in page
@@ -31,4 +31,4 @@ def test_each_key_has_its_type_default_and_description():
 
 def test_a_key_with_no_description_fails_the_check():
     with pytest.raises(SystemExit, match=r"Undescribed\.size has no description"):
-        settings(Undescribed)
+        settings.page(Undescribed)

@@ -58,7 +58,7 @@ def test_the_manual_declares_these_names():
 
 
 def test_the_manual_and_the_examples_import_no_others():
-    files = [*REPOSITORY.glob("docs/*.md"), *REPOSITORY.glob("examples/**/*.py")]
+    files = [*REPOSITORY.glob("docs/**/*.md"), *REPOSITORY.glob("examples/**/*.py")]
     imported = {
         f"{module}.{name}"
         for path in files
