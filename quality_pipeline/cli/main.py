@@ -16,6 +16,7 @@ from quality_pipeline.cli import (
     context,
     context_compare,
     conversations,
+    demo,
     erase,
     evals,
     generate,
@@ -46,7 +47,7 @@ app = typer.Typer(
 )
 
 for command in (
-    *(run.demo, run.init, run.run, run.rejudge, serve.serve),
+    *(demo.demo, run.init, run.run, run.rejudge, serve.serve),
     *(reports.status, reports.report, compare.compare, reports.explain, reports.sql),
     *(conversations.conversations, conversations.tools, sources.sources),
     *(triage.rate, triage.inbox, triage.dismiss, triage.correct),

@@ -1,6 +1,5 @@
 """The commands that start a project and run the pipeline."""
 
-import shlex
 from collections import Counter
 from datetime import date
 from pathlib import Path
@@ -25,8 +24,6 @@ if TYPE_CHECKING:
     from quality_pipeline.scoring.plan import Request
     from quality_pipeline.warehouse.project import Project
 
-DEMO_FOLDER = Path("quality-demo")
-
 Folder = Annotated[
     Path | None, typer.Argument(metavar="[DIR]", help="The folder; the same as --project.")
 ]
@@ -47,30 +44,6 @@ def init(folder: Folder = None, project: ProjectOption = HERE) -> None:
     say(f"Wrote {', '.join(written)} in {directory.resolve()}." if written else "Nothing to add.")
     say("Next: drop logs in incoming/ and use `quality run`, or use `quality run PATH`.")
     say("`quality eval run` runs the suites in evals/.")
-
-
-def demo(folder: Folder = None, project: ProjectOption = HERE) -> None:
-    """Build two weeks of sample traffic in ./quality-demo, run the pipeline and report."""
-    from quality_pipeline.cli.report_view import print_report
-    from quality_pipeline.reports.report import build_report
-    from quality_pipeline.templates.demo import prepare_demo
-    from quality_pipeline.warehouse.project import Project
-
-    directory = folder or (DEMO_FOLDER if project == HERE else project)
-    prepare_demo(directory)
-    say(f"The demo's project is in {directory.resolve()}.")
-    run(project=directory)
-    report = build_report(Project(directory), first=None, last=None, app=None, size=5)
-    print_report(report)
-    say("\nA new prompt, v2, made the support bot on the web invent things. Try next:")
-    say(f"  cd {shlex.quote(str(directory))}")
-    for turn in report.sections["worst_turns"][:1]:
-        say(f"  quality explain {turn['turn_id']}")
-    say('  quality sql "select day, subject, rule, severity from warnings order by day"')
-    say(
-        "  quality eval run --kind gate --prompt-version v2    # the gate that would have caught it"
-    )
-    say("On your own logs, in another folder: quality init, then quality run PATH")
 
 
 def run(
