@@ -32,7 +32,11 @@ app = typer.Typer(name="audit")
 
 AuditId = Annotated[
     int | None,
-    typer.Option("--audit", metavar="ID", help="This audit, and not the newest that fits."),
+    typer.Option(
+        "--audit",
+        metavar="ID",
+        help="Use this audit. By default, the newest that matches the filters.",
+    ),
 ]
 
 
@@ -140,7 +144,11 @@ def label(
         typer.Option(metavar="NAME", help="Who labelled the rows that name no `reviewer`."),
     ] = None,
     llm: Annotated[
-        bool, typer.Option("--llm", help="Have the LLM label them, which gives its flag rate.")
+        bool,
+        typer.Option(
+            "--llm",
+            help="Have the LLM label them. That gives its rate of flags, not the true rate.",
+        ),
     ] = False,
     audit_id: AuditId = None,
     first: FirstDay = None,
@@ -206,7 +214,7 @@ def list_all(
 @app.command()
 def remove(
     number: Annotated[int, typer.Argument(metavar="ID", help="The audit's id.")],
-    yes: Annotated[bool, typer.Option("--yes", help="Even if it has labels.")] = False,
+    yes: Annotated[bool, typer.Option("--yes", help="Delete it even if it has labels.")] = False,
     project: ProjectOption = HERE,
 ) -> None:
     """Delete an audit and its labels."""

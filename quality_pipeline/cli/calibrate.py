@@ -111,7 +111,7 @@ def _print_calibration(sections: Mapping[str, Sequence["Json"]], good: str, bad:
         if len(own["apps"]) > 1:
             _print_apps(own["apps"])
         fields = [plain("status", "judge_status"), plain("reason"), number("turns")]
-        print_table(own["reasons"], [*fields, number(bad, "hallucinated")], "Turns without a grade")
+        print_table(own["reasons"], [*fields, number(bad, "hallucinated")], "Turns without a score")
         fields = [
             plain("turn_id"),
             label,

@@ -38,7 +38,7 @@ def compare(
         typer.Argument(
             metavar="[B]",
             callback=unicode_text,
-            help="Another. Without it, the days before the day A meet those from it on.",
+            help="The other side. Without it, the days before day A are compared with the rest.",
         ),
     ] = None,
     first: FirstDay = None,
@@ -55,7 +55,7 @@ def compare(
     form: FormatOption = Format.table,
     project: ProjectOption = HERE,
 ) -> None:
-    """Say whether B is better than A on live traffic, for every metric, like with like."""
+    """Say whether B is better than A for every metric, on live traffic of the same kind."""
     from quality_pipeline.cli.compare_view import print_metrics, print_topics
     from quality_pipeline.cli.formats import write_rows
     from quality_pipeline.insights.comparisons.metrics import COLUMNS

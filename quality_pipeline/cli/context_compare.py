@@ -23,7 +23,7 @@ def compare(
     ] = None,
     baseline: Annotated[str, typer.Option(metavar="STRATEGY", help=_STRATEGIES)] = "static-ranking",
     candidate: Annotated[
-        str, typer.Option(metavar="STRATEGY", help="The one to promote.")
+        str, typer.Option(metavar="STRATEGY", help="The strategy that is to replace the baseline.")
     ] = "task-weighted",
     max_latency_ms: Annotated[
         float, typer.Option(metavar="MS", help="The limit on the candidate's p95 planning time.")
@@ -35,7 +35,7 @@ def compare(
     form: FormatOption = Format.jsonl,
     project: ProjectOption = HERE,
 ) -> None:
-    """Replay a corpus under two strategies. Exits 1 unless the candidate may be promoted."""
+    """Replay a corpus under two strategies. Exits with 1 if the candidate fails the gate."""
     from quality_pipeline.config import load_settings
     from quality_pipeline.context.compare import gate
     from quality_pipeline.context.compare.corpus import SYNTHETIC, read_corpus

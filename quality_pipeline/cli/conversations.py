@@ -42,7 +42,7 @@ def conversations(
         Literal["open", "closed"] | None, typer.Option(help="Only the open or the closed ones.")
     ] = None,
     min_turns: Annotated[
-        int | None, typer.Option(min=0, max=10**9, help="Only those with so many turns or more.")
+        int | None, typer.Option(min=0, max=10**9, help="Only those with at least this many turns.")
     ] = None,
     search: Annotated[str | None, filter_option("A phrase, or an id.")] = None,
     order: Annotated[

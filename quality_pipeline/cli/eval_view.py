@@ -68,7 +68,7 @@ def print_suite_runs(suite_runs: SuiteRuns) -> None:
 def print_history(rows: Sequence[Json], *, each_run: bool) -> None:
     count = [plain("run", "run_id")] if each_run else [number("runs")]
     fields = [
-        plain("experiment"),
+        plain("suite", "experiment"),
         *_VARIANT,
         *count,
         _PASS_RATE,
@@ -81,7 +81,7 @@ def print_history(rows: Sequence[Json], *, each_run: bool) -> None:
     scores = [
         {**row, "metric": name, "value": value} for row in rows for name, value in row[key].items()
     ]
-    named = [plain("experiment"), *_VARIANT, *(count if each_run else ())]
+    named = [plain("suite", "experiment"), *_VARIANT, *(count if each_run else ())]
     print_table(
         scores,
         [*named, plain("metric"), number("value", spelling=".4f")],
@@ -153,7 +153,7 @@ def _print_run(stored: StoredRun) -> None:
         details = {
             "    why": check.reason,
             "    expected": check.expected,
-            "    came": check.actual,
+            "  actual": check.actual,
         }
         print_pairs(
             (name, preview(text, _QUOTED_CHARACTERS)) for name, text in details.items() if text

@@ -33,10 +33,13 @@ Markdown = Annotated[Path | None, option("--markdown", "Write a summary here.", 
 @app.command()
 def run(
     suites: Annotated[
-        list[str] | None, typer.Argument(metavar="[SUITE...]", help="Names or paths; all if none.")
+        list[str] | None,
+        typer.Argument(
+            metavar="[SUITE...]", help="Suites, by name or path. By default, all of them."
+        ),
     ] = None,
     kind: Annotated[
-        SuiteKind | None, option("--kind", "Only gates, the CI set, or trends.")
+        SuiteKind | None, option("--kind", "Run only the gates, as in CI, or only the trends.")
     ] = None,
     tag: Annotated[
         list[str] | None, option("--tag", "Only cases with this tag; repeatable.")
@@ -50,13 +53,13 @@ def run(
         list[float] | None, option("--temperature", "A variant's temperature; repeatable.")
     ] = None,
     repeats: Annotated[
-        int | None, option("--repeats", "Tries of each case.", min=1, max=100)
+        int | None, option("--repeats", "How many times to ask each case.", min=1, max=100)
     ] = None,
     concurrency: Annotated[
-        int | None, option("--concurrency", "Cases at once.", min=1, max=256)
+        int | None, option("--concurrency", "How many cases to ask at once.", min=1, max=256)
     ] = None,
     timeout: Annotated[
-        float | None, option("--timeout", "Seconds for an answer.", min=0.001)
+        float | None, option("--timeout", "The time limit for one answer, in seconds.", min=0.001)
     ] = None,
     update_baseline: Annotated[
         bool, option("--update-baseline", "Rewrite ranking baselines.")
@@ -92,7 +95,9 @@ def run(
 
 @app.command()
 def rescore(
-    run_id: Annotated[str, typer.Argument(metavar="RUN", help="A run, or an experiment's last.")],
+    run_id: Annotated[
+        str, typer.Argument(metavar="RUN", help="A run's id, or a suite's name for its last run.")
+    ],
     junit: JUnit = None,
     markdown: Markdown = None,
     form: FormatOption = Format.table,
@@ -111,13 +116,13 @@ def rescore(
 @app.command()
 def history(
     experiment: Annotated[
-        str | None, typer.Argument(metavar="[EXPERIMENT]", help="Only this one.")
+        str | None, typer.Argument(metavar="[SUITE]", help="Only this suite.")
     ] = None,
     runs: Annotated[bool, option("--runs", "List the latest runs, with their ids.")] = False,
     form: FormatOption = Format.table,
     project: ProjectOption = HERE,
 ) -> None:
-    """Show pass rate, cost and latency by experiment, model and prompt version."""
+    """Show pass rate, cost and latency by suite, model and prompt version."""
     from quality_pipeline.cli import eval_view
     from quality_pipeline.cli.formats import write_rows
     from quality_pipeline.evals.store import latest_runs
@@ -142,9 +147,13 @@ def history(
 def compare(
     runs: Annotated[
         list[str] | None,
-        typer.Argument(metavar="[RUN_A RUN_B]", help="Or an experiment, for its last two runs."),
+        typer.Argument(
+            metavar="[RUN_A RUN_B]", help="Two ids, or a suite's name for its last two runs."
+        ),
     ] = None,
-    pairwise: Annotated[bool, option("--pairwise", "Have the LLM judge choose, too.")] = False,
+    pairwise: Annotated[
+        bool, option("--pairwise", "Also have the LLM judge choose the better answer of each pair.")
+    ] = False,
     form: FormatOption = Format.table,
     project: ProjectOption = HERE,
 ) -> None:

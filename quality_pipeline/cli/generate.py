@@ -35,7 +35,9 @@ def generate(
         Path | None,
         typer.Argument(metavar="[DOCUMENTS]", help="A folder for the LLM to write questions on."),
     ] = None,
-    size: Annotated[int, option("--size", "The most cases.", min=1, max=2_000)] = 50,
+    size: Annotated[
+        int, option("--size", "The largest number of cases to write.", min=1, max=2_000)
+    ] = 50,
     output: Annotated[
         Path | None, option("--output -o", "The file; in evals/ by default.", metavar="FILE")
     ] = None,
@@ -55,7 +57,12 @@ def generate(
     ] = False,
     unanswerable: Annotated[
         float | None,
-        option("--unanswerable", "With documents, their share: 0.2 by default.", min=0, max=1),
+        option(
+            "--unanswerable",
+            "With documents, the share of questions with no answer: 0.2 by default.",
+            min=0,
+            max=1,
+        ),
     ] = None,
     first: FirstDay = None,
     last: LastDay = None,
@@ -67,7 +74,7 @@ def generate(
     form: FormatOption = Format.table,
     project: ProjectOption = HERE,
 ) -> None:
-    """Write a suite: of each topic's typical questions, or with the LLM from documents."""
+    """Write a suite from each topic's typical questions, or with the LLM from your documents."""
     from quality_pipeline.generation.suite_files import Order
     from quality_pipeline.warehouse.project import Project
 

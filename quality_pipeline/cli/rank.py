@@ -14,7 +14,10 @@ SUMMARY = "all"  # as trec_eval calls it
 def rank(
     qrels: Annotated[Path, typer.Option(metavar="FILE", help="Judgements, in TREC's format.")],
     run: Annotated[Path, typer.Option(metavar="FILE", help="Results, in TREC's format.")],
-    k: Annotated[int, typer.Option("--k", "-k", min=1, metavar="N", help="The cut-off.")] = 10,
+    k: Annotated[
+        int,
+        typer.Option("--k", "-k", min=1, metavar="N", help="How many of the top results count."),
+    ] = 10,
     form: FormatOption = Format.table,
     project: ProjectOption = HERE,
 ) -> None:

@@ -47,7 +47,7 @@ def replay(
     form: FormatOption = Format.table,
     project: ProjectOption = HERE,
 ) -> None:
-    """Ask a turn or a conversation again with its original contexts, beside the original."""
+    """Ask a turn or a conversation again with its own contexts, and show old and new answers."""
     from quality_pipeline.cli.conversation_replay import print_conversations
     from quality_pipeline.cli.formats import write_rows
     from quality_pipeline.cli.turn_view import print_other_scores
@@ -89,11 +89,13 @@ def promote(
     conversation: Conversation = None,
     to: Annotated[
         To | None,
-        typer.Option(help="golden (a value) or regressions (a behaviour). A turn needs it."),
+        typer.Option(
+            help="golden keeps a good answer, regressions catches a bug. Required for a turn."
+        ),
     ] = None,
     app: App = None,
     replay_id: Annotated[
-        str | None, typer.Option("--replay", metavar="ID", help="Not the newest replay.")
+        str | None, typer.Option("--replay", metavar="ID", help="Use this replay, not the newest.")
     ] = None,
     hide: Annotated[
         list[str] | None, typer.Option(help="Names to redact too, split by commas; repeatable.")
@@ -101,16 +103,21 @@ def promote(
     keep: Annotated[
         list[str] | None, typer.Option(help="A value not to redact; repeatable.")
     ] = None,
-    preview: Annotated[bool, typer.Option("--preview", help="Print it; write nothing.")] = False,
+    preview: Annotated[
+        bool, typer.Option("--preview", help="Print the fixture, and write nothing.")
+    ] = False,
     edited: Annotated[
         Path | None,
         typer.Option(
-            metavar="FILE", exists=True, dir_okay=False, help="Write this edited preview."
+            metavar="FILE",
+            exists=True,
+            dir_okay=False,
+            help="Write the fixture from this edited preview.",
         ),
     ] = None,
     project: ProjectOption = HERE,
 ) -> None:
-    """Make a replayed turn, or a conversation, a redacted fixture: inert until it is activated."""
+    """Make a redacted fixture of a replayed turn or a conversation. It waits to be activated."""
     from quality_pipeline.triage import promotion
     from quality_pipeline.triage.conversation_drafts import usual_shelf
     from quality_pipeline.triage.fixture_files import read_text

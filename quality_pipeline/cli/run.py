@@ -57,7 +57,11 @@ def run(
     form: FormatOption = Format.table,
     project: ProjectOption = HERE,
     force: Annotated[
-        bool, typer.Option("--force", help="Also redo the days that are up to date, at no cost.")
+        bool,
+        typer.Option(
+            "--force",
+            help="Also redo the days that are up to date. Their scores are reused, at no cost.",
+        ),
     ] = False,
 ) -> None:
     """Read new logs, then bring every affected day up to date."""
@@ -87,7 +91,7 @@ def rejudge(
         typer.Option("--scorer", metavar="NAME", help="Only this scorer, such as groundedness."),
     ] = None,
 ) -> None:
-    """Score stored days again: errors, other versions' scores, and days before a scorer began."""
+    """Score stored turns again if they failed, have an older version's score, or have none."""
     from quality_pipeline.scoring.rejudging import new_requests, store_requests
     from quality_pipeline.scoring.scorers import configured_scorers
     from quality_pipeline.warehouse.project import Project

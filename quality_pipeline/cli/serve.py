@@ -25,7 +25,8 @@ def serve(
     host: Annotated[
         str | None,
         typer.Option(
-            metavar="ADDRESS", help="Any but loopback needs tokens.  [default: 127.0.0.1]"
+            metavar="ADDRESS",
+            help="Where to listen. Beyond loopback, tokens are needed.  [default: 127.0.0.1]",
         ),
     ] = None,
     allowed_host: Annotated[

@@ -118,7 +118,9 @@ def rename(
 @app.command()
 def merge(
     topic_id: TopicId,
-    into: Annotated[int, typer.Argument(metavar="INTO", help="The topic that takes it in.")],
+    into: Annotated[
+        int, typer.Argument(metavar="INTO", help="The id of the topic to merge it into.")
+    ],
     project: ProjectOption = HERE,
 ) -> None:
     """Count a topic's turns, past and future, as another's."""
@@ -131,7 +133,7 @@ def merge(
 
 @app.command()
 def unmerge(topic_id: TopicId, project: ProjectOption = HERE) -> None:
-    """Make a merged topic its own again."""
+    """Undo a merge, so that the topic stands alone again."""
     from quality_pipeline.insights.topics.records import unmerge_topic
     from quality_pipeline.warehouse.project import Project
 

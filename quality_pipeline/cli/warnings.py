@@ -23,7 +23,7 @@ app = typer.Typer(name="warnings")
 
 IncidentId = Annotated[int, typer.Argument(metavar="ID", help="The incident's number.")]
 Target = Annotated[str, typer.Argument(metavar="ID|RULE", help="An incident, or a rule.")]
-OnlyApp = Annotated[str | None, typer.Option("--app", help="Of a rule: only this app.")]
+OnlyApp = Annotated[str | None, typer.Option("--app", help="For a rule: only in this app.")]
 
 _COLUMNS = (
     *("id", "status", "severity", "rule", "subject", "app", "detail", "next_step", "opened_at"),
@@ -82,7 +82,7 @@ def ack(incident: IncidentId, project: ProjectOption = HERE) -> None:
 
 @app.command()
 def resolve(incident: IncidentId, project: ProjectOption = HERE) -> None:
-    """Close an incident by hand. A later firing opens a new one."""
+    """Close an incident by hand. A later warning opens a new one."""
     from quality_pipeline.monitor import incidents
     from quality_pipeline.warehouse.project import Project, current_user
 
@@ -111,7 +111,7 @@ def silence(
     only_app: OnlyApp = None,
     project: ProjectOption = HERE,
 ) -> None:
-    """Hold back notifications for a time. The warnings are still recorded."""
+    """Hold back notices for a time. The warnings are still recorded."""
     from quality_pipeline.monitor import incidents
     from quality_pipeline.warehouse.project import Project, current_user
 

@@ -11,7 +11,8 @@ class StorageSettings(Section, frozen=True):
     warehouse: Text | None = None
     """Where the Delta tables are on S3, as `s3://bucket/prefix`."""
     database_url_env: Text | None = None
-    """The environment variable that holds the URL of Postgres, which then has the state."""
+    """The environment variable that holds a Postgres URL. When it is set, the state database is
+    kept in Postgres."""
     database_schema: Annotated[str, Meta(pattern=r"^[a-z_][a-z0-9_]{0,54}$")] = "quality"
     """The Postgres schema that has our tables."""
 
@@ -27,7 +28,8 @@ class WorkerSettings(Section, frozen=True):
     executor: Literal["in_process", "celery"] = "in_process"
     """In the run's own process, or on Celery workers, which need Postgres."""
     count: Annotated[int, Meta(gt=0, le=256)] = 2
-    """Processes on this machine, or with Celery the shards that the workers share."""
+    """The number of processes on this machine. With Celery, it is the number of shards that the
+    workers share."""
     broker_url_env: Text = "QUALITY_BROKER_URL"
     """The environment variable that holds the URL of Celery's Redis."""
 

@@ -16,9 +16,10 @@ _OUR_PARAMETERS = {
 
 class JudgeSettings(Section, frozen=True):
     enabled: bool = True
-    """With `false`, groundedness and rubrics are off, with their rules. Earlier scores stay."""
+    """With `false`, no claim is judged, no rubric is scored, and their rules do not run. Earlier
+    scores are kept."""
     provider: Literal["builtin", "local", "openai"] = "builtin"
-    """The [built-in](builtin-judge.md) or [local](local-judge.md) judge, or an OpenAI-style LLM."""
+    """The built-in judge, the local judge, or an LLM on an OpenAI-compatible server."""
     local_model: Text = "cross-encoder/nli-deberta-v3-xsmall"
     """The local judge's model: its name at Hugging Face, or a folder that holds it."""
     context_fields: tuple[Text, ...] = ()
@@ -27,46 +28,49 @@ class JudgeSettings(Section, frozen=True):
     """The share of turns that is judged. The others are skipped as `not_sampled`."""
 
     model: Text | None = None
-    """The model's name at the server. The LLM judge and [rubrics](scorers.md) need it."""
+    """The model's name at the server. The LLM judge and [rubrics](../how-to/scorers.md) need it."""
     base_url: Text | None = None
-    """The server, such as `http://localhost:8000/v1`. With none, it is OpenAI's."""
+    """The server's address, such as `http://localhost:8000/v1`. By default it is OpenAI's."""
     api_key_env: Text = "OPENAI_API_KEY"
     """The environment variable that holds the key. With a `base_url` it may be unset."""
     headers: dict[str, str] = {}
     """Sent with each request. `${NAME}` in a value comes from the environment."""
     concurrency: Annotated[int, Meta(gt=0, le=1000)] = 16
-    """Calls in flight, at most."""
+    """The largest number of calls that are made at once."""
     max_retries: Annotated[int, Meta(ge=0, le=20)] = 4
-    """Retries of one call. A failed turn may be [sent again](llm-judge.md#failures) after that."""
+    """How many times one call is retried. A turn that still fails may be sent again later."""
     timeout_seconds: Annotated[float, Meta(gt=0, le=86_400)] = 120
-    """The limit on one try."""
+    """The time limit for one attempt."""
     temperature: Annotated[float, Meta(ge=0, le=2)] = 0.0
-    """Sent with each request. A retry after an invalid reply raises 0 a little."""
+    """The temperature of each request. If it is 0, a retry after an invalid reply uses a slightly
+    higher one."""
     parameters: dict[str, Any] = {}
     """Other fields of the request, such as `{ reasoning_effort = "low" }`."""
     omit_parameters: tuple[Text, ...] = ()
-    """Fields never to send. Without `max_completion_tokens`, `max_tokens` is sent."""
+    """Fields to leave out of every request. If you list `max_completion_tokens`, `max_tokens` is
+    sent in its place."""
     max_output_tokens: Count = 4096
     """The limit on a reply, reasoning included."""
     max_prompt_characters: Count = 400_000
     """A longer prompt is not sent, and its turn is an error."""
     max_schema_properties: Annotated[int, Meta(ge=10)] = 100
-    """A larger turn is split over several calls."""
+    """The most properties that the reply's JSON schema may have. A turn that needs more is split
+    over several calls."""
     reask_disputed: bool = False
-    """Ask about [disputed](llm-judge.md#disputes) claims once more."""
+    """Ask about [disputed](judges.md) claims once more."""
     redact: bool = False
-    """Send the judge [code names](llm-judge.md#redaction) in place of personal details."""
+    """Send the judge [code names](judges.md) in place of personal details."""
     send_instructions: bool = False
-    """Show the LLM your bot's system prompt, as [evidence](evidence.md). `quality init` sets it."""
+    """Show the LLM your bot's system prompt, as [evidence](judges.md). `quality init` sets it."""
 
     daily_budget_usd: Dollars | None = None
-    """A hard cap for each UTC day. It needs both prices."""
+    """The most that may be spent in one UTC day. Both prices below must be set too."""
     input_usd_per_million: Dollars | None = None
     """The model's price for input tokens."""
     output_usd_per_million: Dollars | None = None
     """The model's price for output tokens."""
     batch: bool = False
-    """Use the Batch API."""
+    """Send calls through the provider's Batch API."""
     batch_wait_seconds: Annotated[float, Meta(ge=0, le=90_000)] = 10
     """How long a run waits for a batch that it has sent."""
 
@@ -110,11 +114,11 @@ class TurnFilter(Section, frozen=True):
     surface: tuple[str, ...] = ()
     """Names of surfaces."""
     tag: tuple[str, ...] = ()
-    """Tags, of which a turn needs one to match."""
+    """Tags. A turn matches if it has any one of them."""
 
 
 class SelectSettings(Section, frozen=True):
     include: TurnFilter = TurnFilter()
-    """A turn must match each of the keys that is given."""
+    """A turn is included only if it matches every key that you set."""
     exclude: TurnFilter = TurnFilter()
     """A turn that matches any key is left out."""

@@ -12,17 +12,22 @@ from quality_pipeline.config.base import Dollars, Field, Section, Text
 
 class MarkerSettings(Section, frozen=True):
     synthesis: Text | None = None
-    """Text that only answering requests hold. Other calls are planning calls."""
+    """Text that appears only in the requests that answer the user. A call without it is a planning
+    call, which is not judged."""
     context_start: Text | None = None
-    """Text that opens the context. It replaces the built-in shapes."""
+    """Text that comes just before the contexts in a prompt. When it is set, the built-in layouts
+    are not looked for."""
     context_end: Text | None = None
-    """Text that closes it. Without one, it runs to the question or the end of the message."""
+    """Text that comes just after the contexts. By default they run to the question, or to the end
+    of the message."""
     chunk: Text | None = None
-    """A regular expression for a chunk's header. Optional groups: `source`, `title`, `score`."""
+    """A regular expression for the header that starts each context. It may have groups named
+    `source`, `title` and `score`."""
     score: Text | None = None
-    """Text that precedes a chunk's retrieval score."""
+    """Text that comes just before a context's retrieval score."""
     refusals: tuple[Text, ...] = ()
-    """Phrases added to the built-in ones, in any case. They apply to turn records too."""
+    """More phrases that mark an answer as a refusal. Letter case is ignored, and they apply to
+    every log format."""
 
     def __post_init__(self) -> None:
         if self.context_end and not self.context_start:
@@ -42,7 +47,7 @@ class InputSettings(Section, frozen=True):
     date_order: Literal["day_first", "month_first"] | None = None
     """How to read `03/04/2026`."""
     encoding: Text = "utf-8"
-    """Of CSV and TSV files, such as `cp1252` or `utf-16`."""
+    """The text encoding of CSV and TSV files, such as `cp1252` or `utf-16`."""
     trace_quiet_seconds: Annotated[float, Meta(ge=0, le=604_800)] = 600
     """A trace without its root span or answer is complete this long after its last span ended."""
 
@@ -76,7 +81,7 @@ class Price(Section, frozen=True):
 
 class SqlSource(Section, frozen=True):
     name: Text
-    """Rows have the source `sql:NAME`."""
+    """A name of your choice. In `raw_events`, the `source` of its rows is `sql:NAME`."""
     url_env: Text
     """The environment variable that holds the database's URL."""
     cursor: Text
@@ -86,7 +91,7 @@ class SqlSource(Section, frozen=True):
     query: Text | None = None
     """One `select`."""
     columns: dict[Field, Text] = {}
-    """[Our field names](input.md) on the left, your columns on the right."""
+    """Maps a [field of a turn](input.md) to your column, as in `question = "prompt"`."""
     overlap: Annotated[int, Meta(ge=0)] = 600
     """How far back each run looks for late rows: seconds for a time, units for a number."""
     page_rows: Annotated[int, Meta(gt=0, le=100_000)] = 2_000
@@ -103,12 +108,12 @@ class ContextSettings(Section, frozen=True):
     record: bool = False
     """Turns the recorder on."""
     max_samples: Annotated[int, Meta(ge=1, le=100_000)] = 1_000
-    """Bounds the recorder's queue and its store."""
+    """The most samples that the recorder's queue and its store each keep."""
     field: Text = "context_manifest"
     """The field of a logged turn that holds its manifest."""
     kinds: tuple[Text, ...] = ()
-    """More kinds to [keep](context.md#the-words-that-are-kept)."""
+    """Your own kinds of item. A kind that is neither built in nor listed is stored as `other`."""
     reasons: tuple[Text, ...] = ()
-    """More reasons to keep."""
+    """Your own reasons for selecting or dropping an item, which are kept in the same way."""
     versions: tuple[Text, ...] = ()
-    """More versions to keep."""
+    """Versions to keep besides those such as `v2.1`, a date or a commit's hash."""

@@ -25,13 +25,13 @@ class Notifier(Section, frozen=True):
     type: Literal["webhook", "slack", "pagerduty", "email"]
     """The kind of receiver. A key below that names a type is for that type alone."""
     name: Annotated[str, Meta(max_length=100)] = ""
-    """Unique; the outbox knows a notifier by it. With none, it is the type."""
+    """A unique name, by which the outbox knows the notifier. By default it is the type."""
     min_severity: Literal["warning", "critical"] = "warning"
     """With `critical`, the first notice comes when an incident is or becomes critical."""
     apps: tuple[str, ...] = ()
     """Only these apps. `""` stands for turns with no app."""
     timeout_seconds: Annotated[float, Meta(gt=0, le=30)] = 15
-    """The limit on one try."""
+    """The time limit for one attempt."""
 
     url: str = ""
     """Webhook: the receiver, with no token, password or query. PagerDuty: another endpoint."""

@@ -17,7 +17,7 @@ class ReplaySettings(Section, frozen=True):
 
 class PromoteSettings(Section, frozen=True):
     langfuse_dataset: Text | None = None
-    """The [Langfuse](langfuse.md) dataset that also gets each redacted case."""
+    """The [Langfuse](../how-to/langfuse.md) dataset that also gets each redacted case."""
 
 
 class RedactionSettings(Section, frozen=True):

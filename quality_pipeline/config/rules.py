@@ -23,24 +23,25 @@ class ShiftSettings(Switch, frozen=True):
     """Of a rule that compares each slice with its baseline."""
 
     min_count: Annotated[int, Meta(ge=5)] = 20
-    """The turns that a slice needs, in the window and in its baseline."""
+    """The fewest turns that a slice of traffic needs, both in the window and in its baseline."""
     min_change: Share = 0.03
     """A smaller change never fires."""
     critical_change: Share = 0.15
     """From this change on, the warning is critical."""
     significance: Annotated[float, Meta(ge=1e-12, le=0.5)] = 0.0005
-    """The chance of a false firing that one window may have."""
+    """The highest chance of a false warning that is accepted for one window."""
     daily_noise: Share = 0.005
-    """The standard deviation of a harmless day-to-day wobble."""
+    """How much the figure varies from day to day when nothing is wrong, as a standard deviation."""
     baseline_days: Annotated[int, Meta(ge=1, le=LONGEST_BASELINE_DAYS)] = 7
-    """The days before the window that it is compared with."""
+    """How many days before the window it is compared with."""
     baseline_from: dict[str, date] = {}
-    """By app, the first day of a level that you accept: `{ shop = 2026-03-05 }`."""
+    """To accept a new level as normal, give the app and the first day of that level: `{ shop =
+    2026-03-05 }`."""
 
 
 class ToolErrorSettings(Switch, frozen=True):
     min_count: Count = 20
-    """The calls that five minutes need."""
+    """The rule is quiet if five minutes hold fewer tool calls than this."""
     share: Share = 0.05
     """It warns when more than this share of them fail."""
     critical_share: Share = 0.5
@@ -58,9 +59,9 @@ class ThrottlingSettings(Switch, frozen=True):
 
 class RerankerSettings(Switch, frozen=True):
     min_count: Count = 20
-    """The turns with several scored contexts that the window needs."""
+    """The rule is quiet if fewer turns than this have several scored contexts."""
     share: Share = 0.2
-    """It warns when more than this share of them have one score for all."""
+    """It warns when more than this share of those turns have the same score for every context."""
     min_events: Count = 1
     """It also warns from this many `query.rerank.uniform` signals."""
     window_hours: Hours = 24
@@ -78,14 +79,14 @@ class WrongDataSettings(Switch, frozen=True):
 
 class EvalRegressionSettings(Switch, frozen=True):
     min_count: Count = 1
-    """It fires from this many broken cases of a gate."""
+    """It warns when at least this many cases of a gate are broken."""
     mrr_tolerance: Share = 0.0
     """How far MRR may fall below its baseline."""
 
 
 class FeedSettings(Switch, frozen=True):
     min_count: Count = 20
-    """It fires when the silence has lasted as long as this many turns usually take."""
+    """It warns when no turn has come for as long as this many usually take to arrive."""
     delay_minutes: Minutes = 60
     """How long logs may take to arrive."""
     ignore: tuple[str, ...] = ()
@@ -94,7 +95,8 @@ class FeedSettings(Switch, frozen=True):
 
 class JudgeHealthSettings(Switch, frozen=True):
     min_count: Count = 20
-    """The turns that an app needs in 24 hours, and the pending turns from which it warns."""
+    """The fewest turns that an app needs in 24 hours for the rule to apply. It also warns when at
+    least this many turns are pending."""
     error_share: Share = 0.05
     """It warns when more than this share of the turns fail."""
     dispute_share: Share = 0.2
@@ -103,11 +105,11 @@ class JudgeHealthSettings(Switch, frozen=True):
 
 class DriftSettings(Switch, frozen=True):
     enabled: bool = False
-    """With `true`, the rule is on, and each check is paid for."""
+    """With `true`, the rule is on. With an LLM judge, each check costs money."""
     min_count: Count = 20
-    """The verdicts that a check needs."""
+    """The rule is quiet if a check compares fewer verdicts than this."""
     turns: Annotated[int, Meta(ge=1, le=1_000)] = 30
-    """The size of the fixed set."""
+    """How many turns are in the fixed set that each check judges again."""
     every_hours: Annotated[int, Meta(ge=1, le=720)] = 24
     """The time between checks."""
     share: Share = 0.1
@@ -120,27 +122,28 @@ class RuleSettings(Section, frozen=True):
     faithfulness_warn: Share = 0.80
     """`rag_low_faithfulness` warns when the mean is below this."""
     faithfulness_critical: Share = 0.60
-    """It is critical below this, which must not be above `faithfulness_warn`."""
+    """The warning is critical when the mean is below this. It must not be above
+    `faithfulness_warn`."""
     ungrounded_floor: Share = 0.50
     """A turn whose faithfulness is below this is ungrounded."""
     ungrounded_share_warn: Share = 0.15
-    """`rag_ungrounded_spike` warns when their share is above this."""
+    """`rag_ungrounded_spike` warns when the share of ungrounded turns is above this."""
     significance: Annotated[float, Meta(ge=1e-12, le=1)] = 0.005
-    """A mean or share past its threshold opens an incident only if sampling alone would put it
-    there with at most this chance. With 1, every firing opens one."""
+    """A mean or share beyond its threshold opens an incident only if sampling alone would put it
+    there with at most this chance. With 1, every warning opens one."""
     language: str = "en"
-    """Of details, next steps and notices: `en`, or `id` for Indonesian."""
+    """The language of warnings and notices: `en`, or `id` for Indonesian."""
     resolve_after_minutes: Minutes = 120
-    """How long turns must come without a firing for an incident to resolve."""
+    """An incident resolves once turns have kept arriving for this long without its rule firing."""
 
     rag_low_faithfulness: Switch = Switch()
     """Low mean faithfulness. Its thresholds are in `[rules]`."""
     rag_ungrounded_spike: Switch = Switch()
     """Many ungrounded turns. Its thresholds are in `[rules]`."""
     quality_drop: ShiftSettings = ShiftSettings()
-    """A [fall against the baseline](root-cause.md), overall or in a slice."""
+    """A [fall against the baseline](../how-to/warnings.md), overall or in a slice."""
     score_threshold: Switch = Switch()
-    """A mean past a [scorer](scorers.md)'s `warn_below` or `warn_above`."""
+    """A mean beyond a [scorer](../how-to/scorers.md)'s `warn_below` or `warn_above`."""
     retrieval_empty: ShiftSettings = ShiftSettings()
     """A rise in turns that retrieved nothing."""
     parse_failures: ShiftSettings = ShiftSettings()

@@ -25,9 +25,11 @@ class ScoreExport(Section, frozen=True):
     type: Literal["langfuse", "otlp"]
     """The kind of receiver. A key below that names a type is for that type alone."""
     name: Annotated[str, Meta(max_length=100)] = ""
-    """Unique. What was sent is known by it, so a new name starts afresh. With none, the type."""
+    """A unique name, by default the type. What has been sent is remembered under it, so a new name
+    sends the scores again."""
     url: str = ""
-    """The receiver, with no token, password or query. With none, the usual variables give it."""
+    """The receiver, with no token, password or query. By default it comes from Langfuse's or
+    OpenTelemetry's usual environment variables."""
     url_env: str = ""
     """The environment variable that holds the URL instead."""
     first_day: date | None = None

@@ -38,9 +38,9 @@ _KEY_OF_TYPE = {"rubric": "criterion", "checks": "expect", "python": "function"}
 
 class ScorerSettings(Section, frozen=True):
     type: Literal["rubric", "checks", "python", "own"] | None = None
-    """With none, the name is that of a [ready scorer](scorers.md#ready-scorers)."""
+    """Leave it out if the table is named after a [ready scorer](../how-to/scorers.md)."""
     enabled: bool = True
-    """With `false`, it scores no live turn. You can still [try it](scorers.md#try-it-first)."""
+    """With `false`, it scores no live turn. You can still [try it](../how-to/scorers.md)."""
     criterion: Annotated[str, Meta(pattern=r"\S", max_length=4000)] | None = None
     """For a rubric: what a good answer does, in a sentence or two."""
     expect: Checks | None = None
@@ -50,19 +50,19 @@ class ScorerSettings(Section, frozen=True):
     note: Annotated[str, Meta(pattern=r"\S", max_length=4000)] | None = None
     """For a ready rubric: what the LLM should know, such as your bot's scope or its tone."""
     level: Level = "turn"
-    """What is scored: each turn, or each [conversation](conversations.md#your-own-criteria)."""
+    """What is scored: each turn, or each [conversation](../how-to/conversations.md)."""
     sample_rate: Share = 1.0
     """The share of turns that is scored. The others are skipped as `not_sampled`."""
     include: TurnFilter = TurnFilter()
-    """As in `[select]`, which applies as well."""
+    """Only turns that match every key are scored. `[select]` applies as well."""
     exclude: TurnFilter = TurnFilter()
-    """As in `[select]`."""
+    """A turn that matches any key is not scored."""
     higher_is_better: bool = True
     """With `false`, a rise is what `quality_drop` reports, and the worst turns are the highest."""
     warn_below: Share | None = None
     """`score_threshold` warns when the mean of 24 hours is below this."""
     warn_above: Share | None = None
-    """The same for a metric whose lower values are better."""
+    """`score_threshold` warns when the mean of 24 hours is above this."""
     timeout_seconds: Annotated[float, Meta(gt=0, le=3600)] = 10
     """For Python: the limit on one turn."""
     version: str = ""

@@ -11,11 +11,12 @@ Port = Annotated[int, Meta(ge=1, le=65_535)]
 
 class ServeSettings(Section, frozen=True):
     host: Text = "127.0.0.1"
-    """Where the dashboard listens. `--host` wins."""
+    """The address on which the dashboard listens. `--host` overrides it."""
     port: Port = 8000
-    """Its port. `--port` wins."""
+    """The dashboard's port. `--port` overrides it."""
     dagster_port: Port | None = None
-    """Of Dagster's UI, which is always on 127.0.0.1. With none, it is 3000 or a free one."""
+    """The port of Dagster's UI, which is always on 127.0.0.1. By default it is 3000, or a free port
+    if that is taken."""
     allowed_hosts: tuple[Text, ...] = ()
     """Other names that the server answers to, such as `quality.example.com`."""
     require_tokens: bool = False

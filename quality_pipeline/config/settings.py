@@ -35,49 +35,53 @@ SETTINGS_FILE = "quality.toml"
 
 class Settings(Section, frozen=True):
     judge: JudgeSettings = JudgeSettings()
-    """Who judges the turns. From `model` on, the keys are the [LLM judge](llm-judge.md)'s."""
+    """Which [judge](judges.md) scores the turns. The keys from `model` on are for the LLM judge."""
     select: SelectSettings = SelectSettings()
     """Which turns are judged. The others are stored, counted and skipped as `not_selected`."""
     markers: MarkerSettings = MarkerSettings()
-    """How to read your own prompts: see [Markers](markers.md#markers)."""
+    """How to read your own prompts: see [Markers](../how-to/markers.md)."""
     rules: RuleSettings = RuleSettings()
-    """The [rules](warnings.md#rules) and their thresholds."""
+    """The [rules](rules.md) and their thresholds."""
     input: InputSettings = InputSettings()
     """How [records](input.md) are read."""
     conversations: ConversationSettings = ConversationSettings()
-    """When [conversations](conversations.md) close, and whether the LLM gives their outcomes."""
+    """When [conversations](../how-to/conversations.md) close, and whether the LLM gives their
+    outcomes."""
     topics: TopicSettings = TopicSettings()
-    """How questions are grouped into [topics](topics.md), and how those are named."""
+    """How questions are grouped into [topics](../how-to/what-to-fix.md), and how those are
+    named."""
     weekly_report: WeeklyReportSettings = WeeklyReportSettings()
-    """The [report](report.md#every-week) that is sent each week."""
+    """The [report](../how-to/share-results.md) that is sent each week."""
     storage: StorageSettings = StorageSettings()
     """Where the data is kept, if not under `.quality/`."""
     workers: WorkerSettings = WorkerSettings()
     """Where extraction and judging run."""
     context: ContextSettings = ContextSettings()
-    """[Context quality](context.md) and its recorder."""
+    """[Context quality](../how-to/context.md) and its recorder."""
     replay: ReplaySettings = ReplaySettings()
-    """What answers [replays](loop.md#settings) and fixtures."""
+    """What answers [replays](../how-to/bad-answer-to-test.md) and fixtures."""
     promote: PromoteSettings = PromoteSettings()
-    """Where else [promoted](loop.md#promote) cases go."""
+    """Where else [promoted](../how-to/bad-answer-to-test.md) cases go."""
     redaction: RedactionSettings = RedactionSettings()
-    """Adds to the built-in [redaction](loop.md#redaction) of fixtures and of the judge's input."""
+    """Adds to the built-in [redaction](../how-to/bad-answer-to-test.md) of fixtures and of the
+    judge's input."""
     retention: RetentionSettings = RetentionSettings()
-    """How long turns are kept. Aggregates outlive both ages."""
+    """How long turns are kept. Daily aggregates are kept for good."""
     serve: ServeSettings = ServeSettings()
-    """[`quality serve`](api.md). Unlike other settings, these are read only at its start."""
+    """[`quality serve`](../how-to/serve.md). Unlike other settings, these are read only at its
+    start."""
     columns: dict[Field, Text] = {}
-    """Our field names on the left, [your columns](formats.md#tables) on the right."""
+    """Maps a field of a turn to [your table's column](formats.md), as in `question = "prompt"`."""
     scorers: dict[str, ScorerSettings] = {}
-    """Your own [criteria](scorers.md). The table's name is also the metric's."""
+    """Your own [criteria](../how-to/scorers.md). The table's name is also the metric's."""
     prices: dict[str, Price] = {}
-    """Your own [prices](input.md#cost) for a model, in dollars for a million tokens."""
+    """Your own [prices](input.md) for a model, in dollars for a million tokens."""
     sources: tuple[SqlSource, ...] = ()
-    """A [table or query](sql-sources.md) in your own database, read for new rows."""
+    """A [table or query](../how-to/send-logs.md) in your own database, read for new rows."""
     notifiers: tuple[Notifier, ...] = ()
-    """Where [notices](notifiers.md) go."""
+    """Where [notices](../how-to/notifiers.md) go."""
     score_exports: tuple[ScoreExport, ...] = ()
-    """Where [scores go back](score-export.md) to: Langfuse, or an OTLP endpoint."""
+    """Where [scores go back](../how-to/share-results.md) to: Langfuse, or an OTLP endpoint."""
     dashboard_url: str = ""
     """The dashboard's address, for the links in notices."""
 

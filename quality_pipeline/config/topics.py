@@ -13,4 +13,4 @@ class TopicSettings(Section, frozen=True):
     llm_names: bool = False
     """Ask the LLM of `[judge]` for each topic's name. It sees only the topic's shared words."""
     names_in_notices: bool = False
-    """Let notices and reports carry the names that no person gave, made of users' words."""
+    """Let notices and reports show automatic topic names, which are made of users' words."""

@@ -16,7 +16,7 @@ class WeeklyReportSettings(Section, frozen=True):
     notifiers: tuple[str, ...] | None = None
     """The names of the e-mail and Slack notifiers that get it. With none, it is not sent."""
     day: Weekday = "monday"
-    """It covers the seven whole UTC days before this one."""
+    """The day on which it is sent. It covers the seven whole UTC days before that day."""
     hour: Annotated[int, Meta(ge=0, le=23)] = 8
     """The hour from which it is due, in `time_zone`."""
     time_zone: str = "UTC"

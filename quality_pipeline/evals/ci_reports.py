@@ -97,7 +97,7 @@ def markdown_summary(suite_runs: SuiteRuns) -> str:
             for k, c in faults(stored)
         ]
         if found:
-            headings = ("Case", "Check", "Result", "Why", "Expected", "Came")
+            headings = ("Case", "Check", "Result", "Why", "Expected", "Actual")
             parts += [f"### {_cell(run_name(stored.row))}", _table(headings, found[:LISTED_FAULTS])]
         if len(found) > LISTED_FAULTS:
             parts.append(f"And {len(found) - LISTED_FAULTS:,} more.")
@@ -124,7 +124,7 @@ def _told(checks: Iterable[CheckResult]) -> str:
         details = {
             "why": check.reason,
             "expected": check.expected,
-            "came": check.actual,
+            "actual": check.actual,
             "score": check.score,
         }
         lines += [f"  {label}: {value}" for label, value in details.items() if value is not None]

@@ -17,19 +17,19 @@ from quality_pipeline.warehouse.project import Project
 
 SIGNIFICANCE = 0.05
 
-_ONE_EXPERIMENT = "Choose two runs of one experiment."
+_ONE_EXPERIMENT = "Choose two runs of one suite."
 
 Scores = Mapping[str, float]  # by case
 
 
 def chosen_runs(project: Project, wanted: Sequence[str]) -> tuple[StoredRun, StoredRun]:
-    """Two ids; or the last two runs of the experiment that is named, or else was run last."""
+    """Two ids; or the last two runs of the suite that is named, or else was run last."""
     if len(wanted) == 2:
         return load_run(project, wanted[0]), load_run(project, wanted[1])
     last = [row["experiment"] for row in latest_runs(project, limit=1)]
     rows = latest_runs(project, (wanted or last or [""])[0], limit=2)
     if len(wanted) > 2 or len(rows) < 2:
-        raise UsageError("give two run ids, or an experiment that has been run twice.")
+        raise UsageError("give two run ids, or a suite that has been run twice.")
     return load_run(project, rows[1]["run_id"]), load_run(project, rows[0]["run_id"])
 
 

@@ -109,16 +109,18 @@ _METRIC_SUMS = _list_of(
     last_time=TIME,
 )
 
-_DAY = Column("day", pa.date32(), "UTC day; the partition.")
+_DAY = Column("day", pa.date32(), "The UTC day, by which the table is partitioned.")
 _BATCH = _internal("batch", COUNT, "The commit that wrote the row.")
 _SIZE = _internal("size", COUNT, "Bytes of the record before compression.")
 _TURN_ID = Column("turn_id", TEXT, "The record's id, or a hash of the record.")
 _APP = Column("app", TEXT, "The product that logged the turn.")
-_TURN_KEY = Column("turn_key", TEXT, "Hash of app and turn_id; joins the views.")
+_TURN_KEY = Column("turn_key", TEXT, "A hash of app and turn_id. Join views on it.")
 _SURFACE = Column("surface", TEXT, "Where the question was asked.")
 _MODEL = Column("model", TEXT, "The model that answered.")
 _PROMPT_VERSION = Column("prompt_version", TEXT, "The version of the product's prompt.")
-_JUDGE_VERSION = Column("judge_version", TEXT, "Hash of all that can change a verdict.")
+_JUDGE_VERSION = Column(
+    "judge_version", TEXT, "A hash of the judge and of each setting that can change a verdict."
+)
 _CONTENT_HASH = _internal("content_hash", TEXT, "Hashes of what a judge sees.")
 _RECORD_HASH = _internal("record_hash", COUNT, "Hash of the turn's logged records.")
 
@@ -162,9 +164,9 @@ EXTRACTED_TURNS = Table(
         _PROMPT_VERSION,
         Column("user_id", TEXT, "Who asked."),
         Column("session_id", TEXT, "The conversation, if the log names it."),
-        Column("trace_id", TEXT, "The trace."),
+        Column("trace_id", TEXT, "The id of its trace."),
         Column("latency_ms", NUMBER, "Time to answer."),
-        Column("tags", pa.list_(TEXT), "Labels from the log."),
+        Column("tags", pa.list_(TEXT), "The tags that the log gave it."),
         Column("rating", TEXT, "The user's rating: up, down, or as logged."),
         Column("rating_reason", TEXT, "What the user said with the rating."),
         Column("guard_flags", pa.list_(TEXT), "What output guards flagged."),
@@ -177,14 +179,19 @@ EXTRACTED_TURNS = Table(
         Column(
             "contexts",
             _list_of(source=TEXT, text=TEXT, score=NUMBER),
-            "Passages in retrieval order. Null: not logged. Empty: nothing was retrieved.",
+            "The retrieved passages, in order. It is null if they were not logged, and empty "
+            "if nothing was retrieved.",
         ),
         Column(
             "context_details",
             _list_of(title=TEXT, fields=TEXT),
             "Each context's title, and its other fields as JSON text.",
         ),
-        Column("context_kinds", pa.list_(TEXT), "Of each: context, tool_result or earlier_turn."),
+        Column(
+            "context_kinds",
+            pa.list_(TEXT),
+            "Each context's kind: context, tool_result or earlier_turn.",
+        ),
         # Parquet's dictionary holds a repeated text once in a file, and it goes with its last row.
         Column("instructions", TEXT, "The system prompt, without the contexts in it."),
         Column(
@@ -195,20 +202,20 @@ EXTRACTED_TURNS = Table(
         Column(
             "tool_calls",
             _TOOL_CALLS,
-            "The calls made for this reply. A planning call leaves its own to the reply's row.",
+            "The tool calls made for this reply, including those of its planning calls.",
         ),
         Column(
             "remarks", pa.list_(TEXT), "What the bot said beside those calls. It is not judged."
         ),
-        Column("is_synthesis", FLAG, "It answers the user; false for a planning call."),
-        Column("parse_ok", FLAG, "It is an answer that could be read."),
+        Column("is_synthesis", FLAG, "True if it answers the user, and false for a planning call."),
+        Column("parse_ok", FLAG, "True if it is an answer and could be read."),
         Column("is_complete", FLAG, "False for a trace that still waits for spans."),
         Column("parse_error", TEXT, "Why it could not be read."),
         Column("failure", TEXT, "provider_error, incomplete_answer or no_final_answer."),
         Column("provider_error", TEXT, "What the model's provider reported."),
         Column("signals", pa.list_(TEXT), "Trouble that the log names: throttled, rerank_uniform."),
-        Column("had_context", FLAG, "At least one context holds text."),
-        Column("refusal", FLAG, "The decision is abstain."),
+        Column("had_context", FLAG, "True if at least one context holds text."),
+        Column("refusal", FLAG, "True if the decision is abstain."),
         Column("max_retrieval_score", NUMBER, "The highest score among the contexts."),
         Column("input_tokens", COUNT, "Tokens sent to the model."),
         Column("output_tokens", COUNT, "Tokens that it wrote."),
@@ -258,23 +265,29 @@ CONVERSATIONS = Table(
         _APP,
         Column("day", pa.date32(), "UTC day of its first reply; the partition."),
         Column("started_at", TIME, "The time of its first turn."),
-        Column("ended_at", TIME, "That of its last."),
+        Column("ended_at", TIME, "The time of its last turn."),
         Column("turns", COUNT, "Replies to the user, failed ones included."),
-        _derived("is_closed", FLAG, "It has been quiet for long enough, or is known to be over."),
+        _derived(
+            "is_closed",
+            FLAG,
+            "True once it has been quiet for long enough, or is known to be over.",
+        ),
         Column("signals", pa.list_(TEXT), "The names of the signals that it shows."),
         _derived("outcome", TEXT, "resolved, unresolved, handed_off or unclear; null if unknown."),
-        _derived("outcome_source", TEXT, "log or llm."),
+        _derived("outcome_source", TEXT, "Where the outcome came from: log or llm."),
         _derived("goal", TEXT, "What the user wanted, in the LLM's words."),
-        _derived("wrong_turn_id", TEXT, "The turn where it went wrong, by the LLM."),
+        _derived("wrong_turn_id", TEXT, "The turn where it went wrong, according to the LLM."),
         _derived(
-            "risk", NUMBER, "The highest risk among its turns; claim_risk where one has none."
+            "risk",
+            NUMBER,
+            "The highest risk among its turns. A turn with no risk gives its claim_risk.",
         ),
         Column("cost_usd", NUMBER, "Sum of the known costs, planning calls included."),
-        Column("surface", TEXT, "Of its first reply."),
-        Column("model", TEXT, "Of its first reply."),
-        Column("prompt_version", TEXT, "Of its first reply."),
-        Column("tags", pa.list_(TEXT), "Those of any of its turns."),
-        Column("conversation_key", TEXT, "Hash of app and conversation_id; joins the views."),
+        Column("surface", TEXT, "The surface of its first reply."),
+        Column("model", TEXT, "The model of its first reply."),
+        Column("prompt_version", TEXT, "The prompt version of its first reply."),
+        Column("tags", pa.list_(TEXT), "The tags of all its turns."),
+        Column("conversation_key", TEXT, "A hash of app and conversation_id. Join views on it."),
         _internal("closes_at", TIME, "When it counts as closed."),
         _internal("logged_outcome", TEXT, "The last that a record gave."),
         _internal("is_cut", FLAG, "Retention took its start, under which it was counted."),
@@ -313,7 +326,11 @@ JUDGED_SCORES = Table(
         _derived("context_precision", NUMBER, "Average precision of the useful contexts."),
         _derived("answer_relevancy", NUMBER, "How far the answer addresses the question."),
         _derived("risk", NUMBER, "How likely the turn is to hold an unsupported claim."),
-        _derived("claim_risk", NUMBER, "The mean of its claims' risks, also with no evidence."),
+        _derived(
+            "claim_risk",
+            NUMBER,
+            "The mean of its claims' risks. An answer with no evidence has it too.",
+        ),
         Column("question_preview", TEXT, "The first 200 characters of the question."),
         Column(
             "claims",
@@ -328,7 +345,7 @@ JUDGED_SCORES = Table(
             "The verdicts that claim_verdicts lists.",
         ),
         Column("evidence_kinds", pa.list_(TEXT), "For each claim, what its evidence came from."),
-        Column("has_dispute", FLAG, "One of its claims is disputed."),
+        Column("has_dispute", FLAG, "True if one of its claims is disputed."),
         Column("useful_contexts", pa.list_(FLAG), "For each context, whether it was useful."),
         Column("judged_at", TIME, "When it was judged or skipped."),
         _TURN_KEY,
@@ -349,7 +366,8 @@ JUDGED_SCORES = Table(
         _derived(
             "of_earlier_reading",
             FLAG,
-            "A release or an erasure has changed the turn's text since. useful_contexts is null.",
+            "True if an upgrade or an erasure has changed the turn's text since it was "
+            "judged. useful_contexts is then null.",
         ),
     ),
 )
@@ -364,8 +382,12 @@ TURN_TOPICS = Table(
         Column("topic_id", COUNT, "Its topic, or the one that a person merged that into."),
         _APP,
         _DAY,
-        Column("similarity", NUMBER, "How like the topic its question is, up to 1."),
-        Column("is_follow_up", FLAG, "It was read with an earlier question of its conversation."),
+        Column("similarity", NUMBER, "How closely its question resembles the topic, up to 1."),
+        Column(
+            "is_follow_up",
+            FLAG,
+            "True if it was placed with the help of an earlier question in its conversation.",
+        ),
         _internal("time", TIME, "That of the turn."),
         _internal("person", TEXT, "Its user's id, or else its conversation's key."),
         _internal("is_small_talk", FLAG, "It asks for nothing."),
@@ -438,7 +460,7 @@ DAILY_AGGREGATES = Table(
         Column("latency_p50_ms", NUMBER, "Median latency of synthesis turns."),
         Column("latency_p95_ms", NUMBER, "Their 95th percentile."),
         Column("last_turn_time", TIME, "The time of the latest turn."),
-        Column("last_graded_time", TIME, "That of the latest graded one."),
+        Column("last_graded_time", TIME, "The time of the latest graded turn."),
         _internal("metrics", _METRIC_SUMS, "For each metric and version."),
         _BATCH,
     ),
@@ -446,7 +468,7 @@ DAILY_AGGREGATES = Table(
 
 WARNINGS = Table(
     "warnings",
-    "day, rule and subject (the day's worst firing)",
+    "day, rule and subject (the worst time that the rule fired that day)",
     (
         _DAY,
         Column("rule", TEXT, "The rule that fired."),
@@ -454,14 +476,14 @@ WARNINGS = Table(
         Column("severity", TEXT, "warning or critical."),
         Column("metric", TEXT, "The figure that it read."),
         Column("value", NUMBER, "That figure's value."),
-        Column("threshold", NUMBER, "The limit that the value passed."),
+        Column("threshold", NUMBER, "The limit that the value crossed."),
         Column("detail", TEXT, "The figures, in a sentence."),
         _APP,
         _SURFACE,
         _JUDGE_VERSION,
         Column("window_end", TIME, "When the window ended."),
         Column("next_step", TEXT, "What to do about it."),
-        Column("turn_ids", pa.list_(TEXT), "Examples."),
+        Column("turn_ids", pa.list_(TEXT), "The ids of some example turns."),
         Column("evidence", TEXT, "The slice, the figures and the baseline's days, as JSON."),
         _internal("latest", TEXT, "The day's last firing, as JSON."),
         _BATCH,
@@ -474,20 +496,39 @@ CONTEXT_QUALITY = Table(
     (
         _DAY,
         Column("app", TEXT, "The product that logged the turn; null for the recorder's samples."),
-        Column("corpus_version", TEXT, "As in the manifests."),
-        Column("planner_version", TEXT, "As in the manifests."),
-        Column("profile_version", TEXT, "As in the manifests."),
+        Column("corpus_version", TEXT, "The version that the manifests give."),
+        Column("planner_version", TEXT, "The version that the manifests give."),
+        Column("profile_version", TEXT, "The version that the manifests give."),
         Column("samples", COUNT, "Usable manifests."),
         Column("labelled_samples", COUNT, "Those with expected sources."),
         Column("invalid_samples", COUNT, "Manifests that were left out."),
         Column("score", NUMBER, "context-quality-v1; 0 with no labelled sample."),
-        Column("evidence_recall", NUMBER, "Expected sources that were selected."),
-        Column("irrelevant_token_ratio", NUMBER, "Tokens of content that nobody expected."),
-        Column("provenance_coverage", NUMBER, "Content items with a source."),
-        Column("current_request_retention", NUMBER, "Current-request items that were selected."),
-        Column("atomic_group_validity", NUMBER, "Groups wholly selected or wholly dropped."),
-        Column("overflow_rate", NUMBER, "Samples over their budget."),
-        Column("fallback_rate", NUMBER, "Samples marked fallback."),
+        Column("evidence_recall", NUMBER, "The share of the expected sources that were selected."),
+        Column(
+            "irrelevant_token_ratio",
+            NUMBER,
+            "The share of the content's tokens that are neither an expected source nor the "
+            "current request.",
+        ),
+        Column(
+            "provenance_coverage", NUMBER, "The share of the content's items that have a source."
+        ),
+        Column(
+            "current_request_retention",
+            NUMBER,
+            "The share of the current request's items that were selected.",
+        ),
+        Column(
+            "atomic_group_validity",
+            NUMBER,
+            "The share of groups that were wholly selected or wholly dropped.",
+        ),
+        Column(
+            "overflow_rate",
+            NUMBER,
+            "The share of samples that overflowed or exceeded their budget.",
+        ),
+        Column("fallback_rate", NUMBER, "The share of samples marked as a fallback."),
         Column("planning_mean_ms", NUMBER, "Mean planning time."),
         Column("planning_p95_ms", NUMBER, "Its 95th percentile."),
         Column("counts", TEXT, "Numerators, denominators, kinds and reasons, as JSON."),

@@ -28,7 +28,7 @@ _REASONS: dict[Cause, dict[str, str]] = {
         "evidence, where they bear on the question.",
         "ignored": "A context bears on the question, and the answer does not rest on it.",
         "bent": "The answer draws on the contexts, and says more than they do.",
-        "needless_refusal": "The bot declined, though a passage speaks of just what was asked.",
+        "needless_refusal": "The bot declined, though a context speaks of just what was asked.",
     },
     "unclear": {
         "no_answer": "The log has no answer, and no error that explains it.",

@@ -91,7 +91,7 @@ class Incident(_Diagnosed):
     severity: Severity
     detail: str
     next_step: str
-    began_at: datetime = Field(description="The first of its unbroken run of firings.")
+    began_at: datetime = Field(description="When its rule began to fire without a break.")
     opened_at: datetime
     silenced_until: datetime | None
 

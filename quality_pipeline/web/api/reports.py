@@ -95,7 +95,7 @@ def inbox(
 def warnings(
     project: CurrentProject, app: Label = None, limit: Limit = 50, offset: Offset = 0
 ) -> Json:
-    """Each day's worst firing of each rule and subject, newest first."""
+    """Each day's warnings of each rule and subject, newest first."""
     with Queries(project) as queries:
         rows = queries.rows("dashboard/warnings", app=app, size=offset + limit + 1)
     return page_of(with_topics(project, rows[offset:]), limit)
