@@ -153,7 +153,7 @@ def _print_run(stored: StoredRun) -> None:
         details = {
             "    why": check.reason,
             "    expected": check.expected,
-            "  actual": check.actual,
+            "    actual": check.actual,
         }
         print_pairs(
             (name, preview(text, _QUOTED_CHARACTERS)) for name, text in details.items() if text

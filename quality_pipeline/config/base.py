@@ -23,5 +23,5 @@ Field = Literal[
 class Section(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     """A table of the settings file. `__post_init__` raises ValueError, naming the key.
 
-    The docstring below a key is its description in docs/reference/settings.md.
+    The docstring below a key is its description in docs/reference/.
     """

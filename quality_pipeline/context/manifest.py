@@ -16,26 +16,51 @@ Name = str | int
 
 
 class Item(msgspec.Struct, gc=False):
+    """Something that the planner could put in the prompt."""
+
     kind: str
+    """What it is, such as `document` or `message`."""
     tokens: int
+    """Its size, from 0 to 10¹²."""
     selected: bool
+    """Whether it went into the prompt."""
     source: Name | None = None
+    """Where it came from, as text or a whole number."""
     group: Name | None = None
+    """A name shared by the items of this manifest that belong together, such as a tool call and its
+    result."""
     reason: str | None = None
+    """Why it was selected or dropped."""
     current_request: bool | None = None
+    """Whether it is part of what the user has just asked."""
 
 
 class Manifest(msgspec.Struct, gc=False):
+    """What a planner chose for one request. `version`, if it is given, must be `v1`."""
+
     budget_tokens: int
+    """The room in the prompt. It must be above 0."""
     items: list[Item]
+    """Every candidate item, whether it was selected or not."""
     expected_sources: list[Name] | None = None
+    """The sources that the answer needs. A sample that has some is called labelled."""
     kind_budgets: dict[str, int | None] | None = None
+    """Budgets for kinds of item, such as `{"document": 600}`. It may also be named `budgets`,
+    `budgets_by_kind` or `budget_by_kind`."""
     fallback: bool | None = None
+    """Whether the planner gave up its usual method."""
     overflow: bool | None = None
+    """Whether the planner knows that it overflowed. Selecting more tokens than the budget also
+    counts."""
     planning_ms: float | None = None
+    """How long planning took."""
     corpus_version: Name | float | None = None
+    """The version of the documents. The daily view has a row for each combination of the three
+    versions."""
     planner_version: Name | float | None = None
+    """The version of the planner."""
     profile_version: Name | float | None = None
+    """The version of the planner's settings."""
 
 
 class InvalidSampleError(RecordError):

@@ -31,14 +31,26 @@ Answer = Turn | TargetError
 
 
 class AnswerSuite(Suite, frozen=True, kw_only=True):
+    """Its target answers the cases, and the answers are checked."""
+
     target: TargetSpec | ReplaySpec
+    """The [target](targets.md) that answers the cases."""
     cases: tuple[Case, ...] = ()
-    expect: Expect = Expect()  # of every case, unless the case sets the same key
+    """The list of cases."""
+    expect: Expect = Expect()
+    """The [checks](checks.md) of every case. A case can override a key, or switch it off with
+    `false`."""
     variants: tuple[Variant, ...] = ()
+    """A list of settings to try, each with `model`, `prompt_version` or `temperature`. Each is an
+    eval run of its own. The options of the same names replace the list."""
     repeats: Annotated[int, Meta(ge=1, le=100)] = 1
+    """How many times each case is asked."""
     concurrency: Annotated[int, Meta(ge=1, le=256)] = 4
+    """How many cases are asked at once."""
     timeout_seconds: Annotated[float, Meta(gt=0, le=86_400)] = 60
+    """The time limit for one whole answer, even if it streams."""
     langfuse: LangfuseSettings | None = None
+    """A [Langfuse dataset](../how-to/langfuse.md) to read cases from and write results to."""
 
     def check(self, folder: Path) -> None:
         try:

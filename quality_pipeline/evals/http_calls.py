@@ -23,9 +23,13 @@ _SECRET_HEADERS = ("auth", "key", "token", "secret", "cookie")
 
 class HttpCall(Section, frozen=True):
     url: Text
+    """The address. Redirects are not followed, and a failed request is not retried."""
     method: Literal["GET", "POST", "PUT", "get", "post", "put"] = "POST"
+    """`POST`, `GET` or `PUT`."""
     headers: dict[str, str] = {}  # noqa: RUF012 - msgspec copies it
-    body: Any = None  # sent as JSON
+    """Headers to send. `${NAME}` is replaced by an environment variable."""
+    body: Any = None
+    """The request, with placeholders. It is sent as JSON."""
 
 
 class HttpReply(NamedTuple):

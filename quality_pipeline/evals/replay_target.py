@@ -16,9 +16,10 @@ _SPECS: dict[str, type[TargetSpec]] = {"openai": OpenAISpec, "http": HttpSpec, "
 
 
 class ReplaySpec(BaseSpec, frozen=True, tag="replay"):
-    """In a suite, it stands for the target in the settings."""
+    """The target that `[replay]` names in quality.toml."""
 
     app: str | None = None
+    """Use this app's target, from `[replay.apps]`."""
 
     def resolved(self, project: Project) -> TargetSpec:
         """A mistyped app must not get the target of all the others."""

@@ -43,11 +43,17 @@ class RunOptions(NamedTuple):
 class Suite(Section, frozen=True, kw_only=True):
     """A suite's file. A kind of suite is a subclass, and a line in `loading.SUITE_TYPES`."""
 
-    name: Text | None = None  # the experiment; the file's name when left out
+    name: Text | None = None
+    """The suite's name, which the tables call `experiment`. By default it is the file's name."""
     description: str = ""
+    """A note for readers of the file."""
     kind: Kind = "gate"
+    """A `gate` passes or fails. A `trend` is scored by the judge, and never blocks."""
     tags: tuple[Text, ...] = ()
-    local: bool = False  # it needs resources that CI lacks
+    """Tags that every case gets."""
+    local: bool = False
+    """Set it if the suite needs something that CI lacks. `--skip-local` then leaves it out, and its
+    files need not exist."""
 
     def check(self, folder: Path) -> None:
         """Find the mistakes that types cannot. Raises ValueError, naming the case and the key."""

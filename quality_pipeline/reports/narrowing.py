@@ -1,4 +1,7 @@
-"""The replies behind a figure of a topic or a source, chosen as the reports count them."""
+"""The replies behind a figure of a topic or a source, chosen as the reports count them.
+
+The links on those pages pass the choice to `/turns` as `placement`, `source_was` and `asked_as`.
+"""
 
 from typing import Literal
 

@@ -3,6 +3,7 @@
 import ast
 import inspect
 import sys
+from collections.abc import Container
 from datetime import date
 from itertools import pairwise
 from typing import Any
@@ -11,6 +12,7 @@ import msgspec
 from msgspec import inspect as kinds
 
 from quality_pipeline.config import Settings
+from quality_pipeline.records import without_nulls
 from scripts.reference import markdown_table
 
 PLAIN_TYPES = {
@@ -77,8 +79,27 @@ def default(field: kinds.Field) -> str:
     if field.required:
         return "required"
     value = field.default_factory() if callable(field.default_factory) else field.default
+    if isinstance(value, msgspec.Struct):
+        value = without_nulls(msgspec.structs.asdict(value))
     return "none" if value in (None, "", (), {}) else as_toml(value)
 
 
 def as_toml(value: Any) -> str:
     return f"`{value if isinstance(value, date) else msgspec.json.encode(value).decode()}`"
+
+
+def key_table(section: Any, leaving_out: Container[str] = (), *, defaults: bool = True) -> str:
+    """The keys of a file's part, such as a suite's case. Their meanings say what they hold."""
+    meanings = descriptions(section)
+    fields = [field for field in kinds.type_info(section).fields if field.name not in leaving_out]
+    if not defaults:
+        return markdown_table(
+            ["Key", "Meaning"], [[f"`{f.name}`", meanings[f.name]] for f in fields]
+        )
+    rows = [[f"`{field.name}`", default(field), meanings[field.name]] for field in fields]
+    return markdown_table(["Key", "Default", "Meaning"], rows)
+
+
+def key_section(heading: str, section: Any, leaving_out: Container[str] = ()) -> str:
+    """A heading, the class's docstring, and its keys."""
+    return f"\n{heading}\n\n{inspect.getdoc(section)}\n\n{key_table(section, leaving_out)}"

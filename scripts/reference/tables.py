@@ -1,7 +1,15 @@
-"""Every table and column, from the catalogue."""
+"""Every view and column, from the catalogue and the views' SQL."""
 
+from itertools import takewhile
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from quality_pipeline.config import SETTINGS_FILE
+from quality_pipeline.packaged import packaged_path
 from quality_pipeline.scoring.selection import REASONS
 from quality_pipeline.warehouse.catalogue import TABLES
+from quality_pipeline.warehouse.project import Project
+from quality_pipeline.warehouse.query import VIEWS, Queries
 from scripts.reference import markdown_table
 
 
@@ -15,4 +23,27 @@ def page() -> str:
         for table in TABLES
     ]
     reasons = [[f"`{code}`", meaning] for code, meaning in REASONS.items()]
-    return "".join(pages) + "\n## Reasons\n\n" + markdown_table(["Reason", "Meaning"], reasons)
+    return (
+        "".join(pages)
+        + f"\n## Smaller views\n\n{smaller_views()}"
+        + f"\n## Reasons\n\n{markdown_table(['Reason', 'Meaning'], reasons)}"
+    )
+
+
+def smaller_views() -> str:
+    """The views that are no table of the catalogue, with the columns that a query gets."""
+    names = sorted({*VIEWS} - {table.name for table in TABLES})
+    with TemporaryDirectory() as folder:
+        (Path(folder) / SETTINGS_FILE).touch()
+        rows = []
+        for name in names:
+            with Queries(Project(Path(folder))) as queries:
+                columns = queries.read_only_frame(f"from {name}").columns
+            rows.append([f"`{name}`", opening_comment(name), ", ".join(f"`{c}`" for c in columns)])
+    return markdown_table(["View", "Holds", "Columns"], rows)
+
+
+def opening_comment(view: str) -> str:
+    lines = (packaged_path("sql") / f"views/{view}.sql").read_text(encoding="utf-8").splitlines()
+    comment = takewhile(lambda line: line.startswith("--"), lines)
+    return " ".join(line.removeprefix("-- ") for line in comment)

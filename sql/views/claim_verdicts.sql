@@ -1,4 +1,5 @@
 -- One row for each claim of a turn's newest score. claim_index counts from 0.
+-- verdict is supported, unsupported or contradicted.
 with listed as (
     select
         turn_id,

@@ -1,4 +1,5 @@
 -- One row for each signal and turn that shows it.
+-- position is null for a message or call that got no reply. times counts a loop or a repeat.
 with listed as (
     select
         * exclude (turn_signals),

@@ -1,4 +1,5 @@
 -- One row for each turn that answers the user.
+-- position counts from 1.
 select
     conversation_id,
     turn_id,

@@ -1,4 +1,5 @@
 -- One row for each subject and metric: its newest score, or why it has none.
+-- A subject is a turn or a conversation, as level says.
 with listed as (
     select
         * exclude (metrics),

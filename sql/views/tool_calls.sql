@@ -1,4 +1,5 @@
 -- One row for each call of a tool, however many records repeat it.
+-- error is null if it succeeded, and number counts from 1 within its turn.
 with made as (
     select
         members.conversation_id,

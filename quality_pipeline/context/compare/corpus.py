@@ -18,7 +18,11 @@ SYNTHETIC = Path(__file__).with_name("synthetic.yaml")
 
 
 class LabelledTask(Task, frozen=True):
+    """One request to plan. A strategy gets every key but `expected_sources`, as attributes."""
+
     expected_sources: tuple[Text, ...] = ()
+    """The sources that the answer needs. They are matched against each candidate's `source`, not
+    its `id`."""
 
     def unlabelled(self) -> Task:
         return Task(*(getattr(self, name) for name in Task.__struct_fields__))
@@ -29,9 +33,14 @@ class LabelledTask(Task, frozen=True):
 
 
 class Corpus(Section, frozen=True):
+    """The tasks that two strategies are compared on, in YAML or JSON, which may be compressed."""
+
     version: Text
+    """The corpus's version, which the report repeats."""
     tasks: Annotated[tuple[LabelledTask, ...], msgspec.Meta(min_length=1)]
+    """The list of tasks."""
     description: str = ""
+    """A note for readers of the file."""
 
 
 def read_corpus(path: Path) -> Corpus:

@@ -14,22 +14,39 @@ Failure = Literal["raised", "bad_plan", "timed_out", "crashed", "not_run"]
 
 
 class Candidate(Section, frozen=True):
+    """An item that a strategy may select."""
+
     id: Text
+    """Its id within the task."""
     tokens: Tokens
+    """Its size."""
     kind: Text = "document"
+    """What it is, as in a manifest."""
     source: Text | None = None
+    """Where it came from."""
     group: Text | None = None
+    """A name shared by items that belong together."""
     current_request: bool = False
+    """Whether it is part of what the user has just asked."""
     score: Annotated[float, Meta(ge=-1e100, le=1e100)] | None = None
+    """Its relevance, on any scale. Higher is better."""
     text: str = ""
+    """Its text. A strategy fails the gate if its reasons, errors or printing quote 20 characters of
+    it, or all of a text of 8 to 19. Files, the network and encoded text are not watched."""
 
 
 class Task(Section, frozen=True):
     id: Text
+    """The task's id."""
     budget_tokens: Annotated[int, Meta(ge=1, le=10**12)]
+    """The room in the prompt."""
     candidates: Annotated[tuple[Candidate, ...], Meta(min_length=1)]
+    """The items to choose from."""
     kind: Text = "question"
+    """The kind of request. `task-weighted` has weights for `question`, `follow_up`, `coding`,
+    `analysis` and `personal`."""
     kind_budgets: dict[str, Tokens] = {}  # noqa: RUF012 - msgspec copies it
+    """Budgets for kinds of item."""
 
 
 class Plan(Section, frozen=True):

@@ -26,9 +26,16 @@ SCHEMA = "(schema)"  # the id of the case under which an unreadable database is 
 
 
 class SchemaSource(Section, frozen=True):
+    """Where the database's tables and columns are read from. Give `url_env` or `catalogue`."""
+
     url_env: Text | None = None
+    """The environment variable that holds the database's URL. The connection is read-only, and no
+    row is read. Postgres and SQLite are tested."""
     catalogue: Text | None = None
-    schemas: tuple[Text, ...] = ()  # only these
+    """A file: YAML or JSON that maps tables to columns, dbt's `catalog.json`, or
+    `information_schema.columns` as CSV or JSON."""
+    schemas: tuple[Text, ...] = ()
+    """Only these schemas."""
 
     def __post_init__(self) -> None:
         if bool(self.url_env) == bool(self.catalogue):
@@ -56,10 +63,19 @@ class SchemaSource(Section, frozen=True):
 
 
 class GlossarySuite(Suite, frozen=True, kw_only=True):
+    """A suite that checks that the tables and fields named in a glossary still exist."""
+
     glossary: tuple[Term, ...] | Text = ()
-    golden_queries: tuple[Text, ...] = ()  # ranking suites, or files of their queries
+    """A list of terms, or a YAML, JSON or CSV file of them, or `[]` for none. Each has `term`, and
+    `table`, `field` or `column`, or their plurals. Names ignore case. A field with no table in its
+    name must be in one of the term's tables, or in any table if the term names none."""
+    golden_queries: tuple[Text, ...] = ()
+    """Ranking suites or files of queries whose expected documents are tables or `table.field`
+    names. Those names are checked too."""
     schema: SchemaSource
+    """The database to check against."""
     timeout_seconds: Annotated[float, Meta(gt=0, le=86_400)] = 300
+    """The time limit for reading the database. One that cannot be read is a single error."""
 
     def run(self, options: RunOptions) -> list[Run]:
         folder, glossary = options.path.parent, self.glossary

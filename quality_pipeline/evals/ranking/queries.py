@@ -21,13 +21,22 @@ Grade = Annotated[int, Meta(ge=-(10**9), le=10**9)]
 
 
 class GoldenQuery(Section, frozen=True):
+    """A query, and the documents that it should find."""
+
     query: Text
+    """The text to search for."""
     expected: tuple[Text, ...] | dict[Text, Grade] = ()
+    """The ids of the relevant documents, or ids with grades, such as `{hours: 2, contact: 1}`. A
+    grade of 1 or more is relevant, and is the document's gain in NDCG."""
     id: Text | None = None
+    """The query's id. By default it is the text."""
     tags: tuple[Text, ...] = ()
+    """Tags for `--tag`."""
     # Documents that must be in the top k; the lowest rank allowed for each; or that of the first
     # expected one, where true stands for k.
     must_rank: tuple[Text, ...] | dict[Text, Count] | bool | Count = ()
+    """`true` demands an expected document in the top k, and `3` demands one in the top 3. `[a, b]`
+    demands both documents in the top k, and `{a: 1, b: 5}` each at that rank or better."""
 
     def __post_init__(self) -> None:
         if type(rank := self.must_rank) is int and str(rank) in self.expected:

@@ -27,14 +27,26 @@ Answered = list[tuple[GoldenQuery, list[str]]]
 
 
 class RankingSuite(Suite, frozen=True, kw_only=True):
+    """A suite of golden queries, which measures how well a search ranks documents."""
+
     queries: Queries
+    """A list of queries, or a YAML, JSON or JSON Lines file of them. It may also be `{path,
+    qrels}`, where `path` can hold BEIR's queries, or lines of an id, a tab and the text."""
     target: PythonSearch | HttpSearch | TrecSearch
+    """The search to measure, of the type `python`, `http` or `trec`."""
     k: Count = 10
+    """How many of the top results count."""
     targets: Targets = Targets()
-    baseline: Text | None = None  # SUITE.baseline.json when left out
-    mrr_tolerance: Share = 0.0  # the fall that does not block
+    """The values that the means of `mrr`, `recall`, `precision` and `ndcg` must be above. `false`
+    switches one off."""
+    baseline: Text | None = None
+    """The baseline's file, by default `SUITE.baseline.json`. If you name one, it must exist."""
+    mrr_tolerance: Share = 0.0
+    """How far MRR may fall below the baseline before the gate fails."""
     concurrency: Annotated[int, Meta(gt=0, le=1000)] = 4
+    """How many searches run at once."""
     timeout_seconds: Annotated[float, Meta(gt=0, le=86_400)] = 60
+    """The time limit for one search."""
 
     def check(self, folder: Path) -> None:
         """Files are read only by a run: those of a local suite may not be here."""

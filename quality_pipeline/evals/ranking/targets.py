@@ -19,9 +19,16 @@ Search = Callable[[GoldenQuery], list[str]]  # raises TargetError
 
 
 class PythonSearch(Section, frozen=True, tag="python"):
+    """A function that returns ids, `(id, score)` pairs or objects, with the best first."""
+
     function: Text
+    """`file.py:function`, which may be async. It gets the query, and `k` and `id` if it takes
+    them."""
     results: Text | None = None
+    """The dotted path of the list in the reply, such as `data.passages`. Usual keys such as
+    `results` and `hits.hits` are found without it."""
     id_field: Text | None = None
+    """The dotted path of the document's id within a result, such as `metadata.file`."""
 
     def open(self, folder: Path, k: int, timeout_seconds: float) -> Search:
         function = load_function(self.function, folder)
@@ -39,8 +46,13 @@ class PythonSearch(Section, frozen=True, tag="python"):
 
 
 class HttpSearch(HttpCall, frozen=True, tag="http"):
+    """A service. By default it is sent `query` and `k`; a request may also name `{{id}}`."""
+
     results: Text | None = None
+    """The dotted path of the list in the reply, such as `data.passages`. Usual keys such as
+    `results` and `hits.hits` are found without it."""
     id_field: Text | None = None
+    """The dotted path of the document's id within a result, such as `metadata.file`."""
 
     def __post_init__(self) -> None:
         check_url(self.url)
@@ -67,7 +79,10 @@ class HttpSearch(HttpCall, frozen=True, tag="http"):
 
 
 class TrecSearch(Section, frozen=True, tag="trec"):
+    """Saved results, matched by query id. `queries: {qrels: FILE}` is then enough."""
+
     path: Text
+    """A file of results in TREC's format."""
 
     def open(self, folder: Path, k: int, timeout_seconds: float) -> Search:
         if not (run := read_run(folder / self.path)):  # a failed export is not a run of zeros

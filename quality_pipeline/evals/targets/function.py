@@ -28,8 +28,15 @@ from quality_pipeline.user_code.functions import call_function, load_function
 
 
 class PythonSpec(BaseSpec, frozen=True, tag="python"):
+    """A Python function. It returns text, a turn record or a provider's response."""
+
     function: Text
-    folder: Text = "."  # where the file or module is
+    """`file.py:function` or `module:function`, which may be async. It gets the question first, and
+    then any argument that is named like a placeholder, such as `history`, `contexts` or `vars`.
+    Calls run in threads, so set the suite's `concurrency` to 1 if it is not thread-safe. A call
+    that times out is abandoned, not stopped."""
+    folder: Text = "."
+    """Where the file or module is, relative to the suite."""
 
     def check(self, folder: Path) -> None:
         location, _, name = self.function.rpartition(":")

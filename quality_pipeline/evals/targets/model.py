@@ -34,16 +34,32 @@ if TYPE_CHECKING:
 
 
 class OpenAISpec(BaseSpec, frozen=True, tag="openai"):
+    """A model on an OpenAI-compatible server. Its tool calls are recorded, but not run."""
+
     model: Text | None = None
+    """The model, unless a variant names one."""
     base_url: Text | None = None
+    """The server. By default it is `OPENAI_BASE_URL`, or else OpenAI's."""
     api_key_env: Text = "OPENAI_API_KEY"
+    """The environment variable that holds the key. A local server needs none."""
     headers: dict[str, str] = {}  # noqa: RUF012 - msgspec copies it
-    prompt: Text | PromptSpec | None = None  # when there is only one
+    """Headers to send with each request."""
+    prompt: Text | PromptSpec | None = None
+    """The system prompt as text, or as `system` or `file` with an optional `user` template. Text
+    alone that holds `{{question}}` is the user's message. Unless the prompt places them, contexts
+    are numbered from `[1]` before the question, and history is sent as messages."""
     prompts: dict[str, Text | PromptSpec] = {}  # noqa: RUF012
+    """Several such prompts, by version, in place of `prompt`."""
     prompt_version: Text | None = None
+    """Which of `prompts` to use, unless a variant names one."""
     temperature: float | None = None
+    """The temperature, unless a variant names one."""
     parameters: dict[str, Any] = {}  # noqa: RUF012
+    """Other fields of the request, such as `max_tokens` or `tools`. `user: null` removes the mark
+    that keeps these calls out of monitoring."""
     max_retries: Annotated[int, Meta(ge=0, le=20)] = 2
+    """How many times a call is retried within the time limit. The latency is that of the last
+    attempt."""
 
     def check(self, folder: Path) -> None:
         if self.base_url:

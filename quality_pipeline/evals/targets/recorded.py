@@ -31,7 +31,13 @@ _TOTALS = ("tool_calls", "cost_usd", "latency_ms", "input_tokens", "output_token
 
 
 class RecordedSpec(BaseSpec, frozen=True, tag="recorded"):
+    """Answers that were logged earlier, matched to cases by id."""
+
     path: Text
+    """A file or folder in any [log format](formats.md). A case gets the last record with its id,
+    leaving out those that name another model or prompt version than the variant. The id of a
+    transcript or a session gives the whole conversation. If the case has `turns`, the user's
+    messages must match them in order."""
 
     def check(self, folder: Path) -> None:
         if not (folder / self.path).exists():

@@ -26,11 +26,22 @@ _USUAL_KEYS = ("question", "history", "contexts", "model", "prompt_version", "te
 
 
 class HttpSpec(BaseSpec, frozen=True, tag="http"):
+    """A running chat service. Cookies are kept within a conversation, but not between cases."""
+
     url: Text
+    """The address. Redirects are not followed, and a failed request is not retried."""
     method: Literal["GET", "POST", "PUT", "get", "post", "put"] = "POST"
+    """`POST`, `GET` or `PUT`."""
     headers: dict[str, str] = {}  # noqa: RUF012 - msgspec copies it
+    """Headers to send. `${NAME}` is replaced by an environment variable."""
     body: Any = None
+    """The request, with placeholders, sent as JSON. By default it holds those that are set of
+    `question`, `history`, `contexts`, `model`, `prompt_version` and `temperature`, and in a
+    conversation `session_id`."""
     reply: ReplyPaths = ReplyPaths()
+    """Where an unusual reply keeps `answer`, `contexts`, `tool_calls`, `tool_results`, `usage`,
+    `model`, `prompt_version`, `decision`, `cost_usd` and `error`. For a stream, `end` names its
+    last event, or is `close` if it has none."""
 
     @property
     def has_usual_body(self) -> bool:

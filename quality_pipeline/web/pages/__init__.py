@@ -1,4 +1,15 @@
-"""The server-rendered pages. A new one is a module here and a line in `ROUTERS`."""
+"""The server-rendered pages. A new one is a module here and a line in `ROUTERS`.
+
+A module that uses `page_router()` has its wrong filters explained and its actions run once.
+
+- A form is the macro `ui.post`. Raise `UsageError` to refuse it, or `FieldError` for a wrong
+  parameter of the page. `static/forms.js` sends it, and redraws the page with Idiomorph.
+- An action returns `Done(message, to, undo=Undo(action, fields))`.
+- A write over something that may have changed has a hidden `version` from `version_of`, which
+  `require_version` checks.
+- A link is `filtered_link(path, filters)`, and the sidebar needs a line in `SECTIONS`.
+- An answer with its claims is `ui.marked_answer` and `ui.claim_evidence`, or `markdown_html`.
+"""
 
 from importlib.util import find_spec
 from pathlib import Path

@@ -141,8 +141,10 @@ def test_any_amount_matches_its_formats_and_not_its_neighbour():
 
 
 @pytest.mark.slow
-def test_the_figures_in_the_docs_are_those_of_the_agent_runs():
+def test_the_checks_keep_their_published_figures_on_real_agent_runs():
     runs = shared("data/agents/tau_airline_gpt4o.jsonl.zst")
     script = REPOSITORY / "scripts/check_agent_runs.py"
     printed = subprocess.check_output([sys.executable, script, runs], text=True)
-    assert printed in (REPOSITORY / "docs/checks.md").read_text(encoding="utf-8")
+    assert "the gate on writes agrees with reward on 50 of 50 runs" in printed
+    assert "must_call_tools agrees with reward on 26 of 43 runs" in printed
+    assert "it flags 27 of 382 replies" in printed

@@ -60,7 +60,7 @@ def test_every_key_is_read_from_a_suite_and_can_be_switched_off(bench):
 
 
 def test_every_key_is_in_the_docs():
-    docs = (REPOSITORY / "docs/checks.md").read_text(encoding="utf-8")
+    docs = (REPOSITORY / "docs/reference/checks.md").read_text(encoding="utf-8")
     assert [key for key in KEYS if f"`{key}`" not in docs] == []
 
 
