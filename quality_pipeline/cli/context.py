@@ -6,6 +6,7 @@ from typing import Annotated
 import typer
 
 from quality_pipeline.cli.console import counted, say
+from quality_pipeline.cli.context_compare import compare
 from quality_pipeline.cli.options import (
     HERE,
     FirstDay,
@@ -13,13 +14,12 @@ from quality_pipeline.cli.options import (
     FormatOption,
     LastDay,
     ProjectOption,
+    Timing,
     check_span,
 )
 from quality_pipeline.errors import UsageError
 
 app = typer.Typer(name="context")
-
-Timing = Annotated[bool, typer.Option("--timing", help="Write planning times to standard error.")]
 
 
 @app.callback(invoke_without_command=True)
@@ -90,3 +90,6 @@ def score(
             f"{file} holds no usable manifest. One needs a positive budget_tokens, and items "
             "that each have kind, tokens and selected."
         )
+
+
+app.command()(compare)

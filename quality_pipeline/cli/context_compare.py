@@ -7,8 +7,7 @@ from typing import Annotated
 import typer
 
 from quality_pipeline.cli.console import say
-from quality_pipeline.cli.context import Timing
-from quality_pipeline.cli.options import HERE, Format, FormatOption, ProjectOption
+from quality_pipeline.cli.options import HERE, Format, FormatOption, ProjectOption, Timing
 from quality_pipeline.errors import UsageError
 from quality_pipeline.records import Json
 

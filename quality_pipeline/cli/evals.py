@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from quality_pipeline.cli.console import counted, say
+from quality_pipeline.cli.generate import generate
 from quality_pipeline.cli.options import HERE, Format, FormatOption, ProjectOption, option
 from quality_pipeline.errors import QualityError, UsageError
 
@@ -213,3 +214,6 @@ def _conclude(
     if not suite_runs.runs:
         say("No suite was run, and a gate does not pass on nothing.")
         raise typer.Exit(GATE_FAILED)
+
+
+app.command()(generate)

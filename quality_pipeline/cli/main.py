@@ -1,5 +1,6 @@
 """The `quality` command. Each command imports what it needs, so that --help is quick."""
 
+import atexit
 import gc
 import io
 import sys
@@ -9,64 +10,19 @@ from typing import Annotated
 
 import typer
 
-from quality_pipeline.cli import (
-    audit,
-    calibrate,
-    compare,
-    context,
-    context_compare,
-    conversations,
-    demo,
-    erase,
-    evals,
-    generate,
-    notify,
-    preview,
-    rank,
-    replay,
-    reports,
-    run,
-    scorers,
-    serve,
-    sources,
-    topics,
-    triage,
-    warnings,
-    workers,
-)
+from quality_pipeline.cli.commands import LazyGroup
 from quality_pipeline.cli.console import say
 from quality_pipeline.errors import QualityError
 
 app = typer.Typer(
     name="quality",
+    cls=LazyGroup,
     no_args_is_help=True,
     add_completion=False,
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-
-for command in (
-    *(demo.demo, run.init, run.run, run.rejudge, serve.serve),
-    *(reports.status, reports.report, compare.compare, reports.explain, reports.sql),
-    *(conversations.conversations, conversations.tools, sources.sources),
-    *(triage.rate, triage.inbox, triage.dismiss, triage.correct),
-    *(replay.replay, replay.promote, replay.fixtures, replay.activate),
-    *(erase.erase, erase.upkeep),
-    *(preview.inspect, preview.score),
-    *(calibrate.calibrate, rank.rank),
-    *(workers.move, workers.worker),
-):
-    app.command()(command)
-app.add_typer(topics.app)
-app.add_typer(audit.app)
-app.add_typer(scorers.app)
-evals.app.command()(generate.generate)
-app.add_typer(evals.app)
-context.app.command()(context_compare.compare)
-app.add_typer(context.app)
-warnings.app.command("test")(notify.try_notifiers)
-app.add_typer(warnings.app)
 
 
 def _print_version(asked: bool) -> None:
@@ -97,6 +53,8 @@ def main() -> None:
         sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace", newline="")
     # Batches hold many objects and make no cycles, so collecting often only costs time.
     gc.set_threshold(50_000)
+    # Python would spend a tenth of a short command's time on collecting as it shuts down.
+    atexit.register(gc.freeze)
     try:
         app()
     except SystemExit as ended:

@@ -82,6 +82,7 @@ FormatOption = Annotated[
 FirstDay = Annotated[date | None, _day_option("--from", "The first day, in UTC.")]
 LastDay = Annotated[date | None, _day_option("--to", "The last day, in UTC.")]
 Paths = Annotated[list[Path], typer.Argument(metavar="PATH...", help="Log files or folders.")]
+Timing = Annotated[bool, typer.Option("--timing", help="Write planning times to standard error.")]
 
 HERE = Path()
 

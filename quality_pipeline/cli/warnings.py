@@ -8,6 +8,7 @@ from typing import Annotated
 import typer
 
 from quality_pipeline.cli.console import counted, say
+from quality_pipeline.cli.notify import try_notifiers
 from quality_pipeline.cli.options import (
     HERE,
     FirstDay,
@@ -198,3 +199,6 @@ def _send_notices(project: Path) -> None:
 
     for problem in send_notices(Project(project)):
         say(problem)
+
+
+app.command("test")(try_notifiers)

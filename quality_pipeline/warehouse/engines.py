@@ -8,7 +8,6 @@ from pathlib import Path
 from typing import Any
 
 import sqlalchemy as sa
-from filelock import FileLock, Timeout
 
 from quality_pipeline.errors import QualityError, UsageError
 from quality_pipeline.warehouse.outages import StorageError
@@ -28,6 +27,11 @@ def sqlite_engine(path: Path) -> sa.Engine:
     )
     # Safe against a killed process; a power cut may lose the last writes, never the file.
     sa.event.listen(engine, "connect", lambda raw, _: raw.execute("pragma synchronous = normal"))
+    if path.exists() and path.stat().st_size:
+        with engine.connect() as connection:
+            is_logged = connection.exec_driver_sql("pragma journal_mode").scalar() == "wal"
+            if is_logged and not _is_behind(connection, str(path)):
+                return engine
     with setup_lock(path.parent), engine.connect() as connection:
         connection.exec_driver_sql("pragma journal_mode = wal")
         if _is_behind(connection, str(path)):
@@ -79,6 +83,8 @@ def postgres_engine(url: sa.URL, schema: str) -> sa.Engine:
 @contextmanager
 def setup_lock(directory: Path) -> Iterator[None]:
     """Lets one process at a time create or upgrade the databases in the directory."""
+    from filelock import FileLock, Timeout  # slow to import, and seldom needed
+
     try:
         directory.mkdir(parents=True, exist_ok=True)
         lock = FileLock(directory / "setup.lock").acquire(timeout=LOCK_WAIT_SECONDS * 4)

@@ -14,7 +14,6 @@ from datetime import UTC, datetime, timedelta
 from pathlib import Path
 from typing import Any
 
-import psutil
 import sqlalchemy as sa
 
 from quality_pipeline.errors import QualityError
@@ -80,6 +79,8 @@ def _is_live(held: sa.Row[Any]) -> bool:
         return False
     if held.host != _host():
         return True
+    import psutil  # slow to import, and needed only when a lease is taken already
+
     try:
         return psutil.Process(held.pid).status() != psutil.STATUS_ZOMBIE
     except psutil.Error as error:

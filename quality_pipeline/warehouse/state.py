@@ -1,17 +1,20 @@
 """The state database: small records that change, in SQLite or Postgres."""
 
+import weakref
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import cache, cached_property
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import sqlalchemy as sa
-from sqlalchemy.dialects import postgresql, sqlite
 
 from quality_pipeline.config import StorageSettings
 from quality_pipeline.warehouse import engines
 from quality_pipeline.warehouse.outages import StorageError, database_cause
+
+if TYPE_CHECKING:
+    from sqlalchemy.dialects import postgresql, sqlite
 
 Rows = Sequence[Mapping[str, Any]]
 
@@ -61,7 +64,9 @@ class StateDatabase:
         if variable := self._storage.database_url_env:
             url = engines.postgres_url(variable)
             return engines.postgres_engine(url, self._storage.database_schema)
-        return engines.sqlite_engine(self._path)
+        engine = engines.sqlite_engine(self._path)
+        weakref.finalize(self, engine.dispose)  # closing folds SQLite's log into the file
+        return engine
 
 
 def upsert(connection: sa.Connection, table: sa.Table, rows: Rows) -> None:
@@ -76,8 +81,14 @@ def insert_missing(connection: sa.Connection, table: sa.Table, rows: Rows) -> No
         connection.execute(_insert(connection.dialect.name, table).on_conflict_do_nothing(), rows)
 
 
-def _insert(dialect: str, table: sa.Table) -> sqlite.Insert | postgresql.Insert:
-    return sqlite.insert(table) if dialect == "sqlite" else postgresql.insert(table)
+def _insert(dialect: str, table: sa.Table) -> "sqlite.Insert | postgresql.Insert":
+    if dialect == "sqlite":
+        from sqlalchemy.dialects import sqlite
+
+        return sqlite.insert(table)
+    from sqlalchemy.dialects import postgresql  # slow to import
+
+    return postgresql.insert(table)
 
 
 @cache
