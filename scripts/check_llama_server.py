@@ -2,7 +2,19 @@
 
 Usage: python scripts/check_llama_server.py http://127.0.0.1:8080/v1
 
-It says nothing about the verdicts' accuracy. docs/providers.md says how to start a server.
+It judges one turn with no retries, and says nothing about the verdicts' accuracy. To start a
+server, in a scratch folder that has a copy of convert_smollm.py:
+
+    micromamba create -y -p ./llama -c conda-forge 'llama.cpp=*=cpu*'
+    uv venv tools && uv pip install -p tools gguf huggingface_hub safetensors ml_dtypes
+    tools/bin/hf download HuggingFaceTB/SmolLM2-135M-Instruct --local-dir model \\
+        config.json tokenizer.json tokenizer_config.json model.safetensors
+    tools/bin/python convert_smollm.py
+    llama/bin/llama-server -m smol.gguf --host 127.0.0.1 --port 8080 -c 2048 -np 1 -t 1 \\
+        --repeat-penalty 1.3
+
+So small a model repeats itself without the penalty. Leave it off for a real judge, since it works
+against quoting evidence word for word.
 """
 
 import json

@@ -137,33 +137,44 @@ class RuleSettings(Section, frozen=True):
     """An incident resolves once turns have kept arriving for this long without its rule firing."""
 
     rag_low_faithfulness: Switch = Switch()
-    """Low mean faithfulness. Its thresholds are in `[rules]`."""
+    """The mean faithfulness of an app and surface over 24 hours is below `faithfulness_warn`, which
+    is in `[rules]`."""
     rag_ungrounded_spike: Switch = Switch()
-    """Many ungrounded turns. Its thresholds are in `[rules]`."""
+    """Too many of an app and surface's turns in 24 hours are ungrounded. The thresholds are in
+    `[rules]`."""
     quality_drop: ShiftSettings = ShiftSettings()
-    """A [fall against the baseline](../how-to/warnings.md), overall or in a slice."""
+    """A metric gets worse, or refusals or the provider's failures rise, against the
+    [baseline](rules.md#how-a-fall-is-found). With the judge off, it watches only your own
+    metrics."""
     score_threshold: Switch = Switch()
-    """A mean beyond a [scorer](../how-to/scorers.md)'s `warn_below` or `warn_above`."""
+    """A metric's mean in an app and surface over 24 hours is beyond its
+    [scorer](../how-to/scorers.md)'s `warn_below` or `warn_above`."""
     retrieval_empty: ShiftSettings = ShiftSettings()
-    """A rise in turns that retrieved nothing."""
+    """More turns than before retrieve nothing, or answer although they retrieved nothing."""
     parse_failures: ShiftSettings = ShiftSettings()
-    """A rise in turns that cannot be parsed."""
+    """More of the answering calls than before cannot be parsed."""
     tool_error_rate: ToolErrorSettings = ToolErrorSettings()
-    """Failing tool calls."""
+    """Too many of an app's tool calls, or of one tool's, fail within five minutes."""
     provider_throttling: ThrottlingSettings = ThrottlingSettings()
-    """Throttled calls in your product's log."""
+    """Your product's log shows that the model's provider throttled its calls."""
     reranker_uniform: RerankerSettings = RerankerSettings()
-    """A reranker that gives every context one score."""
+    """Too many turns have the same retrieval score for every context, as when a reranker has
+    failed."""
     wrong_data_reports: WrongDataSettings = WrongDataSettings()
-    """Thumbs-down ratings that say the data was wrong."""
+    """Users give a thumbs-down and say, in English or Indonesian, that the data was wrong. Their
+    words are never put in the warning."""
     eval_regression: EvalRegressionSettings = EvalRegressionSettings()
-    """A failed gate, or a fall in MRR."""
+    """A gate that Dagster ran has failed, or a search's MRR is below its baseline. It reads each
+    suite's last eval run within seven days. A run of `quality eval run` counts only for its MRR."""
     feed_silent: FeedSettings = FeedSettings()
-    """An app whose logs have stopped."""
+    """An app has sent nothing at a time when it usually sends turns, going by similar days of the
+    last three weeks. It needs three days of history."""
     judge_unhealthy: JudgeHealthSettings = JudgeHealthSettings()
-    """A judge that fails, is disputed or is behind."""
+    """The judge fails or is disputed on too many turns, has too many pending, or has spent its
+    budget. It is critical when half the turns fail or are disputed."""
     judge_drift: DriftSettings = DriftSettings()
-    """A judge whose verdicts on the same turns change."""
+    """The judge or a rubric now rules differently on a fixed set of turns. It changes no score, and
+    the view `drift_checks` has the results."""
 
     def __post_init__(self) -> None:
         if self.language not in LANGUAGES:

@@ -1,4 +1,8 @@
-"""Cuts text into sentences, in linear time."""
+"""Cuts text into sentences, in linear time.
+
+sentencex finds nearly the same ones, but takes quadratic time on Chinese, and joins all that stands
+between two inch marks.
+"""
 
 import re
 

@@ -1,4 +1,8 @@
-"""The conversation ends on a refusal, a failure or an empty reply."""
+"""The conversation ends on a refusal, a failure or an empty reply.
+
+A bare "Something went wrong" or "I didn't understand" counts too, and thanks or goodbyes after it
+do not hide it. A hand-off does not count.
+"""
 
 from collections.abc import Collection, Sequence
 

@@ -1,4 +1,7 @@
-"""The bot passes the conversation to a person, by a tool or in its own words."""
+"""The bot passes the conversation to a person, by a tool or in its own words.
+
+An offer, a failed call, or one bot passing to another does not count.
+"""
 
 from collections.abc import Iterator, Sequence
 

@@ -1,4 +1,8 @@
-"""The user objects to the last reply, doubts it, or says that they meant something else."""
+"""The user objects to the last reply, doubts it, or says that they meant something else.
+
+A "No" that answers the bot's question does not count, and neither does a complaint in reply to its
+greeting.
+"""
 
 from quality_pipeline.extract.signals.user_messages import UserMessage
 from quality_pipeline.extract.signals.words import cues, has_cue, sentence_around

@@ -1,4 +1,8 @@
-"""The user asks the same thing again, in the same words or nearly."""
+"""The user asks the same thing again, in the same words or nearly.
+
+A question is compared with the user's last ten messages. The same question in other words or about
+another thing does not count, and neither does a retry after a failure.
+"""
 
 import re
 import unicodedata

@@ -1,4 +1,8 @@
-"""The same call again and again."""
+"""The bot calls a tool three times with the same arguments.
+
+It takes five calls if what the tool reads keeps changing. Reading again after a write, or in a
+later turn among other calls, does not count.
+"""
 
 import json
 from collections.abc import Sequence

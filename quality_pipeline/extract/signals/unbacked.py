@@ -1,4 +1,12 @@
-"""The bot says that it did something, and no successful tool call did it."""
+"""The bot says that it did something, and no successful tool call did it.
+
+"I've cancelled your order" is such a confirmation, but a promise, an offer or a state that a tool
+has read is not. A call backs it if the tool's name fits the action and the call was not for another
+record. A new request needs a new call.
+
+A tool whose name says nothing, such as `bash`, backs any confirmation in its turn. A call has
+failed if it has an error, or a result such as `{"success": false}`.
+"""
 
 from collections.abc import Sequence
 

@@ -1,1 +1,1 @@
-"""The LLM judge, over any OpenAI-compatible server. See docs/llm-judge.md."""
+"""The LLM judge, over any OpenAI-compatible server. See docs/reference/judges.md."""

@@ -1,1 +1,1 @@
-"""The local judge: an entailment model beside the lexical features. See docs/local-judge.md."""
+"""The local judge: an entailment model beside the built-in judge. See docs/reference/judges.md."""
