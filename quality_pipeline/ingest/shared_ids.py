@@ -2,6 +2,11 @@
 
 Several calls share a `trace_id`, and batches reuse a `custom_id`. The first turn has the id as it
 was logged, and each other one has it with a suffix, such as `request-1~3fa9c2d1`.
+
+A batch's request and response share nothing but the `custom_id`, so their files decide. Files
+belong together if their paths differ only in words such as `input` and `output`. Otherwise a line
+joins the only turn that waits for it, first in its own folder and then anywhere. A line that fits
+several turns is set aside.
 """
 
 import re

@@ -1,4 +1,8 @@
-"""Anthropic's Messages API, also as Bedrock and Vertex serve it."""
+"""Anthropic's Messages API, also as Bedrock and Vertex serve it.
+
+Tool calls, text documents and search results are read. PDFs, uploaded files and the text of a web
+search are not. The bodies hold no time, so log one.
+"""
 
 from quality_pipeline.formats.bodies.sse import EventStream
 from quality_pipeline.formats.providers.content_blocks import read_content

@@ -1,4 +1,9 @@
-"""Bedrock's Converse API, and Nova through InvokeModel, which has the same shapes."""
+"""Bedrock's Converse API, and Nova through InvokeModel, which has the same shapes.
+
+Tool calls, search results and exception frames are read. Log the binary stream as
+`response_base64`. The bodies hold neither the model nor the time, so log `url` and `time`. An error
+type that came only as a header is lost.
+"""
 
 from quality_pipeline.formats.bodies.sse import EventStream
 from quality_pipeline.formats.providers.content_blocks import read_content

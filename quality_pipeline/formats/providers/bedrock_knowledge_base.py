@@ -1,4 +1,7 @@
-"""Bedrock's RetrieveAndGenerate, which returns only the passages that the answer cites."""
+"""Bedrock's RetrieveAndGenerate, which returns only the passages that the answer cites.
+
+The bodies hold no token counts and no history.
+"""
 
 from quality_pipeline.formats.bodies.sse import EventStream
 from quality_pipeline.formats.providers.conversation import Conversation

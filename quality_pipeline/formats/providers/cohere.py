@@ -1,4 +1,7 @@
-"""Cohere chat: version 1, which Bedrock also serves, and version 2."""
+"""Cohere chat: version 1, which Bedrock also serves, and version 2.
+
+Tool calls and documents are read. The model is known only if the request names it.
+"""
 
 from quality_pipeline.formats.bodies.sse import EventStream
 from quality_pipeline.formats.documents import read_contexts

@@ -1,4 +1,8 @@
-"""Gemini and Vertex AI. The wire has camelCase names; the Python SDKs log them in snake_case."""
+"""Gemini and Vertex AI.
+
+The Python SDKs' snake_case is read as well as the wire's camelCase. Function calls, grounding
+passages and blocked prompts are read. Files, cached content and the text of web grounding are not.
+"""
 
 import re
 from functools import cache

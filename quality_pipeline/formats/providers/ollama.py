@@ -1,4 +1,7 @@
-"""Ollama's own chat and generate endpoints."""
+"""Ollama's own chat and generate endpoints.
+
+Tool calls are read. History that is passed as `context` tokens is not.
+"""
 
 from quality_pipeline.formats.bodies.sse import EventStream
 from quality_pipeline.formats.providers.conversation import Conversation

@@ -1,4 +1,8 @@
-"""OpenAI chat and legacy completions, whole or streamed, and the servers that imitate them."""
+"""OpenAI chat and legacy completions, whole or streamed, and the servers that imitate them.
+
+Tool calls, refusals and Azure's "on your data" citations are read. Only the first choice counts,
+and a stream has no token counts unless its request sets `include_usage`.
+"""
 
 from quality_pipeline.formats.bodies.sse import EventStream
 from quality_pipeline.formats.documents import read_contexts

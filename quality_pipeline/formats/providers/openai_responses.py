@@ -1,4 +1,9 @@
-"""OpenAI's Responses API."""
+"""OpenAI's Responses API.
+
+Function calls, MCP calls and file search results are read. The text of a file search is there only
+if the request names it in `include`. The bodies lack the text of a web search, and the history
+behind `previous_response_id`.
+"""
 
 from collections import defaultdict
 

@@ -1,4 +1,7 @@
-"""Plain completions, as InvokeModel returns them: Claude 2, Titan, Llama, Mistral and Command."""
+"""Plain completions, as InvokeModel returns them: Claude 2, Titan, Llama, Mistral and Command.
+
+The question is taken out of the prompt template. Token counts that came only as headers are lost.
+"""
 
 from quality_pipeline.formats.bodies.sse import EventStream
 from quality_pipeline.formats.providers.conversation import Conversation

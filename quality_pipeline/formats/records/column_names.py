@@ -10,20 +10,21 @@ from quality_pipeline.formats.records.fields import KNOWN_KEYS, letters
 REQUEST_FIELDS = frozenset({"request", "request_zstd"})
 
 # In order of preference. They apply where the row has no column of our own name.
-_TIME_SYNONYMS = (
-    *("timestamp", "createdat", "eventtime", "datetime", "starttime", "ts", "date"),
-    "messagedate",
-)
-_TURN_SYNONYMS = {
-    "question": ("userinput", "input", "query", "userquery", "userquestion"),
-    "answer": ("actualoutput", "response", "generatedanswer", "airesponse"),
-    "reference": ("groundtruth", "groundtruths", "expectedoutput", "expectedanswer"),
-    "contexts": ("retrievedcontexts", "retrievalcontext", "retrievedcontext", "context"),
-    "tool_calls": ("toolscalled",),
-    "history": ("chathistory",),
-    "session_id": ("conversationid",),
-    "cost_usd": ("tokencost",),
+SYNONYMS = {
+    "time": (
+        *("timestamp", "created_at", "event_time", "datetime", "start_time", "ts", "date"),
+        "message_date",
+    ),
+    "question": ("user_input", "input", "query", "user_query", "user_question"),
+    "answer": ("actual_output", "response", "generated_answer", "ai_response"),
+    "reference": ("ground_truth", "ground_truths", "expected_output", "expected_answer"),
+    "contexts": ("retrieved_contexts", "retrieval_context", "retrieved_context", "context"),
+    "tool_calls": ("tools_called",),
+    "history": ("chat_history",),
+    "session_id": ("conversation_id",),
+    "cost_usd": ("token_cost",),
 }
+_USUAL = {field: tuple(map(letters, names)) for field, names in SYNONYMS.items()}
 _DEEPEVAL = frozenset({"actualoutput", "expectedoutput", "retrievalcontext", "toolscalled"})
 _RAGAS = frozenset({"userinput", "retrievedcontexts", "groundtruth", "groundtruths"})
 # What else the two libraries write. None of it can be an answer.
@@ -89,11 +90,10 @@ def _path(dotted: str, spelled: dict[str, str]) -> tuple[str, ...]:
 
 
 def _synonyms(free: dict[str, str], taken: set[str]) -> dict[str, str]:
-    usual: dict[str, tuple[str, ...]] = {"time": _TIME_SYNONYMS}
-    if "answer" in taken or REQUEST_FIELDS.isdisjoint(taken):
-        usual |= _TURN_SYNONYMS
+    is_turn = "answer" in taken or REQUEST_FIELDS.isdisjoint(taken)
+    usual = _USUAL if is_turn else {"time": _USUAL["time"]}
     ignored = {"context"} if _DEEPEVAL & free.keys() else set()  # there it is the ideal context
-    if "question" not in taken and free.keys().isdisjoint({*_TURN_SYNONYMS["question"], *_RAGAS}):
+    if "question" not in taken and free.keys().isdisjoint({*_USUAL["question"], *_RAGAS}):
         ignored.add("response")  # more likely half of an event record
     return {
         field: free[found[0]]

@@ -1,4 +1,8 @@
-"""Tells the model calls that guard, grade or label a reply from those that write it."""
+"""Tells the model calls that guard, grade or label a reply from those that write it.
+
+Such a call is known by its model, its English instructions, its step's name, or a verdict such as
+`SAFE` on a reply that it was shown. Its tokens still count.
+"""
 
 import re
 from bisect import bisect_left

@@ -1,4 +1,7 @@
-"""A provider's response by itself: an answer with no question."""
+"""A provider's response by itself: an answer with no question.
+
+It also lacks the contexts that were in the prompt.
+"""
 
 from quality_pipeline.formats.records.record import CheckedRecord, LogFormat
 from quality_pipeline.formats.wrappers.calls import call_record

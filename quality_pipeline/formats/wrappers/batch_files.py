@@ -1,4 +1,8 @@
-"""The input and output files of OpenAI's, Anthropic's, Gemini's and Bedrock's batch APIs."""
+"""The input and output files of OpenAI's, Anthropic's, Gemini's and Bedrock's batch APIs.
+
+Input, output and error files may come in any order, and are joined into one turn for each
+`custom_id`. Without the input file, a turn has no question.
+"""
 
 from quality_pipeline.formats.records.record import CheckedRecord, LogFormat
 from quality_pipeline.formats.wrappers.calls import (

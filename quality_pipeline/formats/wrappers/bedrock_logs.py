@@ -1,4 +1,8 @@
-"""Bedrock's model invocation logs, as S3 holds them or inside CloudWatch's envelopes."""
+"""Bedrock's model invocation logs, as S3 holds them or inside CloudWatch's envelopes.
+
+They need text delivery turned on, and may come from `aws logs filter-log-events`. `errorCode` and
+`requestMetadata` are read. Large bodies that Bedrock stores apart are not.
+"""
 
 from typing import Any
 

@@ -1,4 +1,8 @@
-"""LiteLLM: its StandardLoggingPayload, and rows of its spend logs in Postgres or ClickHouse."""
+"""LiteLLM: its StandardLoggingPayload, and rows of its spend logs in Postgres or ClickHouse.
+
+The spend logs hold the text only with `store_prompts_in_spend_logs: true`. Cost, latency, user,
+session, tags and errors are read. Keys, headers and addresses in the metadata are dropped.
+"""
 
 import re
 from datetime import datetime

@@ -2,6 +2,11 @@
 
 Each names a scope, a question and an answer, all by hash. Words that other people use too get a
 tombstone only for their own conversation.
+
+In the erased turn's own conversation, a copy is the question with its answer; the question alone,
+unless it is small talk; or a long answer that no other turn has. In a turn of another known user,
+nothing is a copy. Elsewhere it takes a pair that is neither small talk nor another stored turn's,
+or a question or answer telling enough to be known alone.
 """
 
 import re

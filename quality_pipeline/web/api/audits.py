@@ -93,13 +93,14 @@ class Labelled(BaseModel):
 def audits(
     project: CurrentProject, filters: CurrentFilters, limit: Limit = 20, offset: Offset = 0
 ) -> Json:
-    """Newest first: those that lie within the days, and were drawn with the other filters."""
+    """The audits that lie within the days and were drawn with these filters, newest first."""
     found = list_audits(project, filters.first, filters.last, **filters.labels)
     return page_of([audit_result(project, one) for one in found[offset:][: limit + 1]], limit)
 
 
 @router.get("/{audit_id}", tags=["reading"], response_model=AuditResult)
 def audit(project: CurrentProject, audit_id: int) -> Json:
+    """One audit, with its result."""
     return audit_result(project, find_audit(project, audit_id))
 
 
@@ -112,6 +113,7 @@ def turns(project: CurrentProject, audit_id: int, limit: Limit = 1000, offset: O
 
 @router.post("", tags=["changing"], response_model=AuditResult, dependencies=_TAKES_JSON)
 def start(project: CurrentProject, filters: CurrentFilters, actor: Actor, given: NewAudit) -> Json:
+    """Starts an audit, by drawing answers from the turns that the filters choose."""
     days = extent(project, filters).days
     started = start_audit(project, days, filters.labels, given.size, actor, given.seed)
     return audit_result(project, started)
@@ -121,7 +123,7 @@ def start(project: CurrentProject, filters: CurrentFilters, actor: Actor, given:
     "/{audit_id}/draw", tags=["changing"], response_model=AuditResult, dependencies=_TAKES_JSON
 )
 def draw(project: CurrentProject, audit_id: int, given: Draw) -> Json:
-    """Draws more answers for it."""
+    """Draws more answers for an audit."""
     return audit_result(project, draw_more(project, find_audit(project, audit_id), given.size))
 
 

@@ -96,6 +96,9 @@ def compare_traffic(
     tag: Label = None,
     metric: Label = None,
 ) -> Json:
-    """As `quality compare`. The read of the examples is recorded in `body_access`."""
+    """Compares the values `a` and `b` of a `column`, as `quality compare` does.
+
+    The read of the examples is recorded in `body_access`.
+    """
     sides = choose_sides(project, filters._replace(tag=tag), column, a, b)
     return compare(project, sides, TopicChoice(metric=metric, examples=1, actor=actor))._asdict()

@@ -35,7 +35,10 @@ def conversations(
     limit: Limit = 50,
     offset: Offset = 0,
 ) -> Json:
-    """Worst first. The read is recorded in `body_access`."""
+    """Conversations, worst first.
+
+    The read is recorded in `body_access`.
+    """
     days = searched_days(extent(project, filters), filters, choice.search)
     rows, total = list_conversations(project, filters, days, choice, actor, size=limit, skip=offset)
     return {"items": rows, "has_more": total > offset + limit}
@@ -53,7 +56,11 @@ def conversation(
     limit: Annotated[int | None, Query(ge=1, le=100_000_000)] = None,
     offset: Offset = 0,
 ) -> Json:
-    """All of its turns, unless there is a `limit`. The read is recorded in `body_access`."""
+    """One conversation, with its outcome and scores.
+
+    Its `dialogue` holds all of its turns, unless there is a `limit`. The read is recorded in
+    `body_access`.
+    """
     with naming_apps():
         members = find_conversation(project, odd_id or conversation_id, named_app(app))
     return read_dialogue(project, members, actor, "conversation", size=limit, skip=offset)
@@ -67,6 +74,9 @@ def tools(
     limit: Limit = 50,
     offset: Offset = 0,
 ) -> Json:
-    """Those with the most errors first. The read is recorded in `body_access`."""
+    """Each tool's calls, errors and loops, with the most errors first.
+
+    The read is recorded in `body_access`.
+    """
     rows = list_tools(project, filters, extent(project, filters).days, actor)
     return page_of(rows[offset:], limit)

@@ -30,7 +30,10 @@ class Accepted(BaseModel):
 
 @router.post("/api/events", openapi_extra={"requestBody": {"required": True, "content": _CONTENT}})
 def add_events(project: CurrentProject, body: Body) -> Accepted:
-    """One record, an array or JSON Lines. All are on disk before the answer, or none is taken."""
+    """Takes one event, an array of them, or JSON Lines.
+
+    All are on disk before the answer. If one cannot be used, none is stored, and the 400 names it.
+    """
     lines = []
     for number, value in enumerate(_values(body), 1):
         if isinstance(line := line_for(value, project.settings), Rejection):

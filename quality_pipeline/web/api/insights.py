@@ -38,7 +38,10 @@ def fixes(
     limit: Limit = 5,
     offset: Offset = 0,
 ) -> Json:
-    """The largest excess first. The read is recorded in `body_access`."""
+    """What to fix, with the largest excess of bad turns first.
+
+    The read is recorded in `body_access`.
+    """
     rows = what_to_fix(project, filters, extent(project, filters).days, actor, offset + limit + 1)
     return page_of(rows[offset:], limit)
 
@@ -51,7 +54,7 @@ def topics(
     limit: Limit = 50,
     offset: Offset = 0,
 ) -> Json:
-    """The most harm first."""
+    """Topics, the most harmful first, and their `coverage` of the turns."""
     days = extent(project, filters).days
     rows = list_topics(project, filters, days, actor)
     return page_of(rows[offset:], limit) | {"coverage": topic_coverage(project, filters, days)}
@@ -59,20 +62,23 @@ def topics(
 
 @router.get("/topics/{topic_id}", tags=["reading"], response_model=models.WholeTopic)
 def topic(project: CurrentProject, filters: CurrentFilters, actor: Actor, topic_id: int) -> Json:
-    """A merged topic's id gives the one that took it in. The read is recorded in `body_access`."""
+    """One topic, with its days, examples, unanswered questions and sources.
+
+    A merged topic's id gives the one that took it in. The read is recorded in `body_access`.
+    """
     row = topic_detail(project, topic_id, filters, extent(project, filters).days, actor)
     return row | {"merged": merged_into(project, row["topic_id"])}
 
 
 @router.post("/topics/{topic_id}/rename", tags=["changing"], dependencies=[Depends(require_json)])
 def rename(project: CurrentProject, topic_id: int, given: models.NewName) -> models.NamedTopic:
-    """The name lasts through refits, and notices carry it."""
+    """Names a topic. The name lasts through refits, and notices carry it."""
     return models.NamedTopic(**rename_topic(project, topic_id, given.name)._asdict())
 
 
 @router.post("/topics/{topic_id}/merge", tags=["changing"], dependencies=[Depends(require_json)])
 def merge(project: CurrentProject, topic_id: int, given: models.Merge) -> models.NamedTopic:
-    """Gives the topic that took it in."""
+    """Merges a topic into another, and answers with the one that took it in."""
     return models.NamedTopic(**merge_topics(project, topic_id, given.into)._asdict())
 
 
@@ -90,7 +96,7 @@ def sources(
     limit: Limit = 50,
     offset: Offset = 0,
 ) -> Json:
-    """One for each app and document, worst first."""
+    """Each app's sources, worst first."""
     rows = list_sources(project, filters, extent(project, filters).days)
     return page_of([row for row in rows if not only or row[f"is_{only}"]][offset:], limit)
 
@@ -105,5 +111,9 @@ def source(
         str | None, Query(alias="id", description="For a name that a path cannot hold.")
     ] = None,
 ) -> Json:
-    """With no `app`, in the app where it fares worst. The read is recorded in `body_access`."""
+    """One source, with its days, examples and topics.
+
+    With no `app`, it is shown for the app where it fares worst. The read is recorded in
+    `body_access`.
+    """
     return source_detail(project, odd_name or source, filters, extent(project, filters).days, actor)

@@ -60,7 +60,11 @@ def naming_apps() -> Iterator[None]:
 
 @router.post("", tags=["sending"], dependencies=[Depends(require_json)])
 def add_rating(project: CurrentProject, given: NewRating) -> Rated:
-    """A rating that comes before its turn is kept, and attached when the turn arrives."""
+    """Rates a turn up or down.
+
+    A rating that comes before its turn is kept, with `attached` false in the answer, and is
+    attached when the turn arrives.
+    """
     with naming_apps():
         return Rated(attached=rate(project, **given.model_dump(), source="api").is_attached)
 
@@ -75,7 +79,7 @@ def ratings(
     limit: Limit = 50,
     offset: Offset = 0,
 ) -> Json:
-    """Newest first. Reading a reason is recorded in `body_access`."""
+    """Ratings, newest first. Reading a reason is recorded in `body_access`."""
     with Queries(project) as queries:
         chosen = {"app": app, "turn_id": turn_id, "rating": rating}
         rows = queries.rows("dashboard/ratings", **chosen, size=limit + 1, skip=offset)

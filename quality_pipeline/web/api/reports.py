@@ -38,7 +38,11 @@ router = APIRouter(prefix="/api", tags=["reading"])
 
 @router.get("/summary", response_model=Summary)
 def summary(project: CurrentProject, filters: CurrentFilters) -> Json:
-    """Scores, coverage, cost, latency and open incidents; by default of the latest 14 days."""
+    """Every metric with its count and interval, coverage, cost, latency and open incidents.
+
+    The figures are given in all and by day. A metric's `level` says whether it counts turns or
+    conversations.
+    """
     found = overview(project, filters, extent(project, filters).days)
     newest = found.totals | {"graded": found.totals["scored"]}
     return {
@@ -66,7 +70,10 @@ def worst_turns(
     limit: Limit = 50,
     offset: Offset = 0,
 ) -> Json:
-    """Worst first. A blank `status` lists all turns. The read is recorded in `body_access`."""
+    """Graded turns, worst first, each with its topic and cause.
+
+    A blank `status` lists all turns. The read is recorded in `body_access`.
+    """
     days = extent(project, filters).days
     rows, total = list_turns(
         project, filters, days, actor, status=status, order=order, size=limit, skip=offset
@@ -84,7 +91,10 @@ def inbox(
     limit: Limit = 50,
     offset: Offset = 0,
 ) -> Json:
-    """The most pressing first. The read is recorded in `body_access`."""
+    """The inbox's turns, the most pressing first.
+
+    The read is recorded in `body_access`.
+    """
     items, counts = read_inbox(
         project, actor, why=why, app=app, dismissed=dismissed, size=limit, skip=offset
     )
@@ -105,7 +115,7 @@ def warnings(
 def eval_runs(
     project: CurrentProject, experiment: Label = None, limit: Limit = 50, offset: Offset = 0
 ) -> Json:
-    """Newest first."""
+    """Eval runs, newest first."""
     return page_of(latest_runs(project, experiment, offset + limit + 1)[offset:], limit)
 
 

@@ -31,7 +31,10 @@ class NewScore(BaseModel, coerce_numbers_to_str=True):
 
 @router.post("")
 def add_score(project: CurrentProject, given: NewScore) -> Rated:
-    """It replaces an earlier score of that name. One that comes before its subject is kept."""
+    """Stores your own score of a turn or a conversation.
+
+    It replaces an earlier score of that name. One that comes before its subject is kept.
+    """
     level: Level = "turn" if given.conversation_id is None else "conversation"
     fields = given.model_dump(exclude={"turn_id", "conversation_id"})
     with naming_apps():

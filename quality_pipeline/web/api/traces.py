@@ -73,7 +73,11 @@ class _Piece(NamedTuple):
     responses={200: {"content": _CONTENT, "description": "An ExportTraceServiceResponse."}},
 )
 def add_traces(request: Request, project: CurrentProject, body: Body) -> Response:
-    """An ExportTraceServiceRequest. The spans that are taken are on disk before the answer."""
+    """Takes OTLP spans, as `application/x-protobuf` or `application/json`.
+
+    Those that are taken are on disk before the answer. Unusable spans are counted in
+    `partialSuccess`, and the status is 400 if all are unusable.
+    """
     resources = _resources(request, body, ExportTraceServiceRequest, _Traces, "traces")
     pieces, reply = [*_single_spans(resources)], ExportTraceServiceResponse()
     rejected, reason = _keep(request, project, pieces, "span")
@@ -90,7 +94,7 @@ def add_traces(request: Request, project: CurrentProject, body: Body) -> Respons
     responses={200: {"content": _CONTENT, "description": "An ExportLogsServiceResponse."}},
 )
 def add_logs(request: Request, project: CurrentProject, body: Body) -> Response:
-    """An ExportLogsServiceRequest. Records that hold a model's messages are kept, and no others."""
+    """Takes OTLP logs in the same forms, and keeps only those that hold a model's messages."""
     resources = _resources(request, body, ExportLogsServiceRequest, _Logs, "logs")
     reply = ExportLogsServiceResponse()
     rejected, reason = _keep(request, project, _logs_by_span(resources), "log record")
