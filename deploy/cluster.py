@@ -205,7 +205,7 @@ def program(name: str) -> str:
     debian = sorted(map(str, Path("/usr/lib/postgresql").glob("*/bin")), reverse=True)
     if found := shutil.which(name, path=os.pathsep.join([os.environ["PATH"], *debian])):
         return found
-    raise QualityError(f"{name} is not installed. docs/deploy.md says where to get it.")
+    raise QualityError(f"{name} is not installed. docs/how-to/deploy.md says where to get it.")
 
 
 def main() -> None:

@@ -1,4 +1,4 @@
-# The dashboard with Dagster, two workers, Postgres, Redis and SeaweedFS. See docs/deploy.md.
+# The dashboard with Dagster, two workers, Postgres, Redis and SeaweedFS. See docs/how-to/deploy.md.
 name: quality
 
 x-lasting: &lasting
@@ -23,8 +23,8 @@ x-quality: &quality
     AWS_REGION: us-east-1
     AWS_ACCESS_KEY_ID: quality
     AWS_SECRET_ACCESS_KEY: ${QUALITY_PASSWORD}
-    QUALITY_READ_TOKENS: ${QUALITY_READ_TOKENS:?see docs/api.md}
-    QUALITY_SEND_TOKENS: ${QUALITY_SEND_TOKENS:?see docs/api.md}
+    QUALITY_READ_TOKENS: ${QUALITY_READ_TOKENS:?see docs/how-to/serve.md}
+    QUALITY_SEND_TOKENS: ${QUALITY_SEND_TOKENS:?see docs/how-to/serve.md}
     QUALITY_VIEW_TOKENS: ${QUALITY_VIEW_TOKENS:-}
   depends_on:
     postgres: { condition: service_healthy }

@@ -128,7 +128,7 @@ def test_seaweedfs_takes_only_signed_requests_makes_its_bucket_once_and_frees_by
         files.write("erased", secret := os.urandom(1000))
         s3_client(keys).delete_object(Bucket="quality", Key="warehouse/erased")
         assert holds(folder, secret)
-        guide = (REPOSITORY / "docs/privacy.md").read_text(encoding="utf-8")
+        guide = (REPOSITORY / "docs/how-to/privacy.md").read_text(encoding="utf-8")
         (documented,) = re.findall(r"(?m)^echo .*\n.*weed shell.*", guide)
         inside = "docker compose -f deploy/compose.yaml exec -T seaweedfs "
         assert inside in documented

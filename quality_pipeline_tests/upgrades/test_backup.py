@@ -10,7 +10,7 @@ from quality_pipeline_tests.scoring.llm.common import distinct, tally
 from quality_pipeline_tests.support import REPOSITORY
 from quality_pipeline_tests.workbench import derived_tables
 
-PAGE = (REPOSITORY / "docs/backup.md").read_text(encoding="utf-8")
+PAGE = (REPOSITORY / "docs/how-to/backup.md").read_text(encoding="utf-8")
 BACK_UP, RESTORE, BACK_UP_HOSTED, _ = re.findall(r"(?s)```sh\n(.*?)```", PAGE)
 
 
