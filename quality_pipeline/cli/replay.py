@@ -155,7 +155,7 @@ def promote(
         say(f"The {place.level} is {path} already. Nothing changed.")
         return
     has_documents = draft.documents or conversation is None
-    step = "Replace its contexts with synthetic stand-ins" if has_documents else "Read it through"
+    step = "Replace its contexts with invented documents" if has_documents else "Read it through"
     say(f"The {place.level} is now {path}. {step}, then run:")
     say(f"  quality activate {Path(path).stem}")
 
@@ -201,7 +201,7 @@ def activate(
     fixture: Annotated[str, typer.Argument(metavar="FIXTURE", help="Its name, path or turn id.")],
     project: ProjectOption = HERE,
 ) -> None:
-    """Make a rebuilt fixture a gate. Refuses one that holds an original value or document."""
+    """Make a fixture a gate. It must no longer hold a redacted value or a logged document."""
     from quality_pipeline.triage import activation
     from quality_pipeline.triage.fixture_list import find_fixture
     from quality_pipeline.warehouse.project import Project

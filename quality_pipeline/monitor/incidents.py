@@ -236,7 +236,7 @@ def _require_no_successor(connection: sa.Connection, incident: Json, topics: Pre
         if topics.is_about(firing_of(incident), firing_of(other)):
             raise UsageError(
                 f"incident {incident['id']} stays resolved, since incident {other['id']} "
-                "is open for the same trouble."
+                "is open for the same problem."
             )
 
 

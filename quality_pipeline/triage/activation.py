@@ -115,7 +115,7 @@ def _check_rebuilt(fixture: Fixture, documents: list[str]) -> None:
     if copies:
         raise UsageError(
             f"these are still production documents, or nearly: {', '.join(copies)}. "
-            "Write synthetic stand-ins in their place, and remove those that do not matter."
+            "Write invented documents in their place, and remove those that do not matter."
         )
 
 
