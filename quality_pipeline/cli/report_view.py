@@ -243,14 +243,20 @@ def _print_warnings(warnings: Sequence[Json], rules_are_on: bool) -> None:
 def _print_worst_turns(turns: Sequence[Json]) -> None:
     if turns:
         print_heading("Worst turns (`quality explain TURN_ID` shows the evidence)")
+    copies = defaultdict(list)
     for row in turns:
+        copies[row["app"], row["question_preview"], row["failed_claim"]].append(row)
+    for row, *others in copies.values():
         place = ", ".join(str(part) for part in (row["app"], row["day"]) if part)
         figures = "risk {risk:.2f}, faithfulness {faithfulness:.2f}"
         if row["risk"] is None:
             figures = "no evidence, claim risk {claim_risk:.2f}"
         print_text(f"{row['turn_id']}  ({place})  {figures.format_map(row)}")
         quoted = [prose("  asked", "question_preview"), prose("  claimed", "failed_claim")]
-        print_pairs((field.heading, field.cell(row)) for field in quoted)
+        pairs = [(field.heading, field.cell(row)) for field in quoted]
+        if others:
+            pairs.append(("  also in", ", ".join(other["turn_id"] for other in others)))
+        print_pairs(pairs)
 
 
 def _bar(row: Json) -> str:
