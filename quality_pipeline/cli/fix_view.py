@@ -63,12 +63,14 @@ def people(number: int) -> str:
     return "1 person" if number == 1 else f"{number:,} people"
 
 
+def bad_share(line: Json) -> str:
+    """Such as "69 of 75 turns (92%)"."""
+    whole = counted(line["turns"], "answer" if line["kind"] == "source" else "turn")
+    return f"{line['bad_turns']:,} of {whole} ({line['bad_turns'] / line['turns']:.0%})"
+
+
 def _count(line: Json) -> str:
-    noun = "answer" if line["kind"] == "source" else "turn"
-    count = (
-        f"{line['bad_turns']:,} of {counted(line['turns'], noun)} "
-        f"({line['bad_turns'] / line['turns']:.0%}), met by {people(line['bad_people'])}"
-    )
+    count = f"{bad_share(line)}, met by {people(line['bad_people'])}"
     if line["kind"] == "cause":
         return count
     return f"{count}; {line['excess']:,.0f} more than the app's rate predicts"

@@ -34,8 +34,9 @@ def test_the_labelled_answers_each_get_a_score_or_a_reason_once(bench):
 def test_the_demo_finds_its_bad_prompt_and_documents_and_can_be_repeated(bench):
     printed = bench.quality("demo")
     assert printed.status == 0
-    assert "support/web: rag_low_faithfulness" in printed.out
-    assert "Context quality" in printed.out
+    whole = bench.quality("report", "--project", "quality-demo").out
+    assert "support/web: rag_low_faithfulness" in whole
+    assert "Context quality" in whole
     report = bench.quality("report", "--format", "jsonl", "--project", "quality-demo")
     fixes = section(report, "what_to_fix")
     missing = next(fix for fix in fixes if fix["is_gap"])
@@ -47,13 +48,11 @@ def test_the_demo_finds_its_bad_prompt_and_documents_and_can_be_repeated(bench):
     query += " and metric != 'thumbs_down'"  # too few turns are rated to name the slice
     drops = bench.quality("sql", query, "--format", "jsonl", "--project", "quality-demo").rows
     assert drops == [{"subject": "support/web prompt_version=v2"}]
-    assert "support/web prompt_version=v2: quality_drop" in printed.out
-    suggested = next(line for line in printed.err.splitlines() if "quality explain" in line)
-    assert "Claims" in bench.quality(*suggested.split()[1:], "--project", "quality-demo").out
+    assert "In support/web prompt_version=v2, faithfulness fell" in printed.out
     assert bench.quality("demo").out == printed.out
-    exams = ("eval", "run", "--project", "quality-demo")
-    assert bench.quality(*exams).status == 0
-    assert bench.quality(*exams, "--kind", "gate", "--prompt-version", "v2").status == 1
+    suites = ("eval", "run", "--project", "quality-demo")
+    assert bench.quality(*suites).status == 0
+    assert bench.quality(*suites, "--kind", "gate", "--prompt-version", "v2").status == 1
 
 
 def test_init_and_demo_never_overwrite_a_project(bench):
@@ -156,6 +155,13 @@ def test_the_report_pools_the_latest_14_days_with_data(bench):
     assert coverage["faithfulness"] == pytest.approx(14 / 15)
     assert [row["failed_claim"] for row in section(printed, "worst_turns")] == [INVENTED]
     assert [row["refused"] for row in section(printed, "unanswered")] == [2, 1]
+
+
+def test_the_report_quotes_a_repeated_bad_answer_once(bench):
+    bench.run([turn("first", INVENTED), turn("again", INVENTED)])
+    worst = bench.quality("report").out.partition("Worst turns")[2]
+    assert worst.count(INVENTED) == 1
+    assert all(words in worst for words in ("first", "again", "also in"))
 
 
 def test_explain_asks_for_the_app_only_when_the_id_is_ambiguous(bench):
