@@ -22,7 +22,8 @@ NAVIGATION = {
     "How-to: operate": "how-to/privacy how-to/backup upgrading how-to/dagster how-to/deploy",
     "Reference": """reference/commands reference/settings reference/input reference/formats
         reference/api reference/tables reference/judges reference/signals reference/rules
-        reference/checks reference/targets /benchmarks/README""",
+        reference/suite-files reference/checks reference/targets reference/manifests
+        /benchmarks/README""",
 }
 
 project = html_title = "quality-pipeline"
