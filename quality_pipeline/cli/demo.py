@@ -18,7 +18,6 @@ if TYPE_CHECKING:
 DEMO_FOLDER = Path("quality-demo")
 # With these, all that the demo prints fits a screen of 24 lines and 100 columns.
 SHOWN_FIXES = 3
-SHOWN_INCIDENTS = 1
 WIDTH = 100
 
 
@@ -33,7 +32,7 @@ def demo(folder: Folder = None, project: ProjectOption = HERE) -> None:
     run(project=directory)
     opened = Project(directory)
     _print_fixes(opened)
-    _print_incidents(opened)
+    _print_incident(opened)
     quality, where = own_command(), f"--project {shlex.quote(str(directory))}"
     say("\nRead the whole report, or run the gate that would have caught prompt v2:")
     say(f"  {quality} report {where}")
@@ -75,12 +74,14 @@ def _print_fixes(project: "Project") -> None:
         print_text(f"   {bad_share(fix)} went badly. The cause is {fix['cause']}.")
 
 
-def _print_incidents(project: "Project") -> None:
+def _print_incident(project: "Project") -> None:
+    """Print the open trouble that set off most rules, if there is one."""
     from quality_pipeline.cli.tables import print_heading, print_text
     from quality_pipeline.monitor.incidents import list_incidents
     from quality_pipeline.monitor.troubles import troubles_of
 
-    for trouble in troubles_of(list_incidents(project, with_resolved=False))[:SHOWN_INCIDENTS]:
+    if troubles := troubles_of(list_incidents(project, with_resolved=False)):
+        trouble = max(troubles, key=lambda found: len(found.incidents))
         print_heading(f"Open incident ({trouble.severity}, since {trouble.began_at:%Y-%m-%d})")
         first_sentence, stop, _ = trouble.cause["detail"].partition(". ")
         print_text(textwrap.fill(first_sentence + stop, WIDTH))
