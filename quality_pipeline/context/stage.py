@@ -15,7 +15,6 @@ from quality_pipeline.digests import canonical_json, digest
 from quality_pipeline.ingest.recorded_samples import SAMPLE_KIND
 from quality_pipeline.text.values import parse_cell
 from quality_pipeline.warehouse.catalogue import CONTEXT_QUALITY, EXTRACTED_TURNS, RAW_EVENTS
-from quality_pipeline.warehouse.delta import among
 from quality_pipeline.warehouse.stages import Stage, Work
 
 _REVISION = 1  # raise it when a count changes
@@ -38,7 +37,7 @@ def _score_days(work: Work) -> None:
         for key, tally in tallies.items()
     ]
     frame = pl.DataFrame(rows, schema=CONTEXT_QUALITY.empty().schema)
-    work.output.commit(frame, work.targets, replace=among("day", work.targets))
+    work.output.replace_days(frame, work.targets)
 
 
 def _recorded(work: Work, days: list[date]) -> Iterator[Placed]:

@@ -5,7 +5,7 @@ from quality_pipeline.digests import digest
 from quality_pipeline.records import Json
 from quality_pipeline.scoring.backends.providers import judge_version
 from quality_pipeline.warehouse.catalogue import DAILY_AGGREGATES, JUDGED_SCORES
-from quality_pipeline.warehouse.delta import TURNS_AT_ONCE, among
+from quality_pipeline.warehouse.delta import TURNS_AT_ONCE
 from quality_pipeline.warehouse.query import Queries, sql_text
 from quality_pipeline.warehouse.stages import Stage, Work
 
@@ -24,7 +24,7 @@ def _aggregate(work: Work) -> None:
         with Queries(work.project, days) as queries:
             rows = queries.frame(_QUERY, **_parameters(work.project.settings))
         marks = {day: work.targets[day] for day in days}
-        work.output.commit(rows, marks, replace=among("day", days))
+        work.output.replace_days(rows, marks)
 
 
 AGGREGATION = Stage(

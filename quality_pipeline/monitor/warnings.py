@@ -12,7 +12,7 @@ from quality_pipeline.monitor.firings import RULE_FAILED, DayOfFirings, Firing, 
 from quality_pipeline.progress import Progress
 from quality_pipeline.records import Json
 from quality_pipeline.warehouse.catalogue import CAUSES, DAILY_AGGREGATES, TURN_TOPICS, WARNINGS
-from quality_pipeline.warehouse.delta import StoredTable, among
+from quality_pipeline.warehouse.delta import StoredTable
 from quality_pipeline.warehouse.project import Project
 from quality_pipeline.warehouse.stages import Stage, Work
 from quality_pipeline.warehouse.state import upsert
@@ -57,7 +57,7 @@ def _evaluate(work: Work) -> None:
     rows = [warning_row(day, work.project.settings.rules.language) for day in unique.values()]
     frame = pl.DataFrame(rows, schema=WARNINGS.empty().schema)
     marks = {day: replace(mark, not_before=None) for day, mark in work.targets.items()}
-    work.output.commit(frame, marks, replace=among("day", work.targets))
+    work.output.replace_days(frame, marks)
 
 
 def warning_row(day: DayOfFirings, code: str) -> Json:

@@ -51,8 +51,16 @@ class Table:
         for row in rows.select(c.name for c in self.public_columns).iter_rows(named=True):
             yield with_json_decoded(row, {"metadata"} & row.keys())
 
+    @cached_property
+    def dtypes(self) -> pl.Schema:
+        return pl.Schema(self.schema)
+
     def empty(self) -> pl.DataFrame:
-        return pl.DataFrame(self.schema.empty_table())
+        return self._no_rows.clone()
+
+    @cached_property
+    def _no_rows(self) -> pl.DataFrame:
+        return pl.DataFrame(schema=self.dtypes)
 
     def frame(self, values: Mapping[str, Sequence[Any]]) -> pl.DataFrame:
         """Columns of this table from Python values; tuples fill structs by position."""
@@ -62,9 +70,14 @@ class Table:
 
     def conform(self, rows: pl.DataFrame) -> pl.DataFrame:
         """The rows in this table's column order and types, null where a column is absent."""
-        return rows.select(
-            (pl.col(name) if name in rows else pl.repeat(None, rows.height)).cast(dtype).alias(name)
-            for name, dtype in self.empty().schema.items()
+        found = {column.name: column for column in rows.get_columns()}
+        if not found.keys() >= self.dtypes.keys():
+            found = {c.name: c for c in self._no_rows.clear(rows.height).get_columns()} | found
+        return pl.DataFrame(
+            [
+                found[name] if found[name].dtype == dtype else found[name].cast(dtype)
+                for name, dtype in self.dtypes.items()
+            ]
         )
 
 

@@ -19,7 +19,10 @@ from deltalake.exceptions import CommitFailedError, DeltaError, TableNotFoundErr
 
 from quality_pipeline.errors import QualityError, UsageError
 from quality_pipeline.warehouse.catalogue import Table
+from quality_pipeline.warehouse.data_files import written
+from quality_pipeline.warehouse.files import Files
 from quality_pipeline.warehouse.outages import StorageError, file_cause
+from quality_pipeline.warehouse.snapshots import DataFile, Held, Snapshot, Snapshots
 from quality_pipeline.warehouse.table_migrations import is_outdated, migrate
 
 FORMAT_VERSION = 2
@@ -31,6 +34,7 @@ TURNS_AT_ONCE = 75_000  # for a stage that holds several columns of each
 LOG_SECONDS = 60.0
 LOG_COMMITS = 50
 
+_SMALL_FILE_BYTES = 2**19  # before compression
 _COMMIT_KEY = "quality_pipeline"
 # Delta reads a path as a URL. With these it fails or, worse, finds an empty table.
 _UNUSABLE_IN_PATH = re.compile(r"[#?|[\]]|%[0-9a-fA-F]{2}" + (r"|\\" if os.sep == "/" else ""))
@@ -70,6 +74,9 @@ class _CommitRecord(_Format):
     trimmed_at: int = 0  # the table's version when its log was last trimmed
 
 
+_SNAPSHOTS = Snapshots[_CommitRecord]()
+
+
 class ConflictError(QualityError):
     """Another writer changed what this one had read. Read again, and redo the difference."""
 
@@ -86,9 +93,11 @@ class StoredTable:
                 f"Delta Lake cannot keep tables under a path with {unusable[0]!r} in it: {root}. "
                 "Move or rename the project's folder."
             )
+        # Polars would take a folder such as "app=shop" for a partition.
+        self._is_plain = not self.is_remote and "=" not in root
         self._delta: DeltaTable | None = None
         self._read_at = time.time()
-        self._latest = self._load()
+        self._load()
         self.trimmed_at = self._latest.trimmed_at
         self.marks = dict(self._latest.days)
         # An erasure adds one before its commit. No writer that opened the table earlier can follow.
@@ -97,31 +106,55 @@ class StoredTable:
     @property
     def version(self) -> int:
         """The number of its newest commit, or -1 if the table has yet to be made."""
-        return self._delta.version() if self._delta else -1
+        return self._snapshot.version
+
+    @property
+    def _latest(self) -> _CommitRecord:
+        return self._snapshot.record
 
     def scan(self, days: Collection[date] | None = None) -> pl.LazyFrame:
-        if self._delta is None:
+        return self._scan(self.data_files(days))
+
+    def _scan(self, files: Sequence[DataFile]) -> pl.LazyFrame:
+        """The rows of these files, and on S3 those of their days' other files too."""
+        if not files:
             return self.table.empty().lazy()
-        rows = pl.scan_delta(self._delta)
-        return rows if days is None else rows.filter(pl.col("day").is_in(list(days)))
+        if not self._is_plain:
+            days = [*{file.day for file in files}]
+            return pl.scan_delta(self._own_delta()).filter(pl.col("day").is_in(days))
+        paths, held = self._snapshot.split(files)
+        parts = [rows.lazy() for rows in held]
+        if paths:  # not through Delta, which would read the log again
+            columns, day = self.table.dtypes, {"day": pl.Date}
+            parts.append(
+                pl.scan_parquet(
+                    paths, schema=columns, hive_partitioning=True, hive_schema=day, glob=False
+                )
+            )
+        return pl.concat(parts)
+
+    def split(self, days: Collection[date] | None) -> tuple[list[str], list[pl.DataFrame]]:
+        """These days' files that have to be read, and the rows of those that are in memory."""
+        return self._snapshot.split(self.data_files(days))
+
+    def data_files(self, days: Collection[date] | None = None) -> list[DataFile]:
+        listed = self._snapshot.files
+        wanted = listed if days is None else listed.keys() & {*days}
+        return [file for day in sorted(wanted) for file in listed[day]]
 
     def files(self, days: Collection[date] | None = None) -> list[str]:
-        if self._delta is None or (days is not None and not days):
-            return []
-        return self._delta.file_uris(
-            file_pruning_predicate=None if days is None else among("day", days)
-        )
+        return [file.path for file in self.data_files(days)]
 
     def file_sizes(self) -> dict[date, list[int]]:
         """The bytes of each day's files, newest first."""
-        if self._delta is None:
-            return {}
-        files = pl.DataFrame(self._delta.get_add_actions(flatten=True))
-        return dict(files.group_by("partition.day").agg("size_bytes").iter_rows())
+        return {day: [f.size for f in files] for day, files in self._snapshot.files.items()}
+
+    def row_counts(self) -> dict[date, int]:
+        return {day: sum(f.rows for f in files) for day, files in self._snapshot.files.items()}
 
     def day_groups(self, days: Collection[date], max_rows: int = 500_000) -> Iterator[list[date]]:
         """The days, newest first, in groups whose key columns fit in memory together."""
-        sizes = dict(self.scan(days).group_by("day").len().collect().iter_rows())
+        sizes = self.row_counts()
         group: list[date] = []
         rows = 0
         for day in sorted(days, reverse=True):
@@ -144,10 +177,12 @@ class StoredTable:
             .sort("day", "first", "turn_key", descending=[True, False, False])
         )
         for part in in_batches(turns):
+            first, last = min(part["first"]), max(part["last"])
+            files = self.data_files(part["day"].unique().to_list())
             yield (
-                self.scan(part["day"].unique().to_list())
+                self._scan([f for f in files if f.last_batch >= first and f.first_batch <= last])
                 .filter(
-                    pl.col("batch").is_between(part["first"].min(), part["last"].max()),
+                    pl.col("batch").is_between(first, last),
                     pl.col("turn_key").is_in(part["turn_key"].implode()),
                 )
                 .select(columns or pl.all())
@@ -171,7 +206,8 @@ class StoredTable:
         touched = {day: self.marks.get(day, DayMark()) for day in rows["day"].unique()}
         touched.update(marks or {})
         if time.time() - self._read_at > LOG_SECONDS / 2:  # its version may soon leave the log
-            self._read_at, self._latest = time.time(), self._load()
+            self._read_at = time.time()
+            self._load()
         for _ in contended_attempts(self.table):
             watched = {*self._latest.days} if exclusive else touched
             is_stale = self._latest.erasures > self.erasures
@@ -181,14 +217,19 @@ class StoredTable:
                 self._write(rows, touched, replace)
                 return
             except CommitFailedError:
-                self._latest = self._load()
+                self._load()
             except (DeltaError, OSError) as error:
                 raise StorageError(f"cannot write {self._path}", file_cause(error)) from None
+
+    def replace_days(self, rows: pl.DataFrame, marks: Mapping[date, DayMark]) -> None:
+        """Commits the rows in place of all that the marks' days hold."""
+        filled = [day for day in marks if day in self._snapshot.files]
+        self.commit(rows, marks, replace=among("day", filled) if filled else None)
 
     def _write(
         self, rows: pl.DataFrame, marks: Mapping[date, DayMark], replace: str | None
     ) -> None:
-        if self._delta is None:
+        if self.version < 0:
             self._delta = DeltaTable.create(
                 self._path,
                 self.table.schema,
@@ -197,9 +238,9 @@ class StoredTable:
                 configuration=PROPERTIES,
                 commit_properties=_carrying(_CommitRecord(FORMAT_VERSION, {})),
             )
-            if self._delta.version() > 0:
-                raise CommitFailedError("another writer made the table first")
-        batch = self._delta.version() + 1
+        delta, batch = self._own_delta(), max(self.version, 0) + 1
+        if delta.version() != batch - 1:
+            raise CommitFailedError("another writer came first")
         # A sealed mark is kept as given, so that expiry puts no later stage behind.
         stamped = {
             day: mark if mark.sealed else msgspec.structs.replace(mark, batch=batch)
@@ -210,30 +251,62 @@ class StoredTable:
             FORMAT_VERSION, self._latest.days | stamped, self.erasures, trimmed_at
         )
         started = time.time()
-        write_deltalake(  # type: ignore[call-overload]
-            self._delta,
-            rows.with_columns(batch=pl.lit(batch, pl.Int64)),
-            mode="overwrite" if replace else "append",
-            # Delta requires the new rows to match the predicate too.
-            predicate=f"({replace}) or batch = {batch}" if replace else None,
-            writer_properties=WriterProperties(compression="ZSTD", compression_level=1),
-            commit_properties=_carrying(record),
-        )
+        rows, held = rows.with_columns(batch=pl.lit(batch, pl.Int64)), self._snapshot.held
+        is_small = rows.estimated_size() <= _SMALL_FILE_BYTES * max(rows["day"].n_unique(), 1)
+        if is_small and self._is_plain and not replace:
+            held = [self._append(delta, rows, record), *held]
+        else:
+            write_deltalake(  # type: ignore[call-overload]
+                delta,
+                rows,
+                mode="overwrite" if replace else "append",
+                # Delta requires the new rows to match the predicate too.
+                predicate=f"({replace}) or batch = {batch}" if replace else None,
+                writer_properties=WriterProperties(compression="ZSTD", compression_level=1),
+                commit_properties=_carrying(record),
+            )
         # A writer that froze just before its commit may have put it where the log is trimmed.
         was_slow = time.time() - self._read_at > LOG_SECONDS
         if was_slow and DeltaTable(self._path).version() - batch >= LOG_COMMITS:
             raise ConflictError(f"other runs have gone far ahead in {self.table.name}")
-        self._read_at, self._latest = started, record
+        self._read_at = started
+        if delta.version() < batch:
+            delta.update_incremental()
+        if delta.version() == batch:
+            self._take(Snapshot(self._path, delta, record, held))
+        else:  # another writer has followed already
+            self._load()
         self.marks.update(stamped)
 
-    def _load(self) -> _CommitRecord:
-        """Opens the newest version, migrated if need be, and gives the record that goes with it."""
+    def _append(self, delta: DeltaTable, rows: pl.DataFrame, record: _CommitRecord) -> Held:
+        parts = ((part["day"][0], part) for part in rows.partition_by("day") if part.height)
+        with written(Files(self._root), self.table, parts) as added:
+            delta.create_write_transaction(
+                [*added], "append", self.table.schema, ["day"], commit_properties=_carrying(record)
+            )
+        return Held(rows, frozenset(f"{self._path}/{action.path}" for action in added))
+
+    def _own_delta(self) -> DeltaTable:
+        """One that no other object uses. It is of a newer version if it had to be opened anew."""
+        self._delta = self._delta or self._snapshot.take_delta() or DeltaTable(self._path)
+        return self._delta
+
+    def _take(self, snapshot: Snapshot[_CommitRecord]) -> None:
+        self._snapshot, self._delta = snapshot, None
+        if self._is_plain:
+            _SNAPSHOTS.keep(self._path, snapshot)
+
+    def _load(self) -> None:
+        """Opens the newest version, migrated if need be."""
+        if known := _SNAPSHOTS.current(self._path):
+            self._snapshot, self._delta = known, None
+            return
         for _ in contended_attempts(self.table):
-            record = self._read()
-            if self._delta is None or not is_outdated(self._delta, self.table, record.format):
+            delta, record = self._read()
+            if delta is None or not is_outdated(delta, self.table, record.format):
                 break
-            self._migrate(self._delta, record)
-        return record
+            self._migrate(delta, record)
+        self._take(Snapshot(self._path, delta, record, _SNAPSHOTS.held(self._path)))
 
     def _migrate(self, delta: DeltaTable, record: _CommitRecord) -> None:
         version, newer = delta.version(), msgspec.structs.replace(record, format=FORMAT_VERSION)
@@ -242,19 +315,20 @@ class StoredTable:
         except CommitFailedError:
             return
         except (DeltaError, OSError, StorageError) as error:
-            self._read()
-            if self.version == version:  # else another writer has migrated it, and cleaned up
+            now, _ = self._read()
+            # Else another writer has migrated it, and cleaned up.
+            if now and now.version() == version:
                 raise StorageError(f"cannot upgrade {self._path}", file_cause(error)) from None
 
-    def _read(self) -> _CommitRecord:
+    def _read(self) -> tuple[DeltaTable | None, _CommitRecord]:
         try:
-            self._delta = DeltaTable(self._path)
-            found = self._newest_record(self._delta)
+            delta = DeltaTable(self._path)
+            found = self._newest_record(delta)
         except TableNotFoundError:
-            self._delta = found = None
+            delta = found = None
         except (DeltaError, OSError) as error:
             raise StorageError(f"cannot read {self._path}", file_cause(error)) from None
-        return found or _CommitRecord(FORMAT_VERSION, {})
+        return delta, found or _CommitRecord(FORMAT_VERSION, {})
 
     def _newest_record(self, delta: DeltaTable) -> _CommitRecord | None:
         # The newest commit is nearly always ours, and the whole log is slow to read.

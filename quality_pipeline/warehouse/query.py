@@ -2,8 +2,8 @@
 
 import glob
 import re
-from collections.abc import Collection, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from datetime import date, timedelta
 from functools import cache
 from pathlib import Path
@@ -18,6 +18,7 @@ from quality_pipeline.errors import UsageError
 from quality_pipeline.packaged import packaged_path
 from quality_pipeline.records import Json
 from quality_pipeline.warehouse import catalogue, state_tables
+from quality_pipeline.warehouse.connections import Connection
 from quality_pipeline.warehouse.delta import StoredTable
 from quality_pipeline.warehouse.outages import outage_in
 from quality_pipeline.warehouse.project import Project
@@ -77,6 +78,7 @@ VIEWS = (*_DELTA_VIEWS, *_STATE_VIEWS)
 # Steps that several of our queries share. They are made in the schema `stored`.
 _INNER_VIEWS = ("current_scores", "daily_metrics", "turn_slices")
 
+_WORTH_A_UNION = 4  # files that need not be opened
 _ONLY_READS = "`quality sql` is read-only"
 # A PIVOT is several statements in one. What any of them may do is settled by the locks.
 _QUERY_TYPES = duckdb.StatementType.SELECT, duckdb.StatementType.EXPLAIN, duckdb.StatementType.MULTI
@@ -117,16 +119,15 @@ class Queries:
         self._project, self._days = project, days
         self._provided: set[str] = set()
         self._snapshots: dict[catalogue.Table, StoredTable] = {}
-        self._duckdb = duckdb.connect(config={"autoinstall_known_extensions": False})
-        with suppress(duckdb.InvalidInputException):  # in Jupyter without ipywidgets, it has none
-            self._duckdb.sql("set enable_progress_bar = false")
-        self._duckdb.sql("set TimeZone = 'UTC'; set temp_directory = ''; create schema stored")
+        self._connection = self._connect()
+        self._duckdb = self._connection.duckdb
 
     def __enter__(self) -> Self:
         return self
 
-    def __exit__(self, *_: object) -> None:
-        self._duckdb.close()
+    def __exit__(self, failure: object, *_: object) -> None:
+        self._connection.is_reusable &= failure is None
+        self._connection.give_back()
 
     def frame(self, name: str, **parameters: Any) -> pl.DataFrame:
         return pl.DataFrame(self._relation(name, parameters).to_arrow_table())
@@ -139,9 +140,10 @@ class Queries:
         table = name.rpartition("/")[2]
         if len(parts) < 2:
             self._provide(sql_text(name))
-            self._duckdb.execute(f"create table {table} as {sql_text(name)}", parameters)
+            self._connection.create_table(table, sql_text(name), parameters)
             return
         snapshots = self.snapshots(_tables_behind(_words(sql_text(name))))
+        self._connection.is_reusable = False
         self._duckdb.sql("attach if not exists ':memory:' as kept (compress)")
         for days in parts:
             with Queries(self._project, days) as part:
@@ -155,13 +157,15 @@ class Queries:
         self._duckdb.sql(f"create view {table} as from kept.{table}")
 
     def rows(self, name: str, **parameters: Any) -> list[Json]:
-        return [*_rows_of(self._relation(name, parameters))]
+        self._provide(sql_text(name))
+        result = self._duckdb.execute(sql_text(name), parameters or None)  # a relation binds twice
+        return [*_decoded(result.description, result.fetchall())]
 
     @contextmanager
     def read_only(self, query: str) -> Iterator[tuple[list[str], Iterator[Json]]]:
         """A user's query: its columns and rows."""
         with self._sandboxed(query) as relation:
-            yield relation.columns, _rows_of(relation)
+            yield relation.columns, _decoded(relation.description, relation.iter_rows())
 
     def read_only_frame(self, query: str) -> pl.DataFrame:
         with self._sandboxed(query) as relation:
@@ -206,9 +210,26 @@ class Queries:
                     self._attach(stored)
         return {table: self._snapshots[table] for table in tables}
 
+    def _connect(self) -> Connection:
+        return Connection.borrow()
+
     def _relation(self, name: str, parameters: Json) -> duckdb.DuckDBPyRelation:
         self._provide(sql_text(name))
         return self._duckdb.sql(sql_text(name), params=parameters or None)
+
+    def _define(self, name: str, statement: str) -> None:
+        if self._connection.needs(name, statement):
+            with self._changing():
+                self._duckdb.execute(statement.replace("create", "create or replace", 1))
+
+    @contextmanager
+    def _changing(self) -> Iterator[None]:
+        """After a failure, which a caller may catch, the connection lacks what it has on record."""
+        try:
+            yield
+        except BaseException:
+            self._connection.is_reusable = False
+            raise
 
     def _provide(self, query: str, *, filled: bool = True) -> None:
         """Makes what the query names, and no more: making it all takes longer than most queries."""
@@ -217,7 +238,7 @@ class Queries:
         for macro in _MACROS:
             if macro in words and self._is_first(f"macros/{macro}"):
                 self._provide(definition := sql_text(f"macros/{macro}"))
-                self._duckdb.sql(definition)
+                self._define(macro, definition)
         for table in catalogue.TABLES:
             if table.name in words and self._is_first(table.name):
                 self._attach(self._snapshots[table])
@@ -228,7 +249,7 @@ class Queries:
                     self._attach_state(_STATE_VIEWS[view], filled=filled)
                 for name, definition in self._definitions(view).items():
                     self._provide(definition, filled=filled)
-                    self._duckdb.sql(f"create view {name} as {definition}")
+                    self._define(name, f"create view {name} as {definition}")
 
     def _definitions(self, view: str) -> dict[str, str]:
         """The SQL of the view, after that of any view which only it reads."""
@@ -241,13 +262,27 @@ class Queries:
 
     def _attach(self, stored: StoredTable) -> None:
         table, files = stored.table, stored.files(self._days)
-        if not files:
-            rows = self._registered(table, table.schema.empty_table())
-        elif stored.is_remote:  # DuckDB would have to download an extension to read S3
-            rows = self._registered(table, stored.scan(self._days))
-        else:
-            rows = self._local_rows(table, files)
-        self._duckdb.sql(f"create or replace view stored.{table.name} as {rows}")
+        if not self._connection.needs(f"stored.{table.name}", tuple(files)):  # files never change
+            return
+        with self._changing():
+            if not files:
+                rows = self._registered(table, table.empty().to_arrow())
+            elif stored.is_remote:  # DuckDB would have to download an extension to read S3
+                self._connection.is_reusable = False
+                rows = self._registered(table, stored.scan(self._days))
+            else:
+                rows = self._stored_rows(stored)
+            self._duckdb.execute(f"create or replace view stored.{table.name} as {rows}")
+
+    def _stored_rows(self, stored: StoredTable) -> str:
+        """A query that gives a table's rows, from memory where that is the cheaper way."""
+        table, files = stored.table, stored.files(self._days)
+        unheld, held = stored.split(self._days)
+        if unheld and len(files) - len(unheld) < _WORTH_A_UNION:
+            self._duckdb.unregister(f"rows_of_{table.name}")
+            return self._local_rows(table, files)
+        rows = self._registered(table, pl.concat(held).to_arrow())
+        return f"{self._local_rows(table, unheld)} union all {rows}" if unheld else rows
 
     def _local_rows(self, table: catalogue.Table, files: list[str]) -> str:
         """A query that gives the rows of these files."""
@@ -279,7 +314,7 @@ class Queries:
         rows = self._project.state.read(sa.select(*as_text)) if filled else []
         copied = pa.Table.from_pylist([row._asdict() for row in rows], schema)
         self._duckdb.register("arrow_rows", copied)
-        self._duckdb.sql(f"create table stored.{table.name} as select * from arrow_rows")
+        self._connection.create_table(f"stored.{table.name}", "from arrow_rows")
         self._duckdb.unregister("arrow_rows")
 
 
@@ -297,6 +332,14 @@ class _UserQuery(Queries):
         self._duckdb.sql(_LOCKS)
         # The outer select gives repeated column names a suffix.
         return self._duckdb.sql(query).select("*")
+
+    def _connect(self) -> Connection:
+        connection = Connection()
+        connection.is_reusable = False  # since it gets locked
+        return connection
+
+    def _stored_rows(self, stored: StoredTable) -> str:
+        return self._local_rows(stored.table, stored.files(self._days))
 
     def _definitions(self, view: str) -> dict[str, str]:
         """Adds `promoted_to`. Our own queries do without it, and so without the state database."""
@@ -332,10 +375,8 @@ def _tables_behind(words: set[str]) -> list[catalogue.Table]:
     return [table for table in catalogue.TABLES if table.name in words]
 
 
-def _rows_of(relation: duckdb.DuckDBPyRelation) -> Iterator[Json]:
-    columns = relation.columns
-    holds_json = [
-        name for name, kind in zip(columns, relation.types, strict=True) if kind == "JSON"
-    ]
-    for row in relation.iter_rows():
+def _decoded(description: Sequence[Any], rows: Iterable[Sequence[Any]]) -> Iterator[Json]:
+    columns = [name for name, *_ in description]
+    holds_json = [name for name, kind, *_ in description if kind == "JSON"]
+    for row in rows:
         yield catalogue.with_json_decoded(dict(zip(columns, row, strict=True)), holds_json)

@@ -4,20 +4,16 @@ A new column needs only its line in the catalogue, and starts as null. Anything 
 `STEPS`, under the format that introduces it.
 """
 
-import io
-import json
-import time
 from collections.abc import Callable, Iterator
 from datetime import date
-from uuid import uuid4
+from itertools import starmap
 
 import polars as pl
 from deltalake import CommitProperties, DeltaTable
-from deltalake.exceptions import CommitFailedError
-from deltalake.transaction import AddAction
 
 from quality_pipeline.metric_names import FIRST_METRICS, GROUNDEDNESS
 from quality_pipeline.warehouse.catalogue import DAILY_AGGREGATES, JUDGED_SCORES, Table
+from quality_pipeline.warehouse.data_files import written
 from quality_pipeline.warehouse.files import Files
 
 Step = Callable[[pl.DataFrame], pl.DataFrame]
@@ -66,21 +62,18 @@ def migrate(
 
     Raises CommitFailedError if another writer got there first.
     """
-    files, added = Files(root), list[AddAction]()
-    try:
-        for path, day in _data_files(delta):
-            rows = pl.read_parquet(files.read(f"{table.name}/{path}")).with_columns(day=day)
-            for step in _steps(table, stored_format):
-                rows = step(rows)
-            added.append(_written(files, table, day, table.conform(rows)))
+    files = Files(root)
+
+    def migrated(path: str, day: date) -> tuple[date, pl.DataFrame]:
+        rows = pl.read_parquet(files.read(f"{table.name}/{path}")).with_columns(day=day)
+        for step in _steps(table, stored_format):
+            rows = step(rows)
+        return day, table.conform(rows)
+
+    with written(files, table, starmap(migrated, _data_files(delta))) as added:
         delta.create_write_transaction(
             [*added], "overwrite", table.schema, ["day"], commit_properties=properties
         )
-    except CommitFailedError:
-        # These hold text, and an erasure may already have swept the folder.
-        for action in added:
-            files.delete(f"{table.name}/{action.path}")
-        raise
 
 
 def _steps(table: Table, stored_format: int) -> list[Step]:
@@ -90,17 +83,3 @@ def _steps(table: Table, stored_format: int) -> list[Step]:
 def _data_files(delta: DeltaTable) -> Iterator[tuple[str, date]]:
     listed = pl.DataFrame(delta.get_add_actions(flatten=True))
     return listed.select("path", "partition.day").iter_rows() if listed.height else iter(())
-
-
-def _written(files: Files, table: Table, day: date, rows: pl.DataFrame) -> AddAction:
-    content, path = io.BytesIO(), f"day={day}/part-{uuid4()}.zstd.parquet"
-    rows.drop("day").write_parquet(content, compression_level=1, statistics=False)
-    files.write(f"{table.name}/{path}", content.getvalue())
-    figures = {
-        "numRecords": rows.height,
-        "minValues": {"batch": rows["batch"].min()},
-        "maxValues": {"batch": rows["batch"].max()},
-        "nullCount": {"batch": 0},
-    }
-    size, now = content.getbuffer().nbytes, int(time.time() * 1000)
-    return AddAction(path, size, {"day": day.isoformat()}, now, True, json.dumps(figures))

@@ -11,6 +11,7 @@ from quality_pipeline.errors import QualityError, UsageError
 from quality_pipeline.warehouse import delta, engines
 from quality_pipeline.warehouse.catalogue import RAW_EVENTS, TABLES, WARNINGS
 from quality_pipeline.warehouse.query import VIEWS
+from quality_pipeline.warehouse.snapshots import Snapshots
 from quality_pipeline.warehouse.state_tables import METADATA
 from quality_pipeline_tests.workbench import turn
 
@@ -43,6 +44,7 @@ def test_migrations_build_the_declared_state_tables(bench):
 def test_a_newer_warehouse_is_refused(bench, monkeypatch):
     with monkeypatch.context() as future:
         future.setattr(delta, "FORMAT_VERSION", delta.FORMAT_VERSION + 1)
+        future.setattr(delta, "_SNAPSHOTS", Snapshots())  # another release is another process
         bench.run([turn("a")])
     with pytest.raises(UsageError, match="Upgrade quality-pipeline"):
         bench.rows("select 1")
@@ -112,6 +114,7 @@ def test_the_marks_are_those_of_the_snapshot_when_a_commit_lands_during_opening(
         return history(table, limit)
 
     monkeypatch.setattr(DeltaTable, "history", after_a_commit)
+    monkeypatch.setattr(delta, "_SNAPSHOTS", Snapshots())
     reader = bench.project.open(RAW_EVENTS)
     assert (reader.marks, reader.scan().collect().height) == (before, 1)
     assert writer.marks != before

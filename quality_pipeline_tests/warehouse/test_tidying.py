@@ -126,14 +126,14 @@ def test_the_log_stays_short_under_an_old_reader_and_writer(bench, request, shor
 
 
 def test_a_commit_that_may_lie_in_the_trimmed_log_is_not_trusted(bench, short_log, monkeypatch):
-    write = delta.write_deltalake
+    write = DeltaTable.create_write_transaction
 
     def then_frozen(*arguments, **options):
-        monkeypatch.setattr(delta, "write_deltalake", write)
+        monkeypatch.setattr(DeltaTable, "create_write_transaction", write)
         write(*arguments, **options)
         add_many(bench.project, 5)
 
-    monkeypatch.setattr(delta, "write_deltalake", then_frozen)
+    monkeypatch.setattr(DeltaTable, "create_write_transaction", then_frozen)
     with pytest.raises(delta.ConflictError):
         add(bench.project.open(WARNINGS), "frozen", OTHER_DAY)
 

@@ -1,0 +1,51 @@
+"""DuckDB connections, kept between queries.
+
+Connecting takes 20 ms and each view 5 ms, which is more than most queries of a small run take.
+"""
+
+from collections.abc import Hashable
+from contextlib import suppress
+
+import duckdb
+
+_MOST_IDLE = 4
+_IDLE: list["Connection"] = []
+
+
+class Connection:
+    """An in-memory database, with a record of what each of its views and macros was made from."""
+
+    def __init__(self) -> None:
+        self.duckdb = duckdb.connect(config={"autoinstall_known_extensions": False})
+        with suppress(duckdb.InvalidInputException):  # in Jupyter without ipywidgets, it has none
+            self.duckdb.execute("set enable_progress_bar = false")
+        self.duckdb.execute("set TimeZone = 'UTC'; set temp_directory = ''; create schema stored")
+        self.is_reusable = True
+        self._sources: dict[str, Hashable] = {}
+        self._tables: list[str] = []
+
+    @classmethod
+    def borrow(cls) -> "Connection":
+        """One that nobody else uses. It may have views already, but has no table."""
+        with suppress(IndexError):
+            return _IDLE.pop()
+        return cls()
+
+    def give_back(self) -> None:
+        if not self.is_reusable or len(_IDLE) >= _MOST_IDLE:
+            self.duckdb.close()
+            return
+        while self._tables:
+            self.duckdb.execute(f"drop table if exists {self._tables.pop()}")
+        _IDLE.append(self)
+
+    def needs(self, name: str, source: Hashable) -> bool:
+        """Whether the caller has to make the named thing. Afterwards it counts as made."""
+        is_made = self._sources.get(name) == source
+        self._sources[name] = source
+        return not is_made
+
+    def create_table(self, name: str, query: str, parameters: object = None) -> None:
+        """It lasts until the connection is given back."""
+        self._tables.append(name)
+        self.duckdb.execute(f"create table {name} as {query}", parameters)
