@@ -33,7 +33,7 @@ TABLE_ROWS = 1_000
 def status(form: FormatOption = Format.table, project: ProjectOption = HERE) -> None:
     """Show what was seen, what was judged, what waits, and the last successful run."""
     from quality_pipeline.cli.formats import write_sections
-    from quality_pipeline.cli.report_view import print_status
+    from quality_pipeline.cli.status_view import print_status
     from quality_pipeline.reports.status import build_status
     from quality_pipeline.warehouse.project import Project
 

@@ -31,7 +31,7 @@ def scorers(
     if context.invoked_subcommand:
         return
     from quality_pipeline.cli.formats import write_sections
-    from quality_pipeline.cli.report_view import print_scorers
+    from quality_pipeline.cli.status_view import print_scorers
     from quality_pipeline.reports.scorers import scorer_sections
     from quality_pipeline.scoring.scorers import READY
     from quality_pipeline.warehouse.project import Project

@@ -19,8 +19,7 @@ from quality_pipeline.metric_names import (
     is_offline_version,
 )
 from quality_pipeline.records import Json
-from quality_pipeline.scoring.evidence import EVIDENCE_KINDS
-from quality_pipeline.scoring.selection import EARLIER_READING, REASONS
+from quality_pipeline.scoring.selection import EARLIER_READING, EVIDENCE_KINDS, REASONS
 from quality_pipeline.triage.turns import EXPIRED, Explanation, has_expired
 
 CONTEXT_CHARACTERS = 600

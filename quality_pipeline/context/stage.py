@@ -12,9 +12,9 @@ from quality_pipeline.context.labels import Labels
 from quality_pipeline.context.samples import Sample, measure
 from quality_pipeline.context.summary import Tally
 from quality_pipeline.digests import canonical_json, digest
-from quality_pipeline.ingest.recorded_samples import SAMPLE_KIND
 from quality_pipeline.text.values import parse_cell
 from quality_pipeline.warehouse.catalogue import CONTEXT_QUALITY, EXTRACTED_TURNS, RAW_EVENTS
+from quality_pipeline.warehouse.sample_store import SAMPLE_KIND
 from quality_pipeline.warehouse.stages import Stage, Work
 
 _REVISION = 1  # raise it when a count changes

@@ -16,7 +16,6 @@ from quality_pipeline.digests import canonical_json, digest
 from quality_pipeline.errors import describe
 from quality_pipeline.extract.conversations.trails import TRAIL_COLUMNS, trail_values
 from quality_pipeline.extract.signals.tools import with_its_failure
-from quality_pipeline.extract.turns import Extractor
 from quality_pipeline.process_pool import spread
 from quality_pipeline.records import (
     EVIDENCE_TYPES,
@@ -92,6 +91,8 @@ def turn_rows(
 def _extracted(
     settings: Settings, each_call_once: bool, records: Sequence[tuple[Any, ...]]
 ) -> pl.DataFrame:
+    from quality_pipeline.extract.turns import Extractor  # slow to import
+
     extractor = Extractor(settings.markers, settings.prices)
     quiet = timedelta(seconds=settings.input.trace_quiet_seconds)
     decompress, decode = zstandard.ZstdDecompressor().decompress, msgspec.json.Decoder().decode

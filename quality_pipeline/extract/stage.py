@@ -14,12 +14,14 @@ from quality_pipeline.extract.readings import (
     with_earlier_readings,
 )
 from quality_pipeline.extract.rows import turn_rows
-from quality_pipeline.extract.turns import EXTRACTION_REVISION
 from quality_pipeline.warehouse.catalogue import EXTRACTED_TURNS, RAW_EVENTS
 from quality_pipeline.warehouse.delta import among
 from quality_pipeline.warehouse.project import Project
 from quality_pipeline.warehouse.shard_results import Shard, ShardResults
 from quality_pipeline.warehouse.stages import Sharding, Stage, Work
+
+# Raise this when the same record and markers give another turn: stored days are then redone.
+EXTRACTION_REVISION: int = 12
 
 
 def _extract(work: Work) -> None:

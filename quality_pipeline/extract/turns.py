@@ -20,9 +20,6 @@ from quality_pipeline.formats.transcripts.turn import read_transcript_record
 from quality_pipeline.records import EarlierEvidence, Json, ToolResult, Turn
 from quality_pipeline.text.answer_text import answer_text
 
-# Raise this when the same record and markers give another turn: stored days are then redone.
-EXTRACTION_REVISION: int = 12
-
 
 class Extractor:
     def __init__(self, markers: MarkerSettings, prices: Mapping[str, Price] = {}) -> None:

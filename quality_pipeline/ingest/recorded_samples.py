@@ -12,10 +12,9 @@ from quality_pipeline.ingest.event import Event
 from quality_pipeline.progress import Progress
 from quality_pipeline.warehouse.delta import BATCH_ROWS
 from quality_pipeline.warehouse.project import Project
-from quality_pipeline.warehouse.sample_store import SampleStore, StoredSample
+from quality_pipeline.warehouse.sample_store import SAMPLE_KIND, SampleStore, StoredSample
 from quality_pipeline.warehouse.state_tables import SOURCE_CURSORS
 
-SAMPLE_KIND = "context_sample"
 _SOURCE = "recorder:context"
 
 

@@ -12,7 +12,7 @@ from quality_pipeline.records import Json
 from quality_pipeline.reports.browsing import DEFAULT_DAYS, Filters
 from quality_pipeline.reports.fixes import EXAMPLES, what_to_fix
 from quality_pipeline.reports.metrics import metric_figures, without_unseen_signals
-from quality_pipeline.scoring.selection import REASONS
+from quality_pipeline.reports.scorers import reasons
 from quality_pipeline.warehouse.catalogue import CAUSES, DAILY_AGGREGATES
 from quality_pipeline.warehouse.project import Project, current_user
 from quality_pipeline.warehouse.query import Queries
@@ -84,12 +84,6 @@ def build_report(
     return Report(
         days, project.settings.judge.enabled, sections, has_causes, any((first, last, app))
     )
-
-
-def reasons(queries: Queries, app: str | None = None) -> list[Json]:
-    """Why turns have no score, and how many."""
-    rows = queries.rows("reports/reasons", app=app)
-    return [row | {"meaning": REASONS.get(row["reason"])} for row in rows]
 
 
 def _unanswered(queries: Queries, app: str | None, size: int) -> list[Json]:

@@ -52,3 +52,9 @@ def scorer_sections(project: Project, queries: Queries) -> dict[str, list[Json]]
         if row["reason"]
     ]
     return {"scorers": rows, "scorer_reasons": reasons}
+
+
+def reasons(queries: Queries, app: str | None = None) -> list[Json]:
+    """Why turns have no score, and how many."""
+    rows = queries.rows("reports/reasons", app=app)
+    return [row | {"meaning": REASONS.get(row["reason"])} for row in rows]

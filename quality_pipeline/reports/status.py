@@ -10,9 +10,7 @@ from quality_pipeline.monitor.notifiers import unsent
 from quality_pipeline.pipeline import days_behind
 from quality_pipeline.records import Json, without_nulls
 from quality_pipeline.reports.browsing import DEFAULT_DAYS
-from quality_pipeline.reports.report import reasons
-from quality_pipeline.reports.scorers import scorer_sections
-from quality_pipeline.score_export.standing import export_status
+from quality_pipeline.reports.scorers import reasons, scorer_sections
 from quality_pipeline.scoring.backends.providers import judge_version
 from quality_pipeline.warehouse import tombstones
 from quality_pipeline.warehouse.project import Project
@@ -57,8 +55,11 @@ def build_status(project: Project) -> dict[str, list[Json]]:
         **unsent(project),
     }
     sections = {"summary": [summary], "reasons": why, **scorers, "rejected": rejections(project)}
-    exports = {"score_exports": export_status(project)} if project.settings.score_exports else {}
-    return sections | exports
+    if project.settings.score_exports:
+        from quality_pipeline.score_export.standing import export_status  # slow to import
+
+        sections["score_exports"] = export_status(project)
+    return sections
 
 
 def sources_and_spend(project: Project) -> dict[str, list[Json]]:

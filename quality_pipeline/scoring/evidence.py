@@ -17,14 +17,6 @@ from quality_pipeline.warehouse.project import Project
 EARLIER_TURNS = 10  # of a session, how many lend their contexts and results
 MOST_EARLIER_PASSAGES = 5
 MOST_USER_MESSAGES = 20
-# How a verdict's `evidence_kind` reads after "from".
-EVIDENCE_KINDS = {
-    "context": "a context",
-    "tool_result": "a tool's result",
-    "instructions": "the instructions",
-    "earlier_turn": "an earlier turn's evidence",
-    "user": "the user's own words",
-}
 
 _SESSION = ("app", "session_id", "user_id")
 _WORD = re.compile(r"\d[\d,.:]*\d|[\u3040-\u9fff]{2}|\w{4,}")

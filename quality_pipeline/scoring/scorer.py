@@ -15,13 +15,13 @@ from quality_pipeline.metric_names import GROUNDEDNESS
 from quality_pipeline.records import Json, Judgement, Level, MetricValue, Turn
 from quality_pipeline.scoring.backends.judges import CostEstimate, Failure, Pending, Skip
 from quality_pipeline.scoring.backends.providers import Backends
-from quality_pipeline.scoring.checks.outcome import shortened
 from quality_pipeline.scoring.selection import (
     first_reason,
     left_out,
     no_answer_rules,
     unscored_skip_reason,
 )
+from quality_pipeline.scoring.shortening import shortened
 from quality_pipeline.warehouse.project import Project
 
 

@@ -16,6 +16,14 @@ EARLIER_READING = (
     "`quality rejudge --from {day} --to {day}` judges the present text."
 )
 
+# How a verdict's `evidence_kind` reads after "from".
+EVIDENCE_KINDS = {
+    "context": "a context",
+    "tool_result": "a tool's result",
+    "instructions": "the instructions",
+    "earlier_turn": "an earlier turn's evidence",
+    "user": "the user's own words",
+}
 REASONS = {
     "own_call": "a call made by this tool, which a gateway logged",
     "planning_call": "not an answer to the user",

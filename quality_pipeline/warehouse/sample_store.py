@@ -8,6 +8,8 @@ from contextlib import closing
 from pathlib import Path
 from typing import NamedTuple
 
+SAMPLE_KIND = "context_sample"  # as `raw_events` names a sample
+
 _SCHEMA = """
 create table if not exists samples (
     number integer primary key, id text not null unique, time real not null, sample text not null

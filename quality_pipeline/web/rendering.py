@@ -21,8 +21,7 @@ from quality_pipeline.monitor.firings import subject_name
 from quality_pipeline.reports.browsing import NO_VALUE, Filters
 from quality_pipeline.reports.conversations import GRAVE_SIGNALS
 from quality_pipeline.reports.spelling import ABSENT, FILTERS, plural
-from quality_pipeline.scoring.evidence import EVIDENCE_KINDS
-from quality_pipeline.scoring.selection import EARLIER_READING, REASONS
+from quality_pipeline.scoring.selection import EARLIER_READING, EVIDENCE_KINDS, REASONS
 from quality_pipeline.text.answer_text import answer_text
 from quality_pipeline.web.actions import take_toast
 from quality_pipeline.web.evidence import evidence_link

@@ -19,7 +19,8 @@ from quality_pipeline.evals.leak_mask import LeakMask
 from quality_pipeline.evals.results import CaseResult, Run
 from quality_pipeline.evals.templates import as_text
 from quality_pipeline.records import OWN_CALL_TAG, Json, Turn
-from quality_pipeline.scoring.checks.outcome import listed, shortened
+from quality_pipeline.scoring.checks.outcome import listed
+from quality_pipeline.scoring.shortening import shortened
 
 MAX_TEXT_CHARACTERS = 100_000  # so that one span always fits a batch
 MAX_COMMENT_CHARACTERS = 500

@@ -17,7 +17,6 @@ from quality_pipeline.extract.conversations.relinking import IS_REPLY, call_colu
 from quality_pipeline.extract.readings import reading
 from quality_pipeline.extract.rows import turns_of
 from quality_pipeline.extract.selection import is_selected
-from quality_pipeline.extract.signals import find_signals
 from quality_pipeline.records import Signal
 from quality_pipeline.warehouse.catalogue import CONVERSATIONS
 from quality_pipeline.warehouse.delta import in_batches
@@ -96,6 +95,8 @@ def _parts(turns: pl.DataFrame) -> Iterator[pl.DataFrame]:
 
 
 def _signals(turns: pl.DataFrame, read: Read) -> pl.DataFrame:
+    from quality_pipeline.extract.signals import find_signals  # slow to import
+
     facts = turns.select("turn_key", "rank", "keeps_plan", "is_synthesis", "is_complete", "failure")
     rows = facts.join(read(turns, _TEXTS), "turn_key", "left", maintain_order="left")
     dialogue, keys = dialogue_turns(rows.drop("turn_key")), rows["turn_key"].to_list()

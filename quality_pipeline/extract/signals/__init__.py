@@ -1,43 +1,22 @@
 """What happened in a conversation, found from its words and tool calls with no LLM."""
 
-from collections.abc import Sequence
-from operator import attrgetter
+from typing import TYPE_CHECKING
 
-from quality_pipeline.extract.signals.asked_for_human import asked_for_human
-from quality_pipeline.extract.signals.descriptions import describe_signal
-from quality_pipeline.extract.signals.endings import ended_unanswered
-from quality_pipeline.extract.signals.handoffs import handoffs
-from quality_pipeline.extract.signals.pushback import pushback
-from quality_pipeline.extract.signals.repeats import repeated_questions
-from quality_pipeline.extract.signals.tool_loops import tool_loops
-from quality_pipeline.extract.signals.unbacked import unbacked_actions
-from quality_pipeline.extract.signals.user_messages import user_messages
-from quality_pipeline.records import Signal, Turn
+from quality_pipeline.lazy_exports import lazy_exports
 
-__all__ = [
-    "SIGNALS_REVISION",
-    "describe_signal",
-    "find_signals",
-    "unbacked_actions",
-]
+if TYPE_CHECKING:
+    from quality_pipeline.extract.signals.descriptions import describe_signal
+    from quality_pipeline.extract.signals.finding import find_signals
+    from quality_pipeline.extract.signals.unbacked import unbacked_actions
+else:
+    __getattr__ = lazy_exports(
+        __name__,
+        describe_signal="descriptions",
+        find_signals="finding",
+        unbacked_actions="unbacked",
+    )
+
+__all__ = ["SIGNALS_REVISION", "describe_signal", "find_signals", "unbacked_actions"]
 
 # Raise this when the same turns give other signals: stored conversations are then redone.
 SIGNALS_REVISION: int = 5
-
-
-def find_signals(turns: Sequence[Turn]) -> list[Signal]:
-    """The signals of one conversation's turns, in the order of the turns."""
-    if not turns:
-        return []
-    messages = list(user_messages(turns))
-    handed_off = list(handoffs(turns))
-    found = (
-        *map(pushback, messages),
-        *repeated_questions(messages, turns),
-        *map(asked_for_human, messages),
-        *handed_off,
-        ended_unanswered(turns, {signal.turn for signal in handed_off}),
-        *tool_loops(turns),
-        *unbacked_actions(turns),
-    )
-    return sorted(filter(None, found), key=attrgetter("turn"))

@@ -7,7 +7,7 @@ from io import BytesIO, StringIO
 from quality_pipeline.insights.audits.records import Drawn
 from quality_pipeline.insights.audits.texts import read_drawn
 from quality_pipeline.records import Context, Json, Turn
-from quality_pipeline.scoring.evidence import EVIDENCE_KINDS
+from quality_pipeline.scoring.selection import EVIDENCE_KINDS
 from quality_pipeline.spreadsheets import as_text, write_csv
 from quality_pipeline.warehouse.project import Project
 

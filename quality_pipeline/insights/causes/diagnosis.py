@@ -2,15 +2,19 @@
 
 import re
 from collections.abc import Sequence
+from functools import partial
 from typing import NamedTuple
 
+from quality_pipeline.extract.rows import turn_of
 from quality_pipeline.extract.signals.asked_for_human import request_in
 from quality_pipeline.insights.causes.failures import is_error_of, is_own_error, lasting_failure
 from quality_pipeline.insights.causes.fit import Fit
 from quality_pipeline.insights.topics.asking import is_small_talk
-from quality_pipeline.records import Context, Problem, ToolResult, Turn
+from quality_pipeline.metric_names import is_offline_version
+from quality_pipeline.records import Context, Json, Problem, ToolResult, Turn, UserWords
 from quality_pipeline.scoring.backends.builtin import BuiltinJudge
 from quality_pipeline.scoring.backends.builtin.relevance import is_task
+from quality_pipeline.scoring.backends.offline import or_failure
 from quality_pipeline.scoring.evidence import exchange_of
 from quality_pipeline.text.wording.patterns import folded
 
@@ -185,3 +189,18 @@ def _shown(reason: str, contexts: Sequence[Context], place: int, quote: str) -> 
     start = contexts[place].text.find(quote) if quote else -1
     span = (start, start + len(quote)) if start >= 0 else (None, None)
     return Finding(reason, contexts[place].source, place, *span)
+
+
+def bad_turn(row: Json, asked: dict[str, str]) -> BadTurn:
+    turn = turn_of(row)
+    if not turn.history:
+        turn.other_evidence = [UserWords(asked[k]) for k in row["earlier"] or () if k in asked]
+    useful = None if is_offline_version(row["judge_version"]) else row["useful_contexts"]
+    contradicted = [claim["evidence"] for claim in row["contradicted"] or () if claim["evidence"]]
+    return BadTurn(turn, row["problem"], useful, contradicted, has_text=row["history"] is not None)
+
+
+def diagnose_all(context_fields: tuple[str, ...], cases: Sequence[BadTurn]) -> list[Finding]:
+    judge = BuiltinJudge(context_fields)
+    found = (or_failure(partial(diagnose, case, judge)) for case in cases)
+    return [one if isinstance(one, Finding) else Finding("unreadable") for one in found]

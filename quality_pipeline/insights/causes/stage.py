@@ -1,6 +1,5 @@
 """`judged_scores` to `causes`."""
 
-from collections.abc import Sequence
 from datetime import date
 from functools import partial
 
@@ -8,15 +7,10 @@ import polars as pl
 from msgspec.structs import replace
 
 from quality_pipeline.digests import digest
-from quality_pipeline.extract.rows import turn_of
-from quality_pipeline.insights.causes.diagnosis import BadTurn, Finding, diagnose
 from quality_pipeline.insights.causes.reasons import CAUSE_BY_REASON
 from quality_pipeline.insights.causes.sources import with_sources, with_verdicts
-from quality_pipeline.metric_names import DOUBTFUL_FROM, is_offline_version
+from quality_pipeline.metric_names import DOUBTFUL_FROM
 from quality_pipeline.process_pool import spread
-from quality_pipeline.records import Json, UserWords
-from quality_pipeline.scoring.backends.builtin import BuiltinJudge
-from quality_pipeline.scoring.backends.offline import or_failure
 from quality_pipeline.scoring.evidence import earlier_turns, with_days_before
 from quality_pipeline.scoring.selection import left_out
 from quality_pipeline.warehouse.catalogue import CAUSES, EXTRACTED_TURNS, JUDGED_SCORES
@@ -87,6 +81,9 @@ def _replies(project: Project, days: list[date]) -> tuple[pl.DataFrame, StoredTa
 
 
 def _findings(work: Work, bad: pl.DataFrame, turns: StoredTable) -> pl.DataFrame:
+    # It loads the built-in judge, which is slow to import.
+    from quality_pipeline.insights.causes.diagnosis import Finding, bad_turn, diagnose_all
+
     settings, keys, found = work.project.settings, list[str](), list[Finding]()
     work.progress.start("Finding causes", bad.height)
     asked = _questions(turns, bad)
@@ -98,8 +95,8 @@ def _findings(work: Work, bad: pl.DataFrame, turns: StoredTable) -> pl.DataFrame
         rows = fetched.join(known, "turn_key")
         read = rows.drop_nulls("history").select("app", "turn_id").iter_rows()
         work.project.record_access("causes", "finding causes", read)
-        cases = [_bad_turn(row, asked) for row in rows.iter_rows(named=True)]
-        find = partial(_diagnose_part, settings.judge.context_fields)
+        cases = [bad_turn(row, asked) for row in rows.iter_rows(named=True)]
+        find = partial(diagnose_all, settings.judge.context_fields)
         for part in spread(find, cases, settings.workers.processes):
             found += part
             work.progress.advance(len(part))
@@ -115,21 +112,6 @@ def _questions(turns: StoredTable, bad: pl.DataFrame) -> dict[str, str]:
     around = turns.scan(with_days_before(bad["day"].unique().to_list()) if keys.len() else ())
     rows = around.filter(pl.col("turn_key").is_in(keys.implode())).select("turn_key", "question")
     return dict(rows.drop_nulls().collect().iter_rows())
-
-
-def _bad_turn(row: Json, asked: dict[str, str]) -> BadTurn:
-    turn = turn_of(row)
-    if not turn.history:
-        turn.other_evidence = [UserWords(asked[k]) for k in row["earlier"] or () if k in asked]
-    useful = None if is_offline_version(row["judge_version"]) else row["useful_contexts"]
-    contradicted = [claim["evidence"] for claim in row["contradicted"] or () if claim["evidence"]]
-    return BadTurn(turn, row["problem"], useful, contradicted, has_text=row["history"] is not None)
-
-
-def _diagnose_part(context_fields: tuple[str, ...], cases: Sequence[BadTurn]) -> list[Finding]:
-    judge = BuiltinJudge(context_fields)
-    found = (or_failure(partial(diagnose, case, judge)) for case in cases)
-    return [one if isinstance(one, Finding) else Finding("unreadable") for one in found]
 
 
 def _fingerprint(project: Project) -> str:

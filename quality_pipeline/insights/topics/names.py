@@ -20,7 +20,7 @@ from quality_pipeline.insights.topics.words import (
     without_apostrophes,
 )
 from quality_pipeline.scoring.backends.builtin.languages import FUNCTION_WORDS, detect_language
-from quality_pipeline.text.redaction import CODE_NAME, Redactor
+from quality_pipeline.text import redaction
 from quality_pipeline.text.wording.patterns import word_set
 from quality_pipeline.warehouse.catalogue import EXTRACTED_TURNS, TURN_TOPICS
 from quality_pipeline.warehouse.project import Project
@@ -63,7 +63,7 @@ def name_topics(project: Project, ids: Collection[int], days: Collection[date] |
             if days is not None:
                 older.add(row.topic_id)
                 continue
-            if part.is_empty() and not Redactor(settings).spans(row.words_name):
+            if part.is_empty() and not redaction.Redactor(settings).spans(row.words_name):
                 name = row.words_name  # its text has expired
         taken.add((row.app, name))
         llm_name = row.llm_name if name == row.words_name else None
@@ -135,11 +135,13 @@ def phrase(words: Sequence[str], questions: Sequence[list[str]]) -> str:
 
 
 def _redacted(turns: pl.DataFrame, settings: RedactionSettings) -> list[list[str]]:
-    redactor = Redactor(settings)
+    redactor = redaction.Redactor(settings)
     for user_id in turns["user_id"].drop_nulls():
         redactor.hide(user_id)
     redactor.learn(*turns["question"])
-    return [_words(CODE_NAME.sub(" ", redactor.redact(text))) for text in turns["question"]]
+    return [
+        _words(redaction.CODE_NAME.sub(" ", redactor.redact(text))) for text in turns["question"]
+    ]
 
 
 def _words(text: str) -> list[str]:

@@ -13,7 +13,7 @@ from quality_pipeline.reports.crowding import largest
 from quality_pipeline.reports.document.blocks import Block, Charts, Section, Table, Text
 from quality_pipeline.reports.document.period import spelt_day
 from quality_pipeline.reports.document.scope import Scope
-from quality_pipeline.reports.report import reasons
+from quality_pipeline.reports.scorers import reasons
 from quality_pipeline.reports.spelling import ABSENT, FILTERS, plural
 from quality_pipeline.stats import plus_four
 from quality_pipeline.warehouse.query import Queries

@@ -9,7 +9,8 @@ from quality_pipeline.errors import describe
 from quality_pipeline.process_pool import spread
 from quality_pipeline.progress import Progress
 from quality_pipeline.records import Exchange
-from quality_pipeline.scoring.backends.builtin import BuiltinJudge
+from quality_pipeline.scoring.backends import builtin
+from quality_pipeline.scoring.backends.builtin.version import judge_version
 from quality_pipeline.scoring.backends.judges import Case, CostEstimate, Failure, Outcome, Skip
 from quality_pipeline.scoring.selection import OTHER_LANGUAGE
 
@@ -24,7 +25,7 @@ class OfflineJudge:
     ) -> None:
         self._fields, self._processes = settings.judge.context_fields, settings.workers.processes
         self._progress, self._needs_evidence = progress, needs_evidence
-        self.version = BuiltinJudge(self._fields).version
+        self.version = judge_version(self._fields)
 
     def judge_all(self, cases: Sequence[Case]) -> list[Outcome]:
         seen = [case.exchange for case in cases]
@@ -43,7 +44,7 @@ class OfflineJudge:
 def _judge_part(
     context_fields: tuple[str, ...], needs_evidence: bool, exchanges: Sequence[Exchange]
 ) -> list[Outcome]:
-    judge = BuiltinJudge(context_fields)
+    judge = builtin.BuiltinJudge(context_fields)
 
     def outcome(exchange: Exchange) -> Outcome:
         reading = judge.read(exchange)

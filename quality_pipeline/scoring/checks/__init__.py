@@ -25,14 +25,10 @@ from quality_pipeline.scoring.checks import (
     unbacked_action,
     user_check,
 )
-from quality_pipeline.scoring.checks.outcome import (
-    CannotEvaluateError,
-    CheckResult,
-    Status,
-    shortened,
-)
+from quality_pipeline.scoring.checks.outcome import CannotEvaluateError, CheckResult, Status
 from quality_pipeline.scoring.checks.replies import Run, on_all_that_is_said, on_every_reply
 from quality_pipeline.scoring.checks.text import folded
+from quality_pipeline.scoring.shortening import shortened
 
 __all__ = ["run_checks", "validate_checks"]
 

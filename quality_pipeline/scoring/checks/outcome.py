@@ -3,9 +3,6 @@
 from collections.abc import Iterable, Sequence
 from typing import Literal, NamedTuple
 
-MAX_SHOWN_CHARACTERS = 500
-
-
 # "scored" has a figure and no bar to pass. "error" and "skipped" have neither, and are no score.
 Status = Literal["passed", "failed", "scored", "skipped", "error"]
 
@@ -46,8 +43,3 @@ def tally(total: int, wrong: Sequence[str], fault: str, expected: str, actual: s
 
 def listed(items: Iterable[str]) -> str:
     return "; ".join(dict.fromkeys(items)) or "none"
-
-
-def shortened(text: str) -> str:
-    cut = text if len(text) <= MAX_SHOWN_CHARACTERS else text[: MAX_SHOWN_CHARACTERS - 1] + "…"
-    return cut.replace("\0", "").encode(errors="replace").decode()

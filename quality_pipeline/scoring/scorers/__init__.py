@@ -1,76 +1,43 @@
-"""What is asked of a turn. A new built-in scorer is a module here and a line in `READY`."""
+"""What is asked of a turn. A new built-in scorer is a module here and a line in `making.READY`."""
 
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from typing import TYPE_CHECKING
 
-from quality_pipeline.config import ScorerSettings
 from quality_pipeline.errors import UsageError
-from quality_pipeline.metric_names import GROUNDEDNESS
+from quality_pipeline.lazy_exports import lazy_exports
 from quality_pipeline.scoring.scorer import Scorer
-from quality_pipeline.scoring.scorers.checks import ChecksScorer
-from quality_pipeline.scoring.scorers.conversation_rubric import (
-    ConversationOutcome,
-    ConversationRubric,
-)
 from quality_pipeline.scoring.scorers.groundedness import Groundedness
-from quality_pipeline.scoring.scorers.no_repetition import NoRepetition
-from quality_pipeline.scoring.scorers.python import PythonScorer
-from quality_pipeline.scoring.scorers.ready_rubrics import CRITERIA, ready_rubric
-from quality_pipeline.scoring.scorers.rubric import Rubric
 from quality_pipeline.warehouse.project import Project
 
-_Make = Callable[[str, ScorerSettings, Project], Scorer]
+if TYPE_CHECKING:
+    from quality_pipeline.scoring.scorers.making import READY, make_scorer, named_scorers
+else:
+    __getattr__ = lazy_exports(
+        __name__, READY="making", make_scorer="making", named_scorers="making"
+    )
 
-READY: dict[str, _Make] = {
-    **dict.fromkeys(CRITERIA, ready_rubric),
-    "no_repetition": NoRepetition,
-}
-_TYPES: dict[str, _Make] = {"rubric": Rubric, "checks": ChecksScorer, "python": PythonScorer}
+__all__ = ["READY", "check_scorers", "configured_scorers", "make_scorer", "named_scorers"]
 
 
 def configured_scorers(project: Project) -> list[Scorer]:
     """Groundedness, then those that are switched on in `[scorers]`, and then the outcome."""
-    tables = project.settings.scorers.items()
-    made = [
-        make_scorer(name, of, project) for name, of in tables if of.enabled and of.type != "own"
-    ]
-    settings = project.settings
-    is_asked = settings.conversations.outcomes and settings.judge.enabled
-    return [Groundedness(project), *made, *([ConversationOutcome(project)] if is_asked else [])]
+    if not (project.settings.scorers or project.settings.conversations.outcomes):
+        return [Groundedness(project)]
+    from quality_pipeline.scoring.scorers.making import own_scorers  # slow to import
 
-
-def make_scorer(name: str, options: ScorerSettings, project: Project) -> Scorer:
-    with _naming(name):
-        if (options.type, options.level) == ("rubric", "conversation"):
-            return ConversationRubric(name, options, project)
-        if options.type:
-            return _TYPES[options.type](name, options, project)
-        if name not in READY:
-            raise ValueError(f"give it a `type`, or name a ready scorer: {', '.join(READY)}")
-        return READY[name](name, options, project)
-
-
-def named_scorers(project: Project, names: Collection[str]) -> list[Scorer]:
-    """Groundedness, those in `[scorers]` or ready ones, whether or not they are switched on."""
-    tables = dict.fromkeys(READY, ScorerSettings()) | project.settings.scorers
-    known = [GROUNDEDNESS, *(name for name, options in tables.items() if options.type != "own")]
-    if unknown := [name for name in names if name not in known]:
-        raise UsageError(f"there is no scorer {unknown[0]!r}. These are: {', '.join(known)}.")
-    return [
-        Groundedness(project) if name == GROUNDEDNESS else make_scorer(name, tables[name], project)
-        for name in dict.fromkeys(names)
-    ]
+    return [Groundedness(project), *own_scorers(project)]
 
 
 def check_scorers(scorers: Sequence[Scorer]) -> None:
     """Raises UsageError for one that could score no turn, such as a function that is missing."""
     for scorer in scorers:
-        with _naming(scorer.name):
+        with naming(scorer.name):
             scorer.check()
 
 
 @contextmanager
-def _naming(name: str) -> Iterator[None]:
+def naming(name: str) -> Iterator[None]:
     try:
         yield
     except ValueError as error:

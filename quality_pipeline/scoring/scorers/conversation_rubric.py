@@ -10,10 +10,10 @@ from quality_pipeline.scoring.backends.llm import shown_conversation, shown_turn
 from quality_pipeline.scoring.backends.llm.calls import Call, too_long
 from quality_pipeline.scoring.backends.llm.masking import Mask
 from quality_pipeline.scoring.backends.llm.schema import choice, record
-from quality_pipeline.scoring.checks.outcome import shortened
 from quality_pipeline.scoring.conversation_metrics import OUTCOMES
 from quality_pipeline.scoring.scorer import Metric, Outcome, Score, Scorer, Subject
 from quality_pipeline.scoring.scorers.rubric import RULING, Criteria, Rubric, Shown
+from quality_pipeline.scoring.shortening import shortened
 from quality_pipeline.warehouse.project import Project
 
 INSTRUCTIONS = f"""{OWN_CALL_MARK} You review a whole conversation between a user and a chatbot. \

@@ -12,7 +12,6 @@ from quality_pipeline.progress import Progress
 from quality_pipeline.records import ClaimVerdict, Judgement, MetricValue
 from quality_pipeline.scoring.backends import judges
 from quality_pipeline.scoring.backends.judges import Skip
-from quality_pipeline.scoring.backends.llm.judge import reply_version
 from quality_pipeline.scoring.backends.offline import NO_EVIDENCE, OfflineJudge
 from quality_pipeline.scoring.backends.providers import Backends, judge_version
 from quality_pipeline.scoring.evidence import exchange_of
@@ -56,7 +55,10 @@ class Groundedness(Scorer):
         super().__init__(GROUNDEDNESS, ScorerSettings(sample_rate=judge.sample_rate), project)
         self._needs_evidence = needs_evidence
         self.free_versions = f"{judge.provider}-" if judge.is_offline else None
-        self.former_version = None if judge.is_offline else reply_version(judge)
+        if not judge.is_offline:
+            from quality_pipeline.scoring.backends.llm.judge import reply_version  # slow to import
+
+            self.former_version = reply_version(judge)
         if judge.provider == "local":
             self.turns_at_once = _LOCAL_TURNS_AT_ONCE
 

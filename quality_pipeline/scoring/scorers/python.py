@@ -9,8 +9,8 @@ from quality_pipeline.records import Turn
 from quality_pipeline.scoring.backends.judges import Failure, Skip
 from quality_pipeline.scoring.backends.llm.session import later
 from quality_pipeline.scoring.backends.providers import Backends
-from quality_pipeline.scoring.checks.outcome import shortened
 from quality_pipeline.scoring.scorer import Outcome, Scorer, Subject
+from quality_pipeline.scoring.shortening import shortened
 from quality_pipeline.user_code.source import source_digest
 from quality_pipeline.user_code.turn_functions import Returned, check_turn, score_turn
 from quality_pipeline.user_code.worker import CannotLoadError, Ended, Job, run_job

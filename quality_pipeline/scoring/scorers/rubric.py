@@ -18,8 +18,8 @@ from quality_pipeline.scoring.backends.llm.masking import Mask
 from quality_pipeline.scoring.backends.llm.prompt import NOTE
 from quality_pipeline.scoring.backends.llm.schema import choice, record
 from quality_pipeline.scoring.backends.providers import Backends
-from quality_pipeline.scoring.checks.outcome import shortened
 from quality_pipeline.scoring.scorer import Outcome, Scorer, Subject
+from quality_pipeline.scoring.shortening import shortened
 from quality_pipeline.warehouse.project import Project
 from quality_pipeline.warehouse.state import insert_missing
 from quality_pipeline.warehouse.state_tables import RUBRIC_SETS
