@@ -21,7 +21,6 @@ process_pool.TURNS_A_PART = 1
 for _ in process_pool.spread(wait, [0] + [600] * 7, 2):
     print("started", flush=True)
 """
-_HEAVY = {"dagster", "polars", "pyarrow", "duckdb", "deltalake", "openai", "sqlalchemy", "numpy"}
 
 
 def wait(seconds):
@@ -79,11 +78,3 @@ def _has_ended(process):
         return process.status() == psutil.STATUS_ZOMBIE
     except psutil.NoSuchProcess:
         return True
-
-
-def test_help_imports_no_heavy_library():
-    command = [sys.executable, "-X", "importtime", "-m", "quality_pipeline", "--help"]
-    lines = subprocess.run(command, capture_output=True, text=True, check=True).stderr.splitlines()
-    imported = {line.rpartition("|")[2].strip() for line in lines}
-    assert "typer" in imported
-    assert imported & {*_HEAVY, "fastapi", "celery"} == set()

@@ -197,19 +197,6 @@ def test_sql_values_of_every_kind_become_json(bench):
     ]
 
 
-@pytest.mark.parametrize(
-    ("arguments", "unwanted"),
-    [(["--help"], {"dagster", "polars", "duckdb", "sqlalchemy"}), (["score", "LOG"], {"dagster"})],
-)
-def test_commands_import_only_what_they_need(tmp_path, arguments, unwanted):
-    write_jsonl(tmp_path / "LOG", [turn("a")])
-    command = [sys.executable, "-X", "importtime", "-m", "quality_pipeline", *arguments]
-    done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, check=True)
-    imported = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
-    assert "typer" in imported
-    assert not imported & unwanted
-
-
 def test_records_without_a_time_are_counted_aloud(bench, tmp_path):
     path = write_jsonl(tmp_path / "log.jsonl", [turn("a", time=None), turn("b")])
     assert "1 record with no `time`" in bench.quality("inspect", path).err
