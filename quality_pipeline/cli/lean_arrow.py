@@ -2,20 +2,26 @@
 
 import sys
 
+_UNUSED = ("numpy", "pandas")
+
+
+class _Hiding:
+    def find_spec(self, name: str, *_: object, **__: object) -> None:
+        if name in _UNUSED:
+            raise ModuleNotFoundError(name=name)
+
 
 def import_lean_arrow() -> None:
     """Arrow works without both, but imports them if it can, which takes a quarter of a second.
 
     They are hidden only while it looks for them, so other code can still import them.
     """
-    hidden = dict.fromkeys(("numpy", "pandas"))
-    if sys.modules.keys() & {"pyarrow", *hidden}:
+    if sys.modules.keys() & {"pyarrow", *_UNUSED}:
         return
-    sys.modules.update(hidden)  # type: ignore[arg-type]
+    sys.meta_path.insert(0, hiding := _Hiding())
     try:
         import pyarrow as pa
 
         pa.array([0], pa.timestamp("us", "UTC")).to_pylist()  # makes it look for pandas now
     finally:
-        for name in hidden:
-            del sys.modules[name]
+        sys.meta_path.remove(hiding)
