@@ -1,6 +1,7 @@
 """Arrow without NumPy and pandas, for the short commands that only read."""
 
 import sys
+from importlib import import_module
 
 _UNUSED = ("numpy", "pandas")
 
@@ -11,7 +12,7 @@ class _Hiding:
             raise ModuleNotFoundError(name=name)
 
 
-def import_lean_arrow() -> None:
+def import_lean_arrow(module: str = "pyarrow") -> None:
     """Arrow works without both, but imports them if it can, which takes a quarter of a second.
 
     They are hidden only while it looks for them, so other code can still import them.
@@ -22,6 +23,7 @@ def import_lean_arrow() -> None:
     try:
         import pyarrow as pa
 
+        import_module(module)
         pa.array([0], pa.timestamp("us", "UTC")).to_pylist()  # makes it look for pandas now
     finally:
         sys.meta_path.remove(hiding)

@@ -161,7 +161,7 @@ def sql(
 
     The query can write nothing, and can read no other file and no address.
     """
-    import_lean_arrow()
+    import_lean_arrow("pyarrow.dataset")
     from itertools import islice
 
     from quality_pipeline.cli.formats import write_rows

@@ -9,6 +9,7 @@ from quality_pipeline.config.base import Count, Section, Share, Text
 from quality_pipeline.languages import LANGUAGES
 
 LONGEST_BASELINE_DAYS = 7
+LOOKBACK_DAYS = LONGEST_BASELINE_DAYS + 1  # that the rules of a day may read
 
 Hours = Annotated[int, Meta(ge=1, le=24)]
 Minutes = Annotated[int, Meta(ge=1, le=10_080)]

@@ -17,7 +17,8 @@ from quality_pipeline.insights.topics import fitting
 from quality_pipeline.insights.topics.centres import Centres
 from quality_pipeline.insights.topics.models import TopicModel
 from quality_pipeline.insights.topics.records import stored_topics
-from quality_pipeline.insights.topics.spaces import Space, space_name, space_of
+from quality_pipeline.insights.topics.space_names import space_name
+from quality_pipeline.insights.topics.spaces import Space, space_of
 from quality_pipeline.progress import Progress
 
 _FOR_A_CENTRE = 20  # questions of each topic

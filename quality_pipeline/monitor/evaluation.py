@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from datetime import UTC, date, datetime, time, timedelta
 from typing import Any
 
-from quality_pipeline.config.rules import LONGEST_BASELINE_DAYS
+from quality_pipeline.config.rules import LOOKBACK_DAYS
 from quality_pipeline.metric_names import GROUNDEDNESS_METRICS
 from quality_pipeline.monitor.evidence import with_evidence
 from quality_pipeline.monitor.figures.period import Period
@@ -18,7 +18,6 @@ from quality_pipeline.warehouse.outages import raise_if_outage
 from quality_pipeline.warehouse.project import Project
 from quality_pipeline.warehouse.query import Queries
 
-LOOKBACK_DAYS = LONGEST_BASELINE_DAYS + 1
 _OF_NO_ANSWER = ("refusal_rate", "no_context_rate", "provider_failure_rate")
 
 

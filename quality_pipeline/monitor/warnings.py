@@ -6,8 +6,8 @@ import msgspec
 import polars as pl
 from msgspec.structs import replace
 
+from quality_pipeline.config.rules import LOOKBACK_DAYS
 from quality_pipeline.digests import digest
-from quality_pipeline.monitor.evaluation import LOOKBACK_DAYS, evaluate_days
 from quality_pipeline.monitor.firings import RULE_FAILED, DayOfFirings, Firing, by_day
 from quality_pipeline.progress import Progress
 from quality_pipeline.records import Json
@@ -50,6 +50,8 @@ def report_failures(firings: Collection[Firing], progress: Progress) -> None:
 
 def _evaluate(work: Work) -> None:
     earlier = [firing for firing in stored_firings(work.output) if firing.day not in work.targets]
+    from quality_pipeline.monitor.evaluation import evaluate_days  # slow to import
+
     found = evaluate_days(work.project, [*work.targets], earlier)
     report_failures([day.worst for day in found], work.progress)
     # Two scopes can have one spelling, as the app "a/b" and the surface "b" of the app "a" do.

@@ -16,7 +16,8 @@ from quality_pipeline.insights.topics.models import (
     read_words_again,
 )
 from quality_pipeline.insights.topics.questions import with_questions
-from quality_pipeline.insights.topics.spaces import Space, space_name, space_of
+from quality_pipeline.insights.topics.space_names import space_name
+from quality_pipeline.insights.topics.spaces import Space, space_of
 from quality_pipeline.warehouse.stages import Work
 
 _RECENT_DAYS = 14

@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from quality_pipeline.config.topics import TopicSettings
 from quality_pipeline.insights.topics.clusters import Limits
 from quality_pipeline.insights.topics.words import Vectors, piece_vectors, rarity
 from quality_pipeline.progress import Progress
@@ -17,14 +16,7 @@ from quality_pipeline.warehouse.project import Project
 if TYPE_CHECKING:
     from quality_pipeline.insights.topics.embeddings import EmbeddingModel
 
-_WORDS_REVISION = 1  # raise it when a text gives another vector
 _FILES = ModelFiles("[topics] local_model", ("tokenizer.json", "onnx/model_quantized.onnx"))
-
-
-def space_name(settings: TopicSettings) -> str:
-    """Vectors can be compared if this is the same."""
-    is_local = settings.provider == "local"
-    return f"model {settings.local_model}" if is_local else f"words {_WORDS_REVISION}"
 
 
 class Space:
