@@ -4,9 +4,11 @@ Usage: peers_child.py mock | peers_child.py score PROJECT [the bench's options]
 """
 
 import asyncio
+import gc
 import importlib
 import json
 import sys
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -18,7 +20,6 @@ bench_mock = importlib.import_module("mock")
 _LATE_IMPORTS = (
     "quality_pipeline.scoring.backends.llm.batches",
     "quality_pipeline.scoring.backends.llm.live",
-    "openai.resources.chat",
     "httpcore2",
     "anyio._backends._asyncio",
     "alembic.command",
@@ -55,21 +56,25 @@ async def serve() -> None:
 def score(folder: Path, options: list[str]) -> None:
     """What `quality score` does, under the stopwatch that the peers' runners use."""
     from quality_pipeline.progress import Progress
+    from quality_pipeline.scoring.backends.providers import Backends
     from quality_pipeline.scoring.preview import preview_scores
     from quality_pipeline.warehouse.project import Project
 
     bench = importlib.import_module("common")
     for name in _LATE_IMPORTS:
         importlib.import_module(name)
+    with suppress(ImportError):
+        importlib.import_module("pandas")  # PyArrow loads it on first use, if it is installed
 
     def run() -> dict[str, dict[str, float]]:
-        batches = preview_scores([folder / "turns.jsonl"], Project(folder), Progress())
+        batches = preview_scores([folder / "turns.jsonl"], Backends(Project(folder), Progress()))
         return {
             row["turn_id"]: {metric: row[metric] for metric in bench.METRICS}
             for batch in batches
             for row in batch.iter_rows(named=True)
         }
 
+    gc.set_threshold(50_000)  # as the command does
     bench.measure(bench.parser(__doc__).parse_args(options), run)
 
 

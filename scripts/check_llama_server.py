@@ -27,6 +27,7 @@ from urllib.parse import urlsplit
 
 from quality_pipeline.config import JudgeSettings, Settings
 from quality_pipeline.progress import Progress
+from quality_pipeline.scoring.backends.providers import Backends
 from quality_pipeline.scoring.preview import preview_scores
 from quality_pipeline.warehouse.project import Project
 from quality_pipeline.warehouse.state_tables import JUDGE_REPLIES
@@ -52,14 +53,15 @@ def check(base_url: str, folder: Path) -> list[str]:
     )
     project, progress = Project(folder, Settings(judge=judge)), Progress()
     (path := folder / "turn.jsonl").write_text(json.dumps(TURN) + "\n")
+    backends = Backends(project, progress)
     started = time.perf_counter()
-    rows = [row for batch in preview_scores([path], project, progress) for row in batch.to_dicts()]
+    rows = [row for batch in preview_scores([path], backends) for row in batch.to_dicts()]
     print(f"{progress.counts['calls']} call in {time.perf_counter() - started:.1f} s")
     for saved in project.state.read(JUDGE_REPLIES.select()):
         print(f"response: {saved.reply}")
 
     # The judge gets past a refused parameter or a wrapped reply, but either fails this check.
-    problems = [f"the server refused `{name}`" for name in progress.refused_parameters]
+    problems = [f"the server refused `{name}`" for name in backends.llm_state.refused_parameters]
     if progress.counts["wrapped_replies"]:
         problems.append("the reply was not bare JSON, so the schema was not enforced")
     if not rows:

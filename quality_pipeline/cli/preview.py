@@ -86,9 +86,7 @@ def score(
     from quality_pipeline.cli.tables import number, plain, prose
     from quality_pipeline.metric_names import GROUNDEDNESS_METRICS, ON_TOPIC, ON_TOPIC_CAVEAT
     from quality_pipeline.scoring.backends.providers import Backends
-    from quality_pipeline.scoring.preview import preview_turns, score_turns, with_replies
-    from quality_pipeline.scoring.rows import groundedness_rows
-    from quality_pipeline.scoring.scorers.groundedness import Groundedness
+    from quality_pipeline.scoring.preview import preview_scores
     from quality_pipeline.warehouse.catalogue import JUDGED_SCORES
     from quality_pipeline.warehouse.project import Project
 
@@ -108,12 +106,8 @@ def score(
         prose("reason"),
     ]
     with shown_progress(prints_data=True) as progress:
-        backends = Backends(opened, progress)
-        batches = (
-            score_turns(turns, [Groundedness(opened)], backends, retry_errors=retry_errors)
-            for turns in map(with_replies, preview_turns(paths, opened.settings, progress))
-        )
-        _print_batches(map(groundedness_rows, batches), JUDGED_SCORES, fields, form)
+        batches = preview_scores(paths, Backends(opened, progress), retry_errors=retry_errors)
+        _print_batches(batches, JUDGED_SCORES, fields, form)
     counts = progress.counts
     say(f"{counts['ok']:,} graded, {counts['skipped']:,} skipped, {counts['error']:,} errors.")
     if is_offline and counts["ok"] and form is Format.table:

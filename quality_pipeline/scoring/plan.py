@@ -20,6 +20,9 @@ _REQUESTS = pl.Schema(
         "time": pl.Datetime("us", "UTC"),
     }
 )
+_NO_LINKS = pl.DataFrame(
+    schema={"turn_key": pl.String, "earlier": pl.List(pl.String), "earlier_hash": pl.Int64}
+)
 
 
 class Request(NamedTuple):
@@ -83,9 +86,8 @@ def make_plan(
         ours = turns if first == date.min else turns.filter(is_wanted | (pl.col("day") >= first))
         if conversations:
             ours = conversations.subjects_of(scorer, ours)
-        links = earlier_turns(
-            around if scorer.reads_evidence else around.clear(), scorer.project.settings.select
-        )
+        select = scorer.project.settings.select
+        links = earlier_turns(around, select) if scorer.reads_evidence else _NO_LINKS
         plans.append(_plan(scorer, ours, links, scores.filter(scorer=scorer.name), own, force))
     due, restored = map(pl.concat, zip(*plans, strict=True))
     return Plan(due, restored, around, conversations, scorers)

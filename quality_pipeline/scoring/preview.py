@@ -18,8 +18,9 @@ from quality_pipeline.progress import Progress
 from quality_pipeline.scoring.backends.providers import Backends
 from quality_pipeline.scoring.conversations import Conversations, needs_conversations
 from quality_pipeline.scoring.plan import make_plan
-from quality_pipeline.scoring.rows import count_outcomes, score_rows
+from quality_pipeline.scoring.rows import count_outcomes, groundedness_rows, score_rows
 from quality_pipeline.scoring.scorer import Scorer, in_rounds
+from quality_pipeline.scoring.scorers.groundedness import Groundedness
 from quality_pipeline.warehouse.catalogue import JUDGED_SCORES, RAW_EVENTS
 from quality_pipeline.warehouse.delta import in_batches
 
@@ -34,6 +35,17 @@ def preview_turns(
     events = new_events(batches, progress, RAW_EVENTS.empty().lazy())
     progress.start("Turns", events["turn_key"].n_unique())
     return (turn_rows(part, settings) for part in in_whole_turns(events))
+
+
+def preview_scores(
+    paths: Sequence[Path], backends: Backends, *, retry_errors: bool = False
+) -> Iterator[pl.DataFrame]:
+    """The groundedness of the files' turns, in their order, with a column for each metric."""
+    project = backends.project
+    batches = map(with_replies, preview_turns(paths, project.settings, backends.progress))
+    scorers = [Groundedness(project)]
+    scores = (score_turns(turns, scorers, backends, retry_errors=retry_errors) for turns in batches)
+    return map(groundedness_rows, scores)
 
 
 def score_turns(

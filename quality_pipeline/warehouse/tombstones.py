@@ -21,6 +21,9 @@ Lookup = Callable[[Iterable[str]], dict[str, datetime]]
 
 _HASHES_A_QUERY = 5_000
 _EDIT = "edit "
+# A write that changes nothing takes the lock that `bury` waits for, on both databases.
+_TAKE_LOCK = TOMBSTONES.delete().where(sa.false())
+_ANY = sa.select(TOMBSTONES.c.hash).limit(1)
 # How an id can stand in a line that could not be read: as a word, a quoted value or a cell.
 _ID_SHAPES = [*map(re.compile, (r"[\w-]+", r"[\w@.+|-]+", r"[^\"\\]+", r"[^\"'\\,;\t\n={}]+"))]
 _ESCAPE = re.compile(r"\\+u([0-9a-fA-F]{4})|\\+(/)")
@@ -95,9 +98,8 @@ def last_erasure(state: StateDatabase) -> datetime | None:
 
 def any_erased(connection: sa.Connection) -> bool:
     """No erasure starts between this answer and the end of the caller's transaction."""
-    # A write that changes nothing takes the lock that `bury` waits for, on both databases.
-    connection.execute(TOMBSTONES.delete().where(sa.false()))
-    return connection.scalar(sa.select(TOMBSTONES.c.hash).limit(1)) is not None
+    connection.execute(_TAKE_LOCK)
+    return connection.scalar(_ANY) is not None
 
 
 def erased(connection: sa.Connection, hashes: Iterable[str]) -> dict[str, datetime]:

@@ -1,5 +1,6 @@
 import json
 
+import openai
 import pytest
 
 from quality_pipeline.scoring.backends.llm import prompt
@@ -42,6 +43,20 @@ def test_one_call_gives_every_figure(bench, server, monkeypatch):
         ("supported", GROUNDED, "hours.md", False),
         ("unsupported", None, None, False),
     ]
+
+
+def test_a_call_has_the_headers_that_the_sdk_would_send(bench, server, monkeypatch):
+    for name in ("OPENAI_API_KEY", "OPENAI_ORG_ID", "OPENAI_PROJECT_ID"):
+        monkeypatch.setenv(name, name.lower())
+    bench.configure(server.settings('headers = { authorization = "Basic abc" }'))
+    bench.run([turn("a")])
+    own_headers = {"authorization": "Basic abc"}
+    base_url = bench.project.settings.judge.base_url
+    with openai.OpenAI(base_url=base_url, default_headers=own_headers) as client:
+        client.chat.completions.create(**server.seen[0].body)
+    ours, sdks = (seen.headers for seen in server.seen)
+    for name in ("Authorization", "OpenAI-Organization", "OpenAI-Project", "Content-Type"):
+        assert ours.get_all(name) == sdks.get_all(name) is not None
 
 
 def test_the_judge_sees_source_title_and_the_chosen_fields_only(bench, server):

@@ -38,6 +38,9 @@ class Question(NamedTuple):
     salt: str = ""  # keeps apart the replies to calls that read the same
 
 
+_Keyed = Sequence[tuple[str, Question]]
+
+
 class LlmBackend:
     """Asks the LLM what has no saved reply, live or in batches, within the budget."""
 
@@ -58,18 +61,18 @@ class LlmBackend:
         if not questions:
             return []
         pending: dict[str, Pending] = {}
+        asked = self._with_keys(questions)
         shard = self._session.shared.shard
-        if self._unanswered(questions) or (shard is None and leftovers(self._session.state)):
+        if self._unanswered(asked) or (shard is None and leftovers(self._session.state)):
             # Runs take turns, and the second then finds the first one's replies.
             with holding_shares(self._project, shard, TURN_WAIT_SECONDS) as is_ours:
                 if is_ours:
-                    pending = _run(self._call(questions, advance))
+                    pending = _run(self._call(asked, advance))
                 else:
                     self._session.stop(later("another run is still calling the judge"))
-        saved = self._linked_replies(questions)
+        saved = self._linked_replies(asked)
         results: list[Json | Failure | Pending] = []
-        for question in questions:
-            key = self._key(question)
+        for key, question in asked:
             if result := self._result(question, saved.get(key)):
                 results.append(result)
             elif not question.may_pay:
@@ -88,8 +91,7 @@ class LlmBackend:
 
     def unpaid(self, questions: Sequence[Question]) -> list[Job]:
         """The calls that have no saved reply and are in no open batch."""
-        sent = open_keys(self._session.state)
-        return [job for job in self._unanswered(questions) if job.key not in sent]
+        return self._unpaid(self._with_keys(questions))
 
     def were_asked(self, questions: Sequence[Question]) -> list[bool]:
         """For each, whether it has a good saved reply or is in an open batch."""
@@ -97,11 +99,14 @@ class LlmBackend:
         saved = ledger.saved_replies(self._session.state, {*keys})
         return [key in sent or (key in saved and not saved[key][0].problem) for key in keys]
 
-    def _unanswered(self, questions: Sequence[Question]) -> list[Job]:
-        keys = [self._key(question) for question in questions]
-        saved = ledger.saved_replies(self._session.state, {*keys})
+    def _unpaid(self, asked: _Keyed) -> list[Job]:
+        sent = open_keys(self._session.state)
+        return [job for job in self._unanswered(asked) if job.key not in sent]
+
+    def _unanswered(self, asked: _Keyed) -> list[Job]:
+        saved = ledger.saved_replies(self._session.state, {key for key, _ in asked})
         jobs: dict[str, Job] = {}
-        for key, question in zip(keys, questions, strict=True):
+        for key, question in asked:
             reply = saved[key][0] if key in saved else None
             if question.may_pay and not (reply and _holds(reply, question)):
                 rounds = reply.failed_rounds if reply else 0
@@ -109,42 +114,41 @@ class LlmBackend:
                 job.turn_keys.add(question.turn_key)
         return [*jobs.values()]
 
-    async def _call(
-        self, questions: Sequence[Question], advance: Callable[[], None]
-    ) -> dict[str, Pending]:
+    async def _call(self, asked: _Keyed, advance: Callable[[], None]) -> dict[str, Pending]:
         # The SDK takes most of a second to import, and saved replies need none of it.
         from quality_pipeline.scoring.backends.llm.batches import Batches
-        from quality_pipeline.scoring.backends.llm.client import MissingSecretError, open_client
+        from quality_pipeline.scoring.backends.llm.client import Connection, MissingSecretError
         from quality_pipeline.scoring.backends.llm.live import LiveCalls
         from quality_pipeline.scoring.backends.llm.outages import LiveRun
 
         session, pending = self._session, dict[str, Pending]()
         try:
-            client = open_client(session.settings)
+            connection = Connection(session.settings)
         except MissingSecretError as error:
             session.stop(later(str(error)))
             return pending
 
-        async with client:
-            batches = Batches(session, client)
+        async with connection.sdk:
+            batches = Batches(session, connection.sdk)
 
             def unsent() -> list[Job]:
-                return [job for job in self.unpaid(questions) if job.key not in batches.deferred]
+                return [job for job in self._unpaid(asked) if job.key not in batches.deferred]
 
             if session.shared.shard is None:  # two shards would settle one batch twice
                 await batches.collect()
             if session.settings.batch:
                 await batches.send(unsent)
             else:
-                pending = await LiveRun(session, LiveCalls(session, client)).run(unsent(), advance)
+                live = LiveRun(session, LiveCalls(session, connection))
+                pending = await live.run(unsent(), advance)
         return pending | batches.pending()
 
-    def _linked_replies(self, questions: Sequence[Question]) -> dict[str, ledger.SavedReply]:
+    def _linked_replies(self, asked: _Keyed) -> dict[str, ledger.SavedReply]:
         """A turn that borrows its twin's reply is linked to it too, so that either can find it."""
-        asked = {(self._key(question), question.turn_key) for question in questions}
-        saved = ledger.saved_replies(self._session.state, {key for key, _ in asked})
+        links = {(key, question.turn_key) for key, question in asked}
+        saved = ledger.saved_replies(self._session.state, {key for key, _ in links})
         with self._session.state.transaction() as connection:
-            for key, turn_key in asked:
+            for key, turn_key in links:
                 if key in saved and turn_key not in saved[key][1]:
                     ledger.save(connection, key, [turn_key], saved[key][0])
         return {key: reply for key, (reply, _) in saved.items()}
@@ -160,6 +164,9 @@ class LlmBackend:
             return Failure(str(bad))
         self._session.progress.counts["wrapped_replies"] += answer.was_wrapped
         return answer.value
+
+    def _with_keys(self, questions: Sequence[Question]) -> _Keyed:
+        return [(self._key(question), question) for question in questions]
 
     def _key(self, question: Question) -> str:
         return digest(self._version + question.salt, question.call, question.repeat)

@@ -2,8 +2,8 @@
 
 import re
 import unicodedata
-from collections.abc import Sequence
-from functools import cached_property
+from collections.abc import Iterator, Sequence
+from functools import cache, cached_property
 from itertools import filterfalse
 
 import msgspec
@@ -27,10 +27,13 @@ _DENIALS = frozenset({"no", "not", "never", "nor", "neither", "false", "myth", "
 _DENIAL_REACH = 2
 
 
-def _words(text: str) -> str:
-    """Lower-case words, each between two spaces, so that `in` matches whole words only."""
-    found = _WORD.findall(unicodedata.normalize("NFKC", _ESCAPED_BREAK.sub(" ", text)).casefold())
-    return " ".join(["", *filterfalse(_SLIGHT.__contains__, found), ""])
+def _folded(text: str) -> str:
+    return unicodedata.normalize("NFKC", _ESCAPED_BREAK.sub(" ", text)).casefold()
+
+
+def _words(folded: str) -> str:
+    """The words, each between two spaces, so that `in` matches whole words only."""
+    return " ".join(["", *filterfalse(_SLIGHT.__contains__, _WORD.findall(folded)), ""])
 
 
 def quotable(exchange: Exchange) -> list[Context]:
@@ -42,11 +45,12 @@ def quotable(exchange: Exchange) -> list[Context]:
 class Sources:
     def __init__(self, contexts: Sequence[Context], fields: Sequence[str]) -> None:
         self._contexts, self._fields = contexts, fields
+        self._words_of = cache(_words)
 
     @cached_property
     def _texts(self) -> list[str]:
         shown = (shown_context(context, self._fields).values() for context in self._contexts)
-        return [_words(" ".join(map(_as_text, parts))) for parts in shown]
+        return [_folded(" ".join(map(_as_text, parts))) for parts in shown]
 
     def ruled(self, claim: str, ruling: Json) -> ClaimVerdict:
         evidence = ruling["evidence"].strip()
@@ -54,7 +58,7 @@ class Sources:
         if ruling["verdict"] == "supported":
             disputed = not homes or None in homes
         else:
-            said = _words(claim)
+            said = _words(_folded(claim))
             disputed = len(said.split()) >= _FEWEST_WORDS and self._is_stated(said)
         home = next(filter(None, homes), None)
         return ClaimVerdict(
@@ -73,19 +77,25 @@ class Sources:
             for context in self._contexts:
                 if evidence in context.text:  # the usual case, and much the cheapest
                     return [context]
-        pieces = map(_words, _QUOTE_BREAK.split(evidence))
+        pieces = (_words(_folded(piece)) for piece in _QUOTE_BREAK.split(evidence))
         return [self._home(piece) for piece in pieces if piece.strip()]
 
     def _is_stated(self, words: str) -> bool:
         """Found in a context, and not just after a word that denies it."""
-        pairs = zip(self._contexts, self._texts, strict=True)
-        stating = (text for context, text in pairs if context.kind != "user" and words in text)
+        stating = (text for context, text in self._holding(words) if context.kind != "user")
         before = (text.partition(words)[0] for text in stating)
         return any(_DENIALS.isdisjoint(lead.split()[-_DENIAL_REACH:]) for lead in before)
 
     def _home(self, words: str) -> Context | None:
-        holding = (c for c, text in zip(self._contexts, self._texts, strict=True) if words in text)
-        return next(holding, None)
+        return next((context for context, _ in self._holding(words)), None)
+
+    def _holding(self, words: str) -> Iterator[tuple[Context, str]]:
+        """Each context that has these words in a row, with all of its own."""
+        wanted = words.split()
+        for context, text in zip(self._contexts, self._texts, strict=True):
+            # Cutting a text into words costs far more than a search for each.
+            if all(word in text for word in wanted) and words in (own := self._words_of(text)):
+                yield context, own
 
 
 def _as_text(value: object) -> str:

@@ -9,16 +9,12 @@ from functools import partial
 from itertools import count
 from typing import NamedTuple, TypeVar
 
-import httpx2
-import openai
-
 from quality_pipeline.digests import digest
-from quality_pipeline.records import Json
 from quality_pipeline.scoring.backends.judges import Pending
 from quality_pipeline.scoring.backends.llm import ledger
 from quality_pipeline.scoring.backends.llm.budget import Reservation
 from quality_pipeline.scoring.backends.llm.calls import Job, is_greedy, varied
-from quality_pipeline.scoring.backends.llm.client import failed_response
+from quality_pipeline.scoring.backends.llm.client import Connection
 from quality_pipeline.scoring.backends.llm.failures import Fault, Kind, Response, classify
 from quality_pipeline.scoring.backends.llm.replies import usage_of
 from quality_pipeline.scoring.backends.llm.session import Session
@@ -72,8 +68,8 @@ class Failed(NamedTuple):
 
 
 class LiveCalls:
-    def __init__(self, session: Session, client: openai.AsyncOpenAI) -> None:
-        self._session, self._client = session, client
+    def __init__(self, session: Session, server: Connection) -> None:
+        self._session, self._server = session, server
         self._settings = session.settings
         self._throttle = Throttle(self._settings.concurrency)
         self._reserved = 0
@@ -137,7 +133,8 @@ class LiveCalls:
             turned_down = tries.bad_replies + tries.rounds
             idempotency_key = digest(job.key, body, job.failed_rounds, turned_down)
             sent_at = time.monotonic()
-            response, was_sent = await self._send(body, idempotency_key)
+            self._session.progress.counts["calls"] += 1
+            response, was_sent = await self._server.complete(body, idempotency_key)
             fault = classify(response, job.call.schema, body, job.call)
             if fault is None:
                 self._throttle.speed_up()
@@ -161,26 +158,6 @@ class LiveCalls:
                     return self._session.budget.deferral(job.call)
                 await self._settled.wait()
             return halt
-
-    async def _send(self, body: Json, idempotency_key: str) -> tuple[Response, bool]:
-        """The response, and whether the request may have reached the server."""
-        self._session.progress.counts["calls"] += 1
-        try:
-            # The SDK's timeout is for each read, which a server that trickles never trips.
-            async with asyncio.timeout(self._settings.timeout_seconds):
-                # chat.completions.create would walk the typed request, at a millisecond a call.
-                raw = await self._client.post(
-                    "/chat/completions",
-                    body=body,
-                    cast_to=httpx2.Response,
-                    options={"headers": {"Idempotency-Key": idempotency_key}},
-                )
-        except TimeoutError:
-            return Response(None, "no reply within [judge] timeout_seconds"), True
-        except openai.APIError as error:
-            is_unsent = isinstance(error.__cause__, httpx2.ConnectError | httpx2.ConnectTimeout)
-            return failed_response(error, self._client), not is_unsent
-        return Response(raw.status_code, raw.text, raw.headers), True
 
     async def _settle(
         self,
