@@ -91,22 +91,23 @@ def turn_rows(
 def _extracted(
     settings: Settings, each_call_once: bool, records: Sequence[tuple[Any, ...]]
 ) -> pl.DataFrame:
-    from quality_pipeline.extract.turns import Extractor  # slow to import
+    from quality_pipeline.extract.turns import Extractor, Record  # slow to import
 
     extractor = Extractor(settings.markers, settings.prices)
     quiet = timedelta(seconds=settings.input.trace_quiet_seconds)
     decompress, decode = zstandard.ZstdDecompressor().decompress, msgspec.json.Decoder().decode
-    turns = [
-        extractor.extract(kind, *(decode(decompress(body)) for body in bodies), time=time)
+    turns = extractor.extract_all(
+        Record(kind, [*map(decode, map(decompress, bodies))], time)
         for kind, bodies, time in records
-    ]
+    )
     for turn in turns:
         if each_call_once and turn.unrepeated_tool_calls is not None:
             own = turn.unrepeated_tool_calls
             turn.planned_calls = [call for call in turn.tool_calls if call not in own]
             turn.tool_calls = own
-        turn.tool_calls = [*map(with_its_failure, turn.tool_calls)]
-        turn.planned_calls = [*map(with_its_failure, turn.planned_calls)]
+        if turn.tool_calls or turn.planned_calls:
+            turn.tool_calls = [*map(with_its_failure, turn.tool_calls)]
+            turn.planned_calls = [*map(with_its_failure, turn.planned_calls)]
     now = datetime.now(UTC)
     quiet_at = [
         t.open_since + quiet if t.open_since and t.open_since + quiet > now else None for t in turns

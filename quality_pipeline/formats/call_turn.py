@@ -64,9 +64,10 @@ def unrepeated_tool_calls(turn: Turn, call: ModelCall) -> list[ToolCall] | None:
 
 def _is_our_own(call: ModelCall) -> bool:
     # Any system message, since a gateway may put one of its own first.
-    return call.user == OWN_CALL_TAG or any(
-        role == "system" and text.lstrip().startswith(OWN_CALL_MARK) for role, text in call.messages
-    )
+    for role, text in call.messages:
+        if role == "system" and text.lstrip().startswith(OWN_CALL_MARK):
+            return True
+    return call.user == OWN_CALL_TAG
 
 
 def _request_has(call: ModelCall, marker: str) -> bool:

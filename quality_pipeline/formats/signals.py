@@ -47,6 +47,8 @@ def named_signals(values: Iterable[object], depth: int = 2) -> set[str]:
 
 
 def turn_signals(turn: Turn) -> list[str]:
+    if not (turn.signals or turn.tags or turn.guard_flags or turn.metadata or turn.provider_error):
+        return []
     found = {*turn.signals}
     if turn.tags or turn.guard_flags or turn.metadata:
         found |= named_signals([turn.tags, turn.guard_flags, turn.metadata], depth=3)

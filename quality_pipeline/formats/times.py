@@ -30,11 +30,12 @@ ORDER_ADVICE = 'set date_order = "day_first" or "month_first" under [input]'
 def parse_time(value: str | float, settings: InputSettings) -> datetime:
     try:
         text = str(value).strip()
-        if _SERIAL_DAY.fullmatch(text):
+        may_be_number = text[4:5] != "-"  # which spares an ISO time two patterns
+        if may_be_number and _SERIAL_DAY.fullmatch(text):
             text = (_SERIAL_START + timedelta(seconds=round(float(text) * 86_400))).isoformat()
         elif not isinstance(value, str):
             return _from_epoch(value)
-        if _EPOCH_TEXT.fullmatch(text):
+        if may_be_number and _EPOCH_TEXT.fullmatch(text):
             return _from_epoch(float(text) if "." in text else int(text))
         try:
             moment = datetime.fromisoformat(text)

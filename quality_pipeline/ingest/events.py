@@ -30,10 +30,10 @@ class FutureRecordError(RecordError):
 def make_event(record: CheckedRecord, source: str, line: int, settings: InputSettings) -> Event:
     """Raises RecordError if the record's time cannot be used."""
     time = None if record.time is None else parse_time(record.time, settings)
-    if time and time.date() < settings.first_day:
-        raise RecordError(f"dated before [input] first_day ({settings.first_day}): {time.date()}")
-    if time and time.date() > datetime.now(UTC).date():
-        raise FutureRecordError(time.date())
+    if time and (day := time.date()) < settings.first_day:
+        raise RecordError(f"dated before [input] first_day ({settings.first_day}): {day}")
+    if time and day > datetime.now(UTC).date():
+        raise FutureRecordError(day)
     body = canonical_json(record.fields)
     event_id = event_id_of(record)
     # A trace crosses services, so no one span can say which app it belongs to.
@@ -50,9 +50,10 @@ def has_shared_id(kind: str, part_id: str | None, fields: Json) -> bool:
     """Whether this is a line of a batch file, or a record that has no id but its trace's."""
     if kind not in ("turn", "event"):
         return False
-    get = fields.get
-    is_of_trace = "trace_id" in fields and not (as_id(get("id")) or as_id(get("event_id")))
-    return part_id is not None or bool(is_of_trace and as_id(fields["trace_id"]))
+    if part_id is not None or "trace_id" not in fields:
+        return part_id is not None
+    has_own_id = as_id(fields.get("id")) or as_id(fields.get("event_id"))
+    return not has_own_id and bool(as_id(fields["trace_id"]))
 
 
 def new_rows(events: Sequence[Event], stored: pl.LazyFrame) -> pl.DataFrame:

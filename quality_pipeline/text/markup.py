@@ -37,10 +37,15 @@ class Line(msgspec.Struct, frozen=True, gc=False):
 
 def prose_lines(answer: str) -> Iterator[Line]:
     """Lines as plain text, without code, headings, sources or list markers. A row is one line."""
-    lines = {n: text for n, line in enumerate(answer.splitlines()) if (text := line.strip())}
+    lines = [*map(str.strip, answer.splitlines())]
+    followers = filter(None, lines)
+    next(followers, None)
     in_code = in_sources = False
     columns: list[str] = []
-    for (number, line), following in zip(lines.items(), [*lines.values(), ""][1:], strict=True):
+    for number, line in enumerate(lines):
+        if not line:
+            continue
+        following = next(followers, "")
         first = line[0]  # which spares most lines the patterns
         if first in "`~" and line.startswith(("```", "~~~")) and line.count("```") < 2:
             in_code = not in_code

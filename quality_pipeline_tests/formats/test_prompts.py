@@ -149,3 +149,9 @@ def test_an_answer_without_the_marked_block_is_not_parsed(context):
     turn = extract(marked(context), **MARKERS)
     assert (turn.is_synthesis, turn.parse_ok) == (True, False)
     assert "context_start" in turn.parse_error
+
+
+@pytest.mark.parametrize("signs", [0, 6, 7, 8, 50])
+def test_tags_are_found_after_any_amount_of_other_markup(signs):
+    prompt = f"{'<br>' * signs}\n<context>\n{PASSAGE}\n</context>"
+    assert texts(extract(event(system(prompt), user(QUESTION)))) == [PASSAGE]

@@ -14,15 +14,18 @@ TRAIL_COLUMNS = ("trail", "depth", "exchange_hash", "step_hash")
 
 def trail_values(turn: Turn) -> tuple[list[int], int, int | None, int]:
     """The turn's values of `TRAIL_COLUMNS`."""
-    exchanges = [*_exchanges_backwards(turn.history)] if turn.history else []
-    latest = reversed(exchanges[:TRAIL_EXCHANGES])
-    trail = [_logged_exchange(*exchange) for exchange in latest]
     question, calls = turn.question or "", turn.tool_calls or turn.planned_calls
+    trail, depth, opening = [], 0, question
+    if turn.history:
+        exchanges = [*_exchanges_backwards(turn.history)]
+        trail = [_logged_exchange(*exchange) for exchange in reversed(exchanges[:TRAIL_EXCHANGES])]
+        depth = len(exchanges)
+        # An app may add text to a tool's result.
+        opening = [*unanswered_messages(turn), question][0]
     first_call = (calls[0].name, calls[0].arguments or "") if calls else ()
-    opening = [*unanswered_messages(turn), question][0]  # an app may add text to a tool's result
-    step = _hash(f"{turn.user_id} {len(exchanges)} {trail}", opening, *first_call)
+    step = _hash(f"{turn.user_id} {depth} {trail}", opening, *first_call)
     own = _hash(question, turn.answer) if turn.answer and turn.is_synthesis else None
-    return trail, len(exchanges), own, step
+    return trail, depth, own, step
 
 
 def unanswered_messages(turn: Turn) -> list[str]:

@@ -41,8 +41,9 @@ def with_rows(entries: Iterable[Entry], settings: Settings) -> Iterator[Entry]:
 
 def table_rows(value: Json, columns: Mapping[Field, str]) -> list[Json] | None:
     """None if the value is no table. Raises RecordError if it may be either."""
-    if value and all(isinstance(item, dict) for item in value.values()):
-        return _labelled_rows(value, columns)
+    kinds = {*map(type, value.values())}
+    if list not in kinds:
+        return _labelled_rows(value, columns) if kinds == {dict} else None
     if {"columns", "data"} <= value.keys() <= _SPLIT_KEYS:
         return _split_rows(value["columns"], value["data"])
     naming = naming_of(tuple(value), columns)

@@ -18,7 +18,7 @@ _TOO_DEEP = f"nested more than {MAX_NESTING} levels deep"
 def json_entry(line: int, text: bytes) -> Entry:
     try:
         value = _parsed(text)
-        if text.count(b"{") + text.count(b"[") > MAX_NESTING and _is_too_deep(value):
+        if _openings(text) > MAX_NESTING and _is_too_deep(value):
             raise RecordError(_TOO_DEEP)
     except RecordError as error:
         return Entry(line, error, text)
@@ -56,6 +56,11 @@ def _parsed_loosely(text: str) -> object:
     """Python's loggers write NaN, read here as null, and JavaScript's cut emoji in half."""
     value = json.loads(text, parse_constant=lambda _: None)
     return _decode(json.dumps(value, ensure_ascii=False).encode(errors="replace"))
+
+
+def _openings(text: bytes) -> int:
+    """Of objects and lists. `replace` finds a rare byte several times as fast as `count` does."""
+    return len(text) - len(text.replace(b"{", b"").replace(b"[", b""))
 
 
 def _is_too_deep(value: object) -> bool:

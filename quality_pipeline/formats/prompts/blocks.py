@@ -13,6 +13,7 @@ _CONNECTIVE = re.compile(r"""[`'"]? ?(?:(?:tags? )?(?:and|to|until)\b.{0,30}|\.\
 _WORD_OR_QUOTE_BEFORE = re.compile(r"""(?:\w |[`'"(])\Z""")
 _LINE_END = re.compile(r"[ \t]*+(?:[\r\n]|\Z)")
 _CLOSING_TAG = re.compile(r"</\w{1,30}+>")
+_TAGS_FOUND_SINGLY = 8
 
 
 class Block(NamedTuple):
@@ -24,7 +25,15 @@ class Block(NamedTuple):
 
 def closing_tags(text: str) -> set[str]:
     """Found in one pass, which is cheaper than a search for each tag that we know."""
-    return set(_CLOSING_TAG.findall(text)) if "<" in text else set()
+    tags: set[str] = set()
+    at = -1
+    # A pattern is slow to cross the prose between tags, and this loop is slow in dense markup.
+    for _ in range(_TAGS_FOUND_SINGLY):
+        if (at := text.find("<", at + 1)) < 0:
+            return tags
+        if tag := _CLOSING_TAG.match(text, at):
+            tags.add(tag[0])
+    return tags.union(_CLOSING_TAG.findall(text, at))
 
 
 def enclosed_blocks(text: str, opening: re.Pattern[str], closing: str) -> list[Block]:

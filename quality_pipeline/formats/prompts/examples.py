@@ -18,6 +18,12 @@ _ANSWERED = re.compile(
 _TAG = re.compile(r"<(/?)examples?(?:\s[^<>]{0,80}+)?>")
 
 
+def _may_be_headed(text: str) -> bool:
+    """Far cheaper than the pattern, which has no first letter to look for."""
+    lowered = text.lower()
+    return "example" in lowered or "instance" in lowered or not text.isascii()
+
+
 def example_signs(text: str, blocks: list[Block]) -> Iterator[int]:
     """For each block: a heading before it is one sign, an answer after it one, tags both."""
     pieces = text_around(text, blocks)
@@ -30,7 +36,7 @@ def example_signs(text: str, blocks: list[Block]) -> Iterator[int]:
             yield SURE
             continue
         lead_in = before[-NEARBY_CHARACTERS:]
-        headings = list(_HEADING.finditer(lead_in))
+        headings = list(_HEADING.finditer(lead_in)) if _may_be_headed(lead_in) else []
         # An example that has had its answer is over.
         is_headed = bool(headings) and not _ANSWERED.search(lead_in, headings[-1].end())
         yield is_headed + bool(_ANSWERED.search(after, 0, NEARBY_CHARACTERS))

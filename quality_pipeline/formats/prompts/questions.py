@@ -24,6 +24,8 @@ def labelled_question(text: str) -> str | None:
         question, closed, _ = text[tags[-1].end() :].partition(f"</{tags[-1][1]}>")
         if closed and question.strip():
             return question.strip()
+    if ":" not in text and "：" not in text and "\n" not in text:
+        return None
     text = "\n" + text
     label = _last_label(text, 0, len(text))
     return (_before_answer_cue(text[label.end() :]) or None) if label else None

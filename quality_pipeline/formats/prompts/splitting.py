@@ -70,9 +70,10 @@ class PromptReader:
                     for block, count in zip(blocks, signs, strict=False)
                 ]
             if role == "system":
-                system_pieces += text_around(text, blocks) if blocks else ()
+                pieces = text_around(text, blocks)
+                system_pieces += pieces if blocks else ()
                 instructions = "" if blocks else text
-                standing += text_around(text, blocks) if blocks else [text]
+                standing += pieces
             elif words := _user_words(text, blocks, is_templated=bool(found)):
                 question_at = len(dialogue)
                 dialogue.append(Message(role, words))
@@ -89,10 +90,9 @@ class PromptReader:
     def _evidence(
         self, found: list[_Found], call: ModelCall
     ) -> tuple[list[Context] | None, list[Context]]:
-        earlier_results = self.tool_contexts(
-            call.tool_calls[: call.earlier_tool_calls], EarlierEvidence
-        )
-        own_results = self.tool_contexts(call.tool_calls[call.earlier_tool_calls :])
+        calls, earlier = call.tool_calls, call.earlier_tool_calls
+        earlier_results = self.tool_contexts(calls[:earlier], EarlierEvidence) if calls else None
+        own_results = self.tool_contexts(calls[earlier:]) if calls else None
         real = [block for block in found if not block.example_signs]
         if not real and own_results is None:
             real = [block for block in found if block.example_signs < SURE]
@@ -147,6 +147,8 @@ class PromptReader:
 
 def _earlier_turns(messages: list[Message]) -> range:
     """From the first user message to the last reply that the user has followed up."""
+    if len(messages) < 3:
+        return range(0)
     asked = [index for index, message in enumerate(messages) if message.role == "user"]
     for index in reversed(range(asked[0], asked[-1]) if asked else ()):
         if messages[index].role == "assistant":

@@ -39,6 +39,7 @@ DIALECTS = [
     text_completions.DIALECT,
     cohere.DIALECT,
 ]
+_ID_KEYS = ("id", "responseId")
 
 
 def read_call(bodies: Bodies) -> ModelCall:
@@ -80,9 +81,10 @@ def response_time(response: Body) -> str | int | float | None:
 
 def _response_id(chunk: Json) -> str | None:
     """A stream's first event may wrap the response."""
-    holders = chunk, as_object(chunk.get("response")), as_object(chunk.get("message"))
-    ids = (as_name(first_present(holder, ("id", "responseId"))) for holder in holders)
-    return next(filter(None, ids), None)
+    for holder in chunk, chunk.get("response"), chunk.get("message"):
+        if isinstance(holder, dict) and (found := as_name(first_present(holder, _ID_KEYS))):
+            return found
+    return None
 
 
 def _dialect_of(stream: EventStream) -> Dialect | None:

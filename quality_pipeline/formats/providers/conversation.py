@@ -41,6 +41,8 @@ class Conversation:
             self._remarks.append((first_call, text))
 
     def remarks_from(self, first_call: int) -> list[str]:
+        if not self._remarks:
+            return []
         own = range(first_call, len(self.tools.calls))
         return [*dict.fromkeys(text for place, text in self._remarks if place in own)]
 

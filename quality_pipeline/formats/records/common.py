@@ -58,6 +58,8 @@ def read_common(fields: Json, shapes: dict[str, Shape]) -> Turn:
             is_kept = is_kept or (read is None and as_name(value) is not None)
         if is_kept:
             metadata[key] = value
+    if not (metadata or turn.rating):
+        return turn
     if isinstance(nested := _object_or_text(metadata.get("metadata")), dict):
         del metadata["metadata"]
         metadata = nested | metadata

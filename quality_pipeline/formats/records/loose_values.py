@@ -31,12 +31,14 @@ def unwrapped(value: object, keys: tuple[str, ...]) -> object:
 
 def as_label(value: object) -> str | None:
     """A name that turns are grouped by, so it must have one spelling."""
-    name = as_name(unwrapped(value, ("name", "id", "model")))
+    name = as_name(value if type(value) is str else unwrapped(value, ("name", "id", "model")))
     return name and unicodedata.normalize("NFC", name)
 
 
 def as_id(value: object) -> str | None:
-    return as_name(unwrapped(value, ("id", "$oid")))
+    if value is None:
+        return None
+    return as_name(value if type(value) is str else unwrapped(value, ("id", "$oid")))
 
 
 def as_milliseconds(value: object) -> float | None:
