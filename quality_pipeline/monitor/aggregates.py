@@ -21,7 +21,7 @@ def _parameters(settings: Settings) -> Json:
 
 def _aggregate(work: Work) -> None:
     for days in work.input.day_groups(work.targets, TURNS_AT_ONCE):
-        with Queries(work.project, days) as queries:
+        with Queries(work.project, days, as_written=True) as queries:
             rows = queries.frame(_QUERY, **_parameters(work.project.settings))
         marks = {day: work.targets[day] for day in days}
         work.output.replace_days(rows, marks)

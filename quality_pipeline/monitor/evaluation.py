@@ -1,13 +1,16 @@
 """Runs the rules. One that raises is reported as a firing, and the others still run."""
 
 from collections.abc import Iterator, Sequence
+from contextlib import ExitStack
 from datetime import UTC, date, datetime, time, timedelta
+from functools import partial
 from typing import Any
 
 from quality_pipeline.config.rules import LOOKBACK_DAYS
 from quality_pipeline.metric_names import GROUNDEDNESS_METRICS
 from quality_pipeline.monitor.evidence import with_evidence
 from quality_pipeline.monitor.figures.period import Period
+from quality_pipeline.monitor.figures.saved import SavedFigures, are_worth_saving
 from quality_pipeline.monitor.firings import RULE_FAILED, DayOfFirings, Firing, by_day, overlap
 from quality_pipeline.monitor.rules import DAY_RULES, TIMED_RULES, Rule
 from quality_pipeline.monitor.topics import PresentTopics
@@ -22,9 +25,12 @@ _OF_NO_ANSWER = ("refusal_rate", "no_context_rate", "provider_failure_rate")
 
 
 def evaluate_days(
-    project: Project, days: Sequence[date], earlier: Sequence[Firing] = ()
+    project: Project, days: Sequence[date], earlier: Sequence[Firing] = (), *, save: bool = False
 ) -> list[DayOfFirings]:
-    """Oldest first, since a day's baseline leaves out what fired before it. Stores nothing."""
+    """Oldest first, since a day's baseline leaves out what fired before it.
+
+    It stores nothing but, with `save`, the figures of busy days.
+    """
     rules = [rule for rule in DAY_RULES if rule.is_on(project.settings)]
     found: list[DayOfFirings] = []
     earlier = [*map(PresentTopics(project).followed, earlier)]
@@ -39,17 +45,20 @@ def evaluate_days(
         read = {day - timedelta(back) for day in group for back in range(LOOKBACK_DAYS + 1)}
         known = [f for f in (*earlier, *(day.worst for day in found)) if f.day in read]
         read = read.union(*(f.baseline_days for f in known))
-        with Queries(project, read) as queries:
+        with Queries(project, read, as_written=True) as queries, ExitStack() as stack:
+            saved = None
             parts = [*turns.day_groups(read & turns.marks.keys(), TURNS_AT_ONCE)]
-            queries.keep("rules/turn_figures", parts)
-            queries.keep(
+            if save and are_worth_saving(queries, read):
+                saved = stack.enter_context(SavedFigures(project, queries, read))
+            keep = saved.keep if saved else partial(queries.keep, parts=parts)
+            keep("rules/turn_figures")
+            keep(
                 "rules/metric_values",
-                parts,
                 watched=[*metrics],
                 lower_is_better=lower,
                 with_groundedness=not metrics.keys().isdisjoint(GROUNDEDNESS_METRICS),
             )
-            period = Period(queries, project.settings.rules, sorted(group), known, metrics)
+            period = Period(queries, project.settings.rules, sorted(group), known, metrics, saved)
             found += with_evidence(period, [*_evaluate_period(period, rules)])
     return found
 

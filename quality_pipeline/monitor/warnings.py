@@ -52,7 +52,7 @@ def _evaluate(work: Work) -> None:
     earlier = [firing for firing in stored_firings(work.output) if firing.day not in work.targets]
     from quality_pipeline.monitor.evaluation import evaluate_days  # slow to import
 
-    found = evaluate_days(work.project, [*work.targets], earlier)
+    found = evaluate_days(work.project, [*work.targets], earlier, save=True)
     report_failures([day.worst for day in found], work.progress)
     # Two scopes can have one spelling, as the app "a/b" and the surface "b" of the app "a" do.
     unique = {(day.worst.day, day.worst.rule, day.worst.subject): day for day in found}

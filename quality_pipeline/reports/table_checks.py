@@ -38,7 +38,7 @@ def checks_of(table: catalogue.Table) -> dict[str, str]:
 
 def audit(project: Project, table: catalogue.Table, days: Collection[date] | None) -> Audit:
     """With no `days`, the whole table is checked and there are no figures."""
-    with Queries(project, days) as queries:
+    with Queries(project, days, as_written=True) as queries:
         parameters = {}
         if table in _TURN_TABLES:
             # On a day that is behind or has pending work, a missing turn is yet to come.
@@ -47,6 +47,8 @@ def audit(project: Project, table: catalogue.Table, days: Collection[date] | Non
             unsettled = days_behind_in(project, opened)
             unsettled += (day for day, mark in opened[table].marks.items() if mark.sealed)
             parameters["settled_days"] = sorted({*(days or ())}.difference(unsettled))
+        if table is catalogue.JUDGED_SCORES:
+            queries.keep("checks/judged_turns")  # its view is slow, and would be read three times
         (violations,) = queries.rows(f"checks/{table.name}", **parameters)
         figures = queries.rows(f"figures/{table.name}") if days else []
     return Audit({row.pop("day"): row for row in figures}, violations)

@@ -22,7 +22,7 @@ class Connection:
         self.duckdb.execute("set TimeZone = 'UTC'; set temp_directory = ''; create schema stored")
         self.is_reusable = True
         self._sources: dict[str, Hashable] = {}
-        self._tables: list[str] = []
+        self._passing: list[str] = []  # such as "table turn_figures"
 
     @classmethod
     def borrow(cls) -> "Connection":
@@ -35,9 +35,15 @@ class Connection:
         if not self.is_reusable or len(_IDLE) >= _MOST_IDLE:
             self.duckdb.close()
             return
-        while self._tables:
-            self.duckdb.execute(f"drop table if exists {self._tables.pop()}")
+        while self._passing:
+            self.duckdb.execute(f"drop {self._passing.pop()}")
         _IDLE.append(self)
+
+    def plan_joins(self, *, as_written: bool) -> None:
+        """As written, each join holds its right side in memory and streams its left side by."""
+        left_out = "join_order, build_side_probe_side" if as_written else ""
+        if self.needs("disabled_optimizers", left_out):
+            self.duckdb.execute(f"set disabled_optimizers = '{left_out}'")
 
     def needs(self, name: str, source: Hashable) -> bool:
         """Whether the caller has to make the named thing. Afterwards it counts as made."""
@@ -45,7 +51,7 @@ class Connection:
         self._sources[name] = source
         return not is_made
 
-    def create_table(self, name: str, query: str, parameters: object = None) -> None:
-        """It lasts until the connection is given back."""
-        self._tables.append(name)
-        self.duckdb.execute(f"create table {name} as {query}", parameters)
+    def create(self, kind: str, name: str, query: str, parameters: object = None) -> None:
+        """Makes a "table" or "view" that lasts until the connection is given back."""
+        self.duckdb.execute(f"create {kind} {name} as {query}", parameters)
+        self._passing.append(f"{kind} {name}")

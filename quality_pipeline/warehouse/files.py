@@ -16,6 +16,8 @@ if TYPE_CHECKING:
     from obstore import ObjectMeta
     from obstore.store import S3Config, S3Credential
 
+FIGURES_FOLDER = "_figures"  # see monitor/figures/saved.py
+
 # botocore renews a role's keys when they have ten minutes or more left.
 _KEYS_LAST = timedelta(minutes=9)
 

@@ -16,7 +16,7 @@ from quality_pipeline.config.hosting import WorkerSettings
 from quality_pipeline.errors import QualityError, UsageError
 from quality_pipeline.progress import Progress
 from quality_pipeline.warehouse.catalogue import RAW_EVENTS, TABLES
-from quality_pipeline.warehouse.files import Files
+from quality_pipeline.warehouse.files import FIGURES_FOLDER, Files
 from quality_pipeline.warehouse.leases import is_held
 from quality_pipeline.warehouse.project import LOCAL_STATE, LOCAL_WAREHOUSE, Project
 from quality_pipeline.warehouse.shard_results import SHARD_FOLDER
@@ -24,6 +24,7 @@ from quality_pipeline.warehouse.state_tables import INGESTS, LEASES, METADATA, U
 
 _OLD_COPY = "moved-"
 _ROWS_A_COPY = 1_000
+_NOT_COPIED = (SHARD_FOLDER, FIGURES_FOLDER)
 _CHANGED = "the project changed during the move. Stop what is using it, and run the move again."
 
 
@@ -82,7 +83,7 @@ def _copy_warehouse(source: Project, target: Project, progress: Progress) -> dic
         )
     # Each table's log last and in order, so that it never names a file that is not there.
     missing = sorted(
-        (p for p in wanted if wanted[p] != there.get(p) and not p.startswith(SHARD_FOLDER)),
+        (p for p in wanted if wanted[p] != there.get(p) and not p.startswith(_NOT_COPIED)),
         key=lambda path: ("_delta_log" in path, path),
     )
     progress.start("Copying", sum(wanted[path] for path in missing))

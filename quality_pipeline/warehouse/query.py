@@ -114,12 +114,19 @@ def sql_text(name: str) -> str:
 class Queries:
     """Runs `sql/` over the public views, and the tables behind them in the schema `stored`."""
 
-    def __init__(self, project: Project, days: Collection[date] | None = None) -> None:
-        """With `days`, the Delta tables hold those days only."""
-        self._project, self._days = project, days
+    def __init__(
+        self, project: Project, days: Collection[date] | None = None, *, as_written: bool = False
+    ) -> None:
+        """With `days`, the Delta tables hold those days only.
+
+        `as_written` keeps the order of joins. It is for queries that read whole days, where
+        DuckDB's guesses of row counts are far too low and make it hold the wider side in memory.
+        """
+        self._project, self._days, self._as_written = project, days, as_written
         self._provided: set[str] = set()
         self._snapshots: dict[catalogue.Table, StoredTable] = {}
         self._connection = self._connect()
+        self._connection.plan_joins(as_written=as_written)
         self._duckdb = self._connection.duckdb
 
     def __enter__(self) -> Self:
@@ -140,14 +147,13 @@ class Queries:
         table = name.rpartition("/")[2]
         if len(parts) < 2:
             self._provide(sql_text(name))
-            self._connection.create_table(table, sql_text(name), parameters)
+            self._connection.create("table", table, sql_text(name), parameters)
             return
-        snapshots = self.snapshots(_tables_behind(_words(sql_text(name))))
+        self.snapshots(_tables_behind(_words(sql_text(name))))
         self._connection.is_reusable = False
         self._duckdb.sql("attach if not exists ':memory:' as kept (compress)")
         for days in parts:
-            with Queries(self._project, days) as part:
-                part._snapshots = dict(snapshots)
+            with self.of_days(days) as part:
                 self._duckdb.register("part", part._relation(name, parameters).to_arrow_table())
             self._duckdb.sql(
                 f"create table if not exists kept.{table} as from part limit 0;"
@@ -155,6 +161,16 @@ class Queries:
             )
             self._duckdb.unregister("part")
         self._duckdb.sql(f"create view {table} as from kept.{table}")
+
+    def keep_files(self, name: str, paths: Sequence[str]) -> None:
+        """As `keep`, for a query whose rows are in these Parquet files."""
+        self._connection.create("view", name.rpartition("/")[2], f"from {_parquet(paths)}")
+
+    def of_days(self, days: Collection[date]) -> "Queries":
+        """For other days of the same versions of the tables that this has opened."""
+        other = Queries(self._project, days, as_written=self._as_written)
+        other._snapshots = dict(self._snapshots)
+        return other
 
     def rows(self, name: str, **parameters: Any) -> list[Json]:
         self._provide(sql_text(name))
@@ -286,12 +302,9 @@ class Queries:
 
     def _local_rows(self, table: catalogue.Table, files: list[str]) -> str:
         """A query that gives the rows of these files."""
-        listed = ", ".join("'" + glob.escape(path).replace("'", "''") + "'" for path in files)
-        # Hive partitioning would also read folders above the project, such as "app=shop/".
         day = "parse_filename(parse_dirpath(filename))[5:]::date as day"
         columns = ", ".join(day if c.name == "day" else f'"{c.name}"' for c in table.columns)
-        source = f"read_parquet([{listed}], hive_partitioning = false, filename = true)"
-        return f"select {columns} from {source}"
+        return f"select {columns} from {_parquet(files)}"
 
     def _registered(self, table: catalogue.Table, rows: object) -> str:
         """A query that gives rows which Arrow or Polars holds."""
@@ -314,7 +327,7 @@ class Queries:
         rows = self._project.state.read(sa.select(*as_text)) if filled else []
         copied = pa.Table.from_pylist([row._asdict() for row in rows], schema)
         self._duckdb.register("arrow_rows", copied)
-        self._connection.create_table(f"stored.{table.name}", "from arrow_rows")
+        self._connection.create("table", f"stored.{table.name}", "from arrow_rows")
         self._duckdb.unregister("arrow_rows")
 
 
@@ -360,6 +373,12 @@ class _UserQuery(Queries):
             partition_base_dir=str(Path(files[0]).parents[1]),
         )
         return self._registered(table, rows)
+
+
+def _parquet(paths: Sequence[str]) -> str:
+    listed = ", ".join("'" + glob.escape(path).replace("'", "''") + "'" for path in paths)
+    # Hive partitioning would also read folders above the project, such as "app=shop/".
+    return f"read_parquet([{listed}], hive_partitioning = false)"
 
 
 def _words(query: str) -> set[str]:

@@ -55,8 +55,8 @@ listed as (
         judged.judge_status,
         unnest(judged.metrics) as given,
         if(judged.scorer = 'groundedness', outcomes.judge_version, judged.judge_version) as version
-    from outcomes
-    inner join stored.current_scores as judged on outcomes.turn_key = judged.turn_key
+    from stored.current_scores as judged
+    inner join outcomes on judged.turn_key = outcomes.turn_key
 ),
 
 summed as (

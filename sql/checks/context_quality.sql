@@ -2,4 +2,4 @@
 select
     count(*) - count(distinct row(day, app, corpus_version, planner_version, profile_version))
         as unique_keys
-from context_quality
+from stored.context_quality

@@ -3,12 +3,12 @@ with counted as (
     select
         day,
         -(graded + skipped + errors + pending) as turns
-    from daily_aggregates
+    from stored.daily_aggregates
     union all
     select
         day,
         1 as turns
-    from extracted_turns
+    from stored.extracted_turns
 ),
 
 differences as (
@@ -23,4 +23,4 @@ select
         as unique_keys,
     (select coalesce(sum(differences.turns), 0)::bigint from differences)
         as every_turn_accounted_for
-from daily_aggregates
+from stored.daily_aggregates

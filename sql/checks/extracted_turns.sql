@@ -2,11 +2,11 @@
 with lost as (
     select distinct raw_events.turn_key
     from stored.raw_events
-    anti join extracted_turns on raw_events.turn_key = extracted_turns.turn_key
+    anti join stored.extracted_turns on raw_events.turn_key = extracted_turns.turn_key
     where raw_events.makes_turn and list_contains($settled_days, raw_events.day)
 )
 
 select
     count(*) - count(distinct turn_key) as unique_keys,
     (select count(*) from lost) as every_turn_accounted_for
-from extracted_turns
+from stored.extracted_turns

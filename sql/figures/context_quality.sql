@@ -4,5 +4,5 @@ select
     count(*) as row_count,
     sum(samples)::bigint as samples,
     sum(invalid_samples)::bigint as invalid_samples
-from context_quality
+from stored.context_quality
 group by day

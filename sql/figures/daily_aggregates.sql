@@ -5,5 +5,5 @@ select
     sum(turns)::bigint as turns,
     sum(graded)::bigint as graded,
     sum(pending)::bigint as pending
-from daily_aggregates
+from stored.daily_aggregates
 group by day

@@ -6,5 +6,5 @@ select
     count(*) filter (where is_synthesis and not parse_ok) as unreadable,
     count(*) filter (where had_context) as with_context,
     count(*) filter (where refusal) as refusals
-from extracted_turns
+from stored.extracted_turns
 group by day

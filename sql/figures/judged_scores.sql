@@ -9,5 +9,5 @@ select
         when count(distinct judge_version) filter (where judge_status = 'ok') = 1
             then avg(faithfulness)
     end as faithfulness
-from judged_scores
+from judged_turns
 group by day

@@ -1,5 +1,5 @@
 -- One row for each wanted window or baseline and each cause in it, and one for all its turns:
--- how much of its metric's badness those turns hold, and the worst of them.
+-- how much of its metric's badness those turns hold, and of a window the worst of them.
 with wanted as (
     select unnest($wanted, recursive := true)  -- noqa: AL03
 ),
@@ -11,6 +11,12 @@ wanted_days as (
     from wanted
 ),
 
+marked as (
+    select conversation_signals.*
+    from conversation_signals
+    semi join wanted on conversation_signals.signal = wanted.metric
+),
+
 -- A conversation's figure stands under its first reply. Its example is the turn that shows it.
 showing as (
     select
@@ -18,8 +24,8 @@ showing as (
         marked.signal,
         first(marked.turn_id order by marked.position, marked.turn_id) as turn_id,
         first(turns.found_part order by marked.position, marked.turn_id) as found_part
-    from conversation_signals as marked
-    left join turn_figures as turns on marked.turn_key = turns.turn_key
+    from turn_figures as turns
+    right join marked on turns.turn_key = marked.turn_key  -- noqa: CV08
     group by marked.conversation_key, marked.signal
 ),
 
@@ -58,8 +64,8 @@ shown as (
             when 'tool_error_rate'
                 then list_contains(turns.tool_outcomes, { name: wanted.tool, failed: true })::int
         end as badness
-    from wanted_days as wanted
-    inner join turn_figures as turns
+    from turn_figures as turns
+    inner join wanted_days as wanted
         on wanted.day = turns.day and wanted.before > turns.time and wanted.since <= turns.time
     left join given
         on turns.turn_key = given.turn_key and wanted.metric = given.metric
@@ -76,18 +82,60 @@ shown as (
         and (wanted.tag is null or list_contains(turns.tags, wanted.tag))
         and (wanted.source is null or list_contains(turns.sources, wanted.source))
         and (wanted.topic is null or wanted.topic::text = turns.topic)
+),
+
+-- Summed once, and then rolled up, since a rollup over the turns would read them four times.
+sums as (
+    select
+        number,
+        is_baseline,
+        found_part,
+        topic,
+        count(*) as turns,
+        count(*) filter (where badness > bad_above) as bad_turns,
+        sum(badness) as badness,
+        count(*) filter (where no_context_rate = 1) as empty_turns,
+        max(row(badness, time, turn_id), $size)
+        filter (where badness > 0 and not is_baseline) as worst
+    from shown
+    where badness is not null
+    group by number, is_baseline, found_part, topic
+),
+
+parts as (
+    select
+        * exclude (found_part),
+        unnest([found_part, 'all']) as part
+    from sums
+),
+
+by_topic as (
+    select
+        number,
+        is_baseline,
+        part,
+        topic,
+        sum(turns) as turns,
+        sum(bad_turns) as bad_turns,
+        sum(badness) as badness,
+        sum(empty_turns) as empty_turns,
+        flatten(list(worst)) as worst
+    from parts
+    group by number, is_baseline, part, topic
 )
 
 select
     number,
     is_baseline,
-    coalesce(found_part, 'all') as part,
-    count(*) as turns,
-    count(*) filter (where badness > bad_above) as bad_turns,
+    part,
+    sum(turns)::bigint as turns,
+    sum(bad_turns)::bigint as bad_turns,
     sum(badness) as badness,
-    count(*) filter (where no_context_rate = 1) as empty_turns,
-    map_entries(histogram(topic)) as by_topic,
-    max_by(turn_id, row(badness, time, turn_id), $size) filter (where badness > 0) as turn_ids
-from shown
-where badness is not null
-group by number, is_baseline, rollup (found_part)
+    sum(empty_turns)::bigint as empty_turns,
+    list({ key: topic, value: turns::bigint } order by topic)
+    filter (where topic is not null) as by_topic,
+    list_transform(
+        list_reverse_sort(flatten(list(worst)))[:$size], lambda turn: turn[3]  -- noqa: RF02
+    ) as turn_ids
+from by_topic
+group by number, is_baseline, part

@@ -1,16 +1,8 @@
--- One row for each metric in metric_values, hour, version and slice of an app.
--- A metric that has had only one value, such as a signal that never shows, cannot have moved.
-with varied as (
-    select metric
+-- One row for each metric in $varied, hour, version and slice of an app.
+with given as (
+    select *
     from metric_values
-    group by metric
-    having min(value) < max(value)
-),
-
-given as (
-    select metric_values.*
-    from metric_values
-    semi join varied on metric_values.metric = varied.metric
+    where list_contains($varied::text[], metric)
 )
 
 select

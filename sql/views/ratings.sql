@@ -11,8 +11,8 @@ with given as (
         turns.turn_key,
         turns.day,
         coalesce(turns.app, nullif(ratings.app, '')) as app
-    from stored.ratings
-    left join stored.extracted_turns as turns
+    from stored.extracted_turns as turns
+    right join stored.ratings  -- noqa: CV08
         on
             ratings.turn_id = turns.turn_id
             and coalesce(ratings.app = coalesce(turns.app, ''), true)

@@ -58,7 +58,7 @@ def _final_mark(work: Work, day: date) -> DayMark:
 def _replies(project: Project, days: list[date]) -> tuple[pl.DataFrame, StoredTable, StoredTable]:
     """Each reply with its problem, and the turns and scores as they stood when that was read."""
     settings = project.settings
-    with Queries(project, days) as queries:
+    with Queries(project, days, as_written=True) as queries:
         floor = settings.rules.ungrounded_floor
         found = queries.frame(
             "causes/problems", ungrounded_floor=floor, doubtful_from=DOUBTFUL_FROM

@@ -109,7 +109,7 @@ def slice_windows(
     """The windows that end in the day's hours with traffic, by the newest judge in each."""
 
     def read() -> _Hours:
-        return _Hours(period.queries.frame("rules/slice_hours"), JUDGED, RATES)
+        return _Hours(period.sums("slice_hours"), JUDGED, RATES)
 
     return _windows(period, period.once(_Hours, read), day, rule, metrics)
 
@@ -118,8 +118,11 @@ def metric_windows(period: Period, day: date, rule: str) -> Iterator[SliceWindow
     """The same for each of the other metrics, which have their own versions and baselines."""
 
     def read() -> dict[str, _Hours]:
-        parts = period.queries.frame("rules/metric_hours").partition_by("metric")
-        return {p["metric"][0]: _Hours(p, ["value"]) for p in parts if p["metric"][0] not in JUDGED}
+        varied = (row["metric"] for row in period.queries.rows("rules/varied_metrics"))
+        if not (names := [name for name in varied if name not in JUDGED]):
+            return {}
+        parts = period.sums("metric_hours", varied=names).partition_by("metric")
+        return {part["metric"][0]: _Hours(part, ["value"]) for part in parts}
 
     found = period.once(metric_windows, read)
     today = {name: hours for name, hours in sorted(found.items()) if hours.has_rows_on(day)}

@@ -32,6 +32,7 @@ from quality_pipeline.scoring.backends.llm.concurrency import holding_shares
 from quality_pipeline.triage.promotion import one_writer
 from quality_pipeline.warehouse import catalogue, cleaning, tombstones
 from quality_pipeline.warehouse.changing import erase_rows, keyed
+from quality_pipeline.warehouse.files import FIGURES_FOLDER
 from quality_pipeline.warehouse.moving import old_copies
 from quality_pipeline.warehouse.project import Project
 from quality_pipeline.warehouse.scrubbing import scrub
@@ -150,6 +151,7 @@ def _finish(project: Project, progress: Progress) -> Erasure:
     spool.empty_spool(project)
     spool.drop_waiting_lines(project, scope.look_up)
     cleaning.empty_folder(project, SHARD_FOLDER)
+    cleaning.empty_folder(project, FIGURES_FOLDER)
     for table in catalogue.TABLES:
         cleaning.vacuum(project, table)
     scrub(project.state, [*rules, *state_rows.OF_TOPICS])

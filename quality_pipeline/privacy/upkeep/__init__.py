@@ -10,6 +10,7 @@ from quality_pipeline.privacy.upkeep.expiry import expire
 from quality_pipeline.privacy.upkeep.pruning import prune, prune_history
 from quality_pipeline.progress import Progress
 from quality_pipeline.warehouse import catalogue, cleaning
+from quality_pipeline.warehouse.files import FIGURES_FOLDER
 from quality_pipeline.warehouse.project import Project
 from quality_pipeline.warehouse.shard_results import SHARD_FOLDER
 
@@ -38,6 +39,7 @@ def upkeep(project: Project, progress: Progress, *, at_once: bool = False) -> Co
                 cleaning.checkpoint(project, table)
                 done.update(log_files_deleted=cleaning.trim_log(project, table, now - GRACE))
         done.update(files_deleted=cleaning.empty_folder(project, SHARD_FOLDER, unused_since))
+        done.update(files_deleted=cleaning.empty_folder(project, FIGURES_FOLDER))
     return done
 
 
