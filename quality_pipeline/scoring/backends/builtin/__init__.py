@@ -1,4 +1,4 @@
-"""The built-in judge: offline, deterministic and lexical. See docs/builtin-judge.md."""
+"""The built-in judge: offline, deterministic and lexical. See docs/reference/judges.md."""
 
 from typing import TYPE_CHECKING
 
