@@ -115,7 +115,8 @@ def chosen_filters(
     tool: str | None = None,
 ) -> "Filters":
     """An empty app stands for the turns that have none."""
-    from quality_pipeline.reports.browsing import NO_VALUE, Filters
+    from quality_pipeline.records import NO_VALUE
+    from quality_pipeline.reports.browsing import Filters
 
     check_span(first, last)
     app = NO_VALUE if app == "" else app

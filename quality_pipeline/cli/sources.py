@@ -42,7 +42,8 @@ def sources(
     """List the documents retrieved in the latest 14 days with data, worst first, or show one."""
     from quality_pipeline.cli.formats import write_rows
     from quality_pipeline.cli.source_view import print_source, print_sources
-    from quality_pipeline.reports.browsing import NO_VALUE, Filters, extent
+    from quality_pipeline.records import NO_VALUE
+    from quality_pipeline.reports.browsing import Filters, extent
     from quality_pipeline.reports.sources import COLUMNS, list_sources, source_detail
     from quality_pipeline.warehouse.project import Project, current_user
 

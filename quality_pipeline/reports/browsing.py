@@ -1,31 +1,22 @@
-"""Filters, the days and labels that they choose among, and lists of turns."""
+"""Filters, and the days and labels that they choose among."""
 
 from datetime import UTC, date, datetime
 from typing import Literal, NamedTuple
 
 import polars as pl
 
-from quality_pipeline.errors import FieldError
-from quality_pipeline.insights.topics.records import stored_topics
 from quality_pipeline.metric_names import GROUNDEDNESS_METRICS
-from quality_pipeline.records import Json, without_nulls
+from quality_pipeline.records import NO_VALUE, Json, without_nulls
 from quality_pipeline.reports.metrics import metrics_at
 from quality_pipeline.reports.narrowing import (
     Placement,
     SourceRole,
-    asked_alike,
-    has_placement,
-    has_role,
 )
-from quality_pipeline.reports.search import phrase_pattern
-from quality_pipeline.scoring.starts import taken_names
 from quality_pipeline.warehouse.catalogue import DAILY_AGGREGATES
 from quality_pipeline.warehouse.project import Project
-from quality_pipeline.warehouse.query import Queries
 
 DEFAULT_DAYS = 14
 LABELS = ("app", "surface", "model", "prompt_version")
-NO_VALUE = "(none)"  # as a filter, it selects the turns that lack the label; see macros/fits.sql
 MOST_CHOICES = 100
 
 Status = Literal["ok", "skipped", "error", "pending", "refused", "no_context", "tool_error"]
@@ -102,10 +93,10 @@ def _commonest(rows: pl.DataFrame, label: str) -> list[str]:
 
 def shown_metric(filters: Filters, order: str) -> str | None:
     """The metric that a list is about, unless it is only sorted by one of groundedness."""
-    return filters.metric or _sorting_metric(order)
+    return filters.metric or sorting_metric(order)
 
 
-def _sorting_metric(order: str) -> str | None:
+def sorting_metric(order: str) -> str | None:
     """The order, if it is a metric that the list has no column of its own for."""
     return None if order in (*OTHER_ORDERS, *GROUNDEDNESS_METRICS) else order
 
@@ -115,87 +106,3 @@ def is_of_conversations(project: Project, metric: str | None) -> bool:
     if metric is None or metric in (*OTHER_ORDERS, *GROUNDEDNESS_METRICS):
         return False
     return metric in metrics_at(project, "conversation").keys() - metrics_at(project, "turn")
-
-
-def _kept_topic(project: Project, topic_id: int | None) -> int | None:
-    if topic_id is None:
-        return None
-    if topic := stored_topics(project).get(topic_id):
-        return topic.topic_id
-    raise FieldError(f"no topic has the id {topic_id}.", "topic")
-
-
-def _narrowed(queries: Queries, filters: Filters, topic: int | None) -> str | None:
-    """The keys that pass the filters which the list's own query lacks. None if there are none."""
-    if not (filters.placement or filters.source_was or filters.asked_as):
-        return None
-    replies = queries.frame("reports/replies", **filters.labels, tag=filters.tag)
-    replies = replies.filter(has_placement(filters.placement or "any"))
-    if topic is not None:
-        replies = replies.filter(topic_id=topic)
-    if filters.source and filters.source_was:
-        replies = replies.filter(has_role(filters.source, filters.source_was))
-    if filters.asked_as:
-        replies = asked_alike(queries, replies, filters.asked_as)
-    return " ".join(replies["turn_key"])
-
-
-def list_turns(
-    project: Project,
-    filters: Filters,
-    days: list[date] | None,
-    actor: str | None,
-    *,
-    search: str | None = None,
-    status: Status | None = None,
-    order: str = "risk",
-    size: int = 50,
-    skip: int = 0,
-    with_text: bool = False,
-) -> tuple[list[Json], int]:
-    """A page of turns, worst first, and how many match.
-
-    `with_text` adds whole questions, answers and ids. With no `actor`, it is for the caller to
-    record the rows that it shows in `body_access`. Each row has the `value` of `shown_metric`.
-    """
-    metrics = metrics_at(project, "turn")
-    for field, name in (("order", order), ("metric", filters.metric)):
-        if is_of_conversations(project, name):
-            raise FieldError(f"{name} is about conversations; /api/conversations takes it.", field)
-    known = {*metrics, *taken_names(project)}
-    if order not in known and order not in OTHER_ORDERS:
-        choices = ", ".join([*metrics, *OTHER_ORDERS])
-        raise FieldError(f"order must be one of {choices}.", "order")
-    if filters.metric and filters.metric not in known:
-        raise FieldError(
-            f"metric must be one of {', '.join(metrics)}.", "metric", "at_least", "at_most"
-        )
-    topic = _kept_topic(project, filters.topic)
-    with Queries(project, days) as queries:
-        rows = queries.rows(
-            "dashboard/turns",
-            **filters.labels,
-            source=filters.source,
-            tool=filters.tool,
-            tag=filters.tag,
-            topic=topic,
-            cause=filters.cause,
-            turn_keys=_narrowed(queries, filters, topic),
-            since=filters.since,
-            until=filters.until,
-            search=search and phrase_pattern(search),
-            with_text=with_text,
-            status=status,
-            sort=order,
-            sort_metric=_sorting_metric(order),
-            highest_first=order in metrics and not metrics[order].higher_is_better,
-            metric=shown_metric(filters, order),
-            needs_value=bool(filters.metric) and status not in ("skipped", "error", "pending"),
-            at_least=filters.at_least,
-            at_most=filters.at_most,
-            size=size,
-            skip=skip,
-        )
-    if actor:
-        project.record_access(actor, "turn list", [(row["app"], row["turn_id"]) for row in rows])
-    return rows, max((row.pop("matches") for row in rows), default=0)

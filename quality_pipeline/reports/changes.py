@@ -5,8 +5,7 @@ from datetime import date
 
 import polars as pl
 
-from quality_pipeline.records import Json, without_nulls
-from quality_pipeline.reports.browsing import NO_VALUE
+from quality_pipeline.records import NO_VALUE, Json, without_nulls
 from quality_pipeline.warehouse.catalogue import DAILY_AGGREGATES
 from quality_pipeline.warehouse.project import Project
 

@@ -4,7 +4,8 @@ from datetime import date
 from typing import NamedTuple
 
 from quality_pipeline.errors import FieldError
-from quality_pipeline.reports.browsing import DEFAULT_DAYS, NO_VALUE, Filters, extent
+from quality_pipeline.records import NO_VALUE
+from quality_pipeline.reports.browsing import DEFAULT_DAYS, Filters, extent
 from quality_pipeline.warehouse.project import Project
 
 DAY = "day"

@@ -6,8 +6,8 @@ from typing import Literal, NamedTuple, get_args
 
 from quality_pipeline.errors import FieldError
 from quality_pipeline.metric_names import SIGNAL_METRICS
-from quality_pipeline.records import ConversationOutcome, Json
-from quality_pipeline.reports.browsing import NO_VALUE, Filters
+from quality_pipeline.records import NO_VALUE, ConversationOutcome, Json
+from quality_pipeline.reports.browsing import Filters
 from quality_pipeline.reports.metrics import metrics_at
 from quality_pipeline.reports.search import phrase_pattern, snippet
 from quality_pipeline.triage.membership import days_of_conversations

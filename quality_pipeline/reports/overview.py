@@ -4,8 +4,8 @@ from datetime import date
 from typing import NamedTuple
 
 from quality_pipeline.monitor.incidents import firing_of, list_incidents
-from quality_pipeline.records import Json
-from quality_pipeline.reports.browsing import NO_VALUE, Filters
+from quality_pipeline.records import NO_VALUE, Json
+from quality_pipeline.reports.browsing import Filters
 from quality_pipeline.reports.changes import changes
 from quality_pipeline.reports.crowding import crowded_labels
 from quality_pipeline.reports.metrics import MetricFigures, metric_figures

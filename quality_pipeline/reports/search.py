@@ -22,7 +22,7 @@ class Snippet(NamedTuple):
 
 
 def phrase_pattern(search: str) -> str:
-    """A regular expression that Python and DuckDB read alike."""
+    """A regular expression that Python, Polars and DuckDB read alike."""
     if len(search) > LONGEST_SEARCH:
         raise FieldError(f"a search takes at most {LONGEST_SEARCH} characters.", "q")
     words = search.translate(dict.fromkeys(map(ord, _DECORATION))).split()

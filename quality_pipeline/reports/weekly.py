@@ -24,7 +24,8 @@ from quality_pipeline.monitor.notifiers.outbox import (
 )
 from quality_pipeline.pipeline import days_behind
 from quality_pipeline.progress import Progress
-from quality_pipeline.reports.browsing import NO_VALUE, Filters, extent, named_app
+from quality_pipeline.records import NO_VALUE
+from quality_pipeline.reports.browsing import Filters, extent, named_app
 from quality_pipeline.reports.document.blocks import Document
 from quality_pipeline.reports.document.build import WORST_ANSWERS, build_document
 from quality_pipeline.reports.document.message import as_message

@@ -2,7 +2,7 @@
 
 import glob
 import re
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Hashable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from datetime import date, timedelta
 from functools import cache
@@ -20,6 +20,7 @@ from quality_pipeline.records import Json
 from quality_pipeline.warehouse import catalogue, state_tables
 from quality_pipeline.warehouse.connections import Connection
 from quality_pipeline.warehouse.delta import StoredTable
+from quality_pipeline.warehouse.kept_days import kept_days
 from quality_pipeline.warehouse.outages import outage_in
 from quality_pipeline.warehouse.project import Project
 
@@ -171,6 +172,51 @@ class Queries:
         other = Queries(self._project, days, as_written=self._as_written)
         other._snapshots = dict(self._snapshots)
         return other
+
+    def narrowed(self, table: catalogue.Table, rows: pl.DataFrame) -> "Queries":
+        """Queries in which the table has only these rows, with null in any other column."""
+        part = self.of_days(())
+        part._is_first(table.name)
+        part._connection.needs(f"stored.{table.name}", object())
+        with part._changing():
+            source = part._registered(table, table.conform(rows).to_arrow())
+            part._duckdb.execute(f"create or replace view stored.{table.name} as {source}")
+        return part
+
+    def by_day(
+        self, name: str, days: Collection[date] | None = None, **parameters: Hashable
+    ) -> Iterator[pl.DataFrame]:
+        """A query's rows for each day that has turns, or among `days`. See `kept_days`."""
+
+        def read(some: list[date]) -> pl.DataFrame:
+            with self.of_days(some) as part:
+                return part.frame(name, **parameters)
+
+        tables = _tables_behind(_words(sql_text(name)))
+        return self._kept((name, *parameters.items()), tables, days, read)
+
+    def columns_by_day(
+        self, columns: tuple[str, ...], days: Collection[date] | None = None
+    ) -> Iterator[pl.DataFrame]:
+        """The same for columns of the turns. Polars reads long text in half of DuckDB's time."""
+        (turns,) = self.snapshots([catalogue.EXTRACTED_TURNS]).values()
+        return self._kept(
+            columns, [], days, lambda some: turns.scan(some).select("day", *columns).collect()
+        )
+
+    def _kept(
+        self,
+        name: Hashable,
+        tables: Collection[catalogue.Table],
+        days: Collection[date] | None,
+        read: Callable[[list[date]], pl.DataFrame],
+    ) -> Iterator[pl.DataFrame]:
+        """With no such day, it gives one empty frame, which has the columns."""
+        opened = self.snapshots([*tables, catalogue.EXTRACTED_TURNS])
+        turns = opened.pop(catalogue.EXTRACTED_TURNS)
+        stored = {file.day for file in turns.data_files(self._days if days is None else days)}
+        key = self._project.warehouse, name
+        return kept_days(key, turns, opened.values(), stored or [date.min], read)
 
     def rows(self, name: str, **parameters: Any) -> list[Json]:
         self._provide(sql_text(name))

@@ -5,8 +5,8 @@ from textwrap import shorten
 from typing import NamedTuple
 
 from quality_pipeline.metric_names import OUTCOME_METRICS, SIGNAL_METRICS
-from quality_pipeline.records import Json
-from quality_pipeline.reports.browsing import NO_VALUE, Filters
+from quality_pipeline.records import NO_VALUE, Json
+from quality_pipeline.reports.browsing import Filters
 from quality_pipeline.reports.charts import Unit, chart, metric_series
 from quality_pipeline.reports.crowding import largest
 from quality_pipeline.reports.metrics import MetricFigures, without_unseen_signals

@@ -6,8 +6,8 @@ import msgspec
 
 from quality_pipeline.metric_names import GROUNDEDNESS_METRICS
 from quality_pipeline.monitor.firings import Firing
-from quality_pipeline.records import Json
-from quality_pipeline.reports.browsing import LABELS, NO_VALUE, Filters
+from quality_pipeline.records import NO_VALUE, Json
+from quality_pipeline.reports.browsing import LABELS, Filters
 from quality_pipeline.web.links import conversations_by, filtered_link, link
 
 _SLICE_KEYS = (*LABELS, "source", "tool", "tag")

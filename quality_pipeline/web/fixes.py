@@ -4,9 +4,9 @@ from datetime import date
 from typing import NamedTuple
 
 from quality_pipeline.insights.topics.records import stored_topics
-from quality_pipeline.records import Json
+from quality_pipeline.records import NO_VALUE, Json
 from quality_pipeline.reports.advice import UNGRADED
-from quality_pipeline.reports.browsing import NO_VALUE, Filters
+from quality_pipeline.reports.browsing import Filters
 from quality_pipeline.reports.fixes import what_to_fix
 from quality_pipeline.reports.overview import is_worked_out
 from quality_pipeline.warehouse.catalogue import (

@@ -18,7 +18,8 @@ from quality_pipeline.metric_names import (
     shown_name,
 )
 from quality_pipeline.monitor.firings import subject_name
-from quality_pipeline.reports.browsing import NO_VALUE, Filters
+from quality_pipeline.records import NO_VALUE
+from quality_pipeline.reports.browsing import Filters
 from quality_pipeline.reports.conversations import GRAVE_SIGNALS
 from quality_pipeline.reports.spelling import ABSENT, FILTERS, plural
 from quality_pipeline.scoring.selection import EARLIER_READING, EVIDENCE_KINDS, REASONS

@@ -6,7 +6,8 @@ from datetime import UTC, date, datetime
 
 from quality_pipeline.insights.audits import latest_audit
 from quality_pipeline.pipeline import days_behind
-from quality_pipeline.reports.browsing import NO_VALUE, Filters, extent
+from quality_pipeline.records import NO_VALUE
+from quality_pipeline.reports.browsing import Filters, extent
 from quality_pipeline.reports.document import events, figures, fixes
 from quality_pipeline.reports.document.blocks import Document, Section, Text
 from quality_pipeline.reports.document.comparing import compared

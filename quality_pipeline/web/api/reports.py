@@ -8,9 +8,10 @@ from quality_pipeline.evals.store import latest_runs
 from quality_pipeline.monitor.figures.slices import JUDGED
 from quality_pipeline.monitor.topics import with_topics
 from quality_pipeline.records import InboxReason, Json
-from quality_pipeline.reports.browsing import Status, extent, list_turns
+from quality_pipeline.reports.browsing import Status, extent
 from quality_pipeline.reports.crowding import crowding_hints
 from quality_pipeline.reports.overview import incidents_in, overview
+from quality_pipeline.reports.turn_list import list_turns
 from quality_pipeline.triage.inbox import read_inbox
 from quality_pipeline.warehouse.query import Queries
 from quality_pipeline.web.api.models import (

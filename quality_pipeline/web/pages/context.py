@@ -4,8 +4,8 @@ import polars as pl
 from fastapi import Request, Response
 
 from quality_pipeline.context.history import pooled, stored_days
-from quality_pipeline.records import Json
-from quality_pipeline.reports.browsing import DEFAULT_DAYS, NO_VALUE, named_app
+from quality_pipeline.records import NO_VALUE, Json
+from quality_pipeline.reports.browsing import DEFAULT_DAYS, named_app
 from quality_pipeline.reports.charts import chart, series
 from quality_pipeline.reports.crowding import MOST_VALUES, largest
 from quality_pipeline.warehouse.catalogue import CONTEXT_QUALITY

@@ -7,7 +7,7 @@ from fastapi import Form, Request, Response
 
 from quality_pipeline.metric_names import SIGNAL_METRICS
 from quality_pipeline.records import InboxReason, Json
-from quality_pipeline.triage.inbox import dismiss, read_inbox
+from quality_pipeline.triage.inbox import dismiss, list_inbox, with_words
 from quality_pipeline.triage.turns import Place, find_turn
 from quality_pipeline.warehouse.catalogue import EXTRACTED_TURNS
 from quality_pipeline.warehouse.project import Project
@@ -44,14 +44,12 @@ def show(
     counts: dict[str, int] = {}
 
     def fetch(size: int, skip: int) -> tuple[list[Json], int]:
-        inbox = read_inbox(
-            project, None, why=why, app=app, dismissed=dismissed, size=size, skip=skip
-        )
+        inbox = list_inbox(project, why=why, app=app, dismissed=dismissed, size=size, skip=skip)
         counts.update(inbox.counts)
         return inbox.items, counts.get(why or "all", 0)
 
     found = listed(request, page, fetch)
-    project.record_access(actor, "inbox", [(row["app"], row["turn_id"]) for row in found.rows])
+    found = found._replace(rows=with_words(project, found.rows, actor))
     has_turns = bool(counts or project.open(EXTRACTED_TURNS).files())
     return render(
         request,
@@ -74,9 +72,8 @@ def inbox_neighbours(
     asked = split_url(url)[1]
 
     def fetch(size: int, skip: int) -> tuple[list[Json], int]:
-        items, counts = read_inbox(
+        items, counts = list_inbox(
             project,
-            None,
             why=asked.get("why"),
             app=asked.get("app"),
             dismissed=asked.get("dismissed") == "true",

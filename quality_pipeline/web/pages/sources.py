@@ -2,8 +2,8 @@
 
 from fastapi import Request, Response
 
-from quality_pipeline.records import Json
-from quality_pipeline.reports.browsing import NO_VALUE, Filters, extent
+from quality_pipeline.records import NO_VALUE, Json
+from quality_pipeline.reports.browsing import Filters, extent
 from quality_pipeline.reports.overview import is_worked_out
 from quality_pipeline.reports.sources import list_sources, source_detail
 from quality_pipeline.warehouse.project import Project

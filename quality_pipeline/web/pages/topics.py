@@ -11,8 +11,8 @@ from quality_pipeline.insights.topics.records import (
     merged_names,
     stored_topics,
 )
-from quality_pipeline.records import Json
-from quality_pipeline.reports.browsing import NO_VALUE, extent
+from quality_pipeline.records import NO_VALUE, Json
+from quality_pipeline.reports.browsing import extent
 from quality_pipeline.reports.overview import is_worked_out
 from quality_pipeline.reports.topics import list_topics, topic_coverage, topic_detail
 from quality_pipeline.web.links import filtered_link, link, topic_url

@@ -11,12 +11,12 @@ from quality_pipeline.reports.browsing import (
     Status,
     extent,
     is_of_conversations,
-    list_turns,
     searched_days,
     shown_metric,
 )
 from quality_pipeline.reports.metrics import metrics_at
 from quality_pipeline.reports.search import Snippet, snippet
+from quality_pipeline.reports.turn_list import SEARCHED, list_turns
 from quality_pipeline.spreadsheets import write_csv
 from quality_pipeline.web.links import link
 from quality_pipeline.web.listings import listed
@@ -33,7 +33,6 @@ from quality_pipeline.web.routing import page_router
 
 EXPORTED_TURNS = 10_000
 
-_SEARCHED = ("answer", "question", "turn_id", "user_id", "session_id", "trace_id")
 _EXPORTED = (
     *("turn_id", "app", "surface", "model", "prompt_version", "time", "rating", "latency_ms"),
     *("cost_usd", "reason", "faithfulness", "answer_relevancy", "context_precision", "risk"),
@@ -123,4 +122,4 @@ def export(
 
 
 def _snippet(search: str | None, row: Json) -> Snippet | None:
-    return snippet(search, {name: row[name] for name in _SEARCHED}) if search else None
+    return snippet(search, {name: row[name] for name in SEARCHED}) if search else None

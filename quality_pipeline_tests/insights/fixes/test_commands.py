@@ -10,10 +10,11 @@ from typer.testing import CliRunner
 
 from quality_pipeline.cli.main import app
 from quality_pipeline.reports.advice import UNGRADED
-from quality_pipeline.reports.browsing import Filters, extent, list_turns
+from quality_pipeline.reports.browsing import Filters, extent
 from quality_pipeline.reports.fixes import what_to_fix
 from quality_pipeline.reports.sources import source_detail
 from quality_pipeline.reports.topics import topic_coverage
+from quality_pipeline.reports.turn_list import list_turns
 from quality_pipeline_tests.web.pages.site import Site
 from quality_pipeline_tests.workbench import INVENTED, Workbench, turn, turns
 
