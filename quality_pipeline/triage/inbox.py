@@ -62,7 +62,7 @@ def list_inbox(
 
 
 def with_words(project: Project, items: Sequence[Json], actor: str) -> list[Json]:
-    """Adds each turn's question, flags and signals. One that has been erased since is left out."""
+    """Adds each turn's question and signals. One that has been erased since is left out."""
     if not items:
         return []
     keys = " ".join(item["turn_key"] for item in items)

@@ -15,7 +15,10 @@ from quality_pipeline.warehouse.state_tables import DISMISSALS, RATINGS
 
 REASONS = get_args(InboxReason)  # the most pressing first
 
-_LISTED = ("turn_key", "turn_id", "app", "day", "time", "faithfulness", "claim_risk", "rating")
+_LISTED = (
+    *("turn_key", "turn_id", "app", "day", "time"),
+    *("faithfulness", "claim_risk", "guard_flags", "rating"),
+)
 _DISMISSED = pl.Schema(
     {"turn_key": pl.String, "dismissed_at": pl.Datetime("us", "UTC"), "logged_rating": pl.String}
 )
@@ -65,7 +68,7 @@ def turns_with_reasons(project: Project, queries: Queries) -> pl.DataFrame:
 
 def _of_the_turn(project: Project) -> dict[str, pl.Expr]:
     return {
-        "guard": pl.col("is_flagged"),
+        "guard": pl.col("guard_flags").list.len() > 0,
         "disputed": pl.col("has_dispute"),
         "low_score": pl.col("faithfulness") < project.settings.rules.ungrounded_floor,
         "no_evidence": pl.col("risk").is_null() & (pl.col("claim_risk") >= DOUBTFUL_FROM),

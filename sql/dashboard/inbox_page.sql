@@ -1,7 +1,6 @@
 -- One row for each of these turns, with what a page of the inbox quotes.
 select
     turns.turn_key,
-    turns.guard_flags,
     members.conversation_id,
     members.turn_signals,
     if(length(turns.question) > 200, left(turns.question, 199) || '…', turns.question)

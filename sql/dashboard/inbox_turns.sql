@@ -17,6 +17,7 @@ select
     turns.time,
     turns.rating,
     turns.rating_reason,
+    turns.guard_flags,
     judged.faithfulness,
     judged.risk,
     judged.claim_risk,
@@ -27,7 +28,6 @@ select
     members.logged_outcome,
     ruled.wrong_turn_id,
     hash(members.conversation_key) as conversation,
-    len(turns.guard_flags) > 0 as is_flagged,
     ruled.metric = 'outcome_unresolved' as is_ruled_unresolved,
     nullif(
         list_transform(members.turn_signals, lambda found: found['name']), []  -- noqa: RF02
