@@ -2,34 +2,44 @@
 
 Usage: python benchmarks/dashboard.py FOLDER [TURNS]
 
-The two projects are built in the folder, and reused on later runs.
+The two projects are built in the folder, and reused on later runs. The server keeps what it has
+read of each day, so a page is timed in three states: between runs, as the first request after a run
+has changed the newest day, and as the first after the server's start.
 """
 
 import random
 import statistics
 import sys
+import tempfile
 import time
 from collections.abc import Callable, Iterator
 from datetime import UTC, datetime, timedelta
+from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
 from common import cost_of_quality, distinct_turns, write_lines
 from fastapi.testclient import TestClient
 
+from quality_pipeline.warehouse.project import LOCAL_STATE, LOCAL_WAREHOUSE
 from quality_pipeline.web.app import create_app
 
 DAYS = 14
 ROUNDS = 15
+FIRST_ROUNDS = 3
 TARGET = 2
+ORDERS = ("risk", "time", "latency", "faithfulness")
+COMMON_WORDS = ("the", "passage", "how to", "water")
 FIRST_DAY = datetime(2026, 3, 1, tzinfo=UTC)
-# Each page's URL, from the number of a stored turn, and whether the target holds for it.
-PAGES: dict[str, tuple[Callable[[int], str], bool]] = {
-    "overview": (lambda _: "/", True),
-    "a turn": (lambda number: f"/turns/turn-{number}", True),
-    "list of turns": (lambda _: "/turns", False),
-    "search": (lambda number: f"/turns?q=turn-{number}", False),
-    "inbox": (lambda _: "/inbox", False),
+# Each page's URL, from the number of a stored turn.
+PAGES: dict[str, Callable[[int], str]] = {
+    "overview": lambda _: "/",
+    "a turn": lambda number: f"/turns/turn-{number}",
+    "list of turns": lambda number: f"/turns?order={ORDERS[number % 4]}&page={1 + number % 3}",
+    "search for an id": lambda number: f"/turns?q=turn-{number}",
+    "search for a common word": lambda number: f"/turns?q={COMMON_WORDS[number % 4]}",
+    "search for an absent word": lambda number: f"/turns?q=absent{number}",
+    "inbox": lambda number: f"/inbox?page={1 + number % 3}",
 }
 
 
@@ -62,24 +72,65 @@ def timed(client: TestClient, url: str) -> tuple[float, float]:
     return time.perf_counter() - wall, time.process_time() - cpu
 
 
-def main(folder: Path, large: int) -> None:
-    clients = {
-        count: TestClient(create_app(build(folder, count)), "http://127.0.0.1")
-        for count in (large // 10, large)
-    }
+@cache
+def server(project: Path) -> TestClient:
+    return TestClient(create_app(project), "http://127.0.0.1")
+
+
+def after_a_run(project: Path) -> TestClient:
+    """It adds a turn to the newest day, which the server then has to read again."""
+    last = FIRST_DAY + timedelta(DAYS - 1, hours=12)
+    turn = next(traffic(1)) | {"id": f"late-{time.time_ns()}", "time": last.isoformat()}
+    log = write_lines(project / "late.jsonl", [turn])
+    cost_of_quality("run", log, "--project", project)
+    log.unlink()
+    return server(project)
+
+
+def after_a_start(scratch: str, project: Path) -> TestClient:
+    """The same data under another path, of which the server has kept nothing."""
+    twin = Path(tempfile.mkdtemp(dir=scratch)) / ".quality"
+    twin.mkdir()
+    for name in (LOCAL_STATE, LOCAL_WAREHOUSE):
+        (twin / name).symlink_to(project.resolve() / ".quality" / name)
+    (client := server(twin.parent)).get("/no-such-page")  # makes it set up its routes
+    return client
+
+
+def compare(
+    state: str,
+    projects: dict[int, Path],
+    prepare: Callable[[Path], TestClient],
+    rounds: int,
+    target: int | None = TARGET,
+) -> None:
     draw = random.Random(0)
-    for name, (url, has_target) in PAGES.items():
-        # The sizes take turns, so that other work slows both alike. The first round warms up.
-        _, *rounds = (
-            [timed(client, url(draw.randrange(count))) for count, client in clients.items()]
-            for _ in range(ROUNDS + 1)
-        )
+    for name, url in PAGES.items():
+        costs: dict[int, list[tuple[float, float]]] = {count: [] for count in projects}
+        for project in projects.values():
+            server(project).get(url(0)).raise_for_status()  # warms up
+        # The sizes take turns, so that other work slows both alike.
+        for _ in range(rounds):
+            number = draw.randrange(min(projects))
+            for count, project in projects.items():
+                costs[count].append(timed(prepare(project), url(number)))
         for clock, kind in enumerate(("wall", "CPU")):
-            few, many = (statistics.median(r[size][clock] for r in rounds) for size in (0, 1))
+            few, many = (statistics.median(c[clock] for c in of) for of in costs.values())
             print(
-                f"{name}, {kind}: {few * 1000:.0f} ms, then {many * 1000:.0f} ms; "
-                f"ratio: {many / few:.2f}" + (f" (target: {TARGET})" if has_target else "")
+                f"{state}, {name}, {kind}: {few * 1000:.0f} ms, then {many * 1000:.0f} ms; "
+                f"ratio: {many / few:.2f}" + (f" (target: {target})" if target else ""),
+                flush=True,
             )
+
+
+def main(folder: Path, large: int) -> None:
+    projects = {count: build(folder, count) for count in (large // 10, large)}
+    compare("between runs", projects, server, ROUNDS)
+    compare("first after a run", projects, after_a_run, FIRST_ROUNDS)
+    with tempfile.TemporaryDirectory() as scratch:
+        compare(
+            "first after a start", projects, partial(after_a_start, scratch), FIRST_ROUNDS, None
+        )
 
 
 if __name__ == "__main__":

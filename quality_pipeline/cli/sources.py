@@ -42,20 +42,15 @@ def sources(
     """List the documents retrieved in the latest 14 days with data, worst first, or show one."""
     from quality_pipeline.cli.formats import write_rows
     from quality_pipeline.cli.source_view import print_source, print_sources
-    from quality_pipeline.records import NO_VALUE
     from quality_pipeline.reports.browsing import Filters, extent
-    from quality_pipeline.reports.sources import COLUMNS, list_sources, source_detail
+    from quality_pipeline.reports.sources import COLUMNS, list_sources, source_in_each_app
     from quality_pipeline.warehouse.project import Project, current_user
 
     filters = chosen_filters(first, last, app, surface, model, prompt_version, tag)
     opened = Project(project)
     days = extent(opened, filters).days
-    rows = list_sources(opened, filters, days)
     if source is not None:
-        of_apps = [
-            filters._replace(app=r["app"] or NO_VALUE) for r in rows if r["source"] == source
-        ]
-        details = [source_detail(opened, source, own, days, current_user()) for own in of_apps]
+        details = source_in_each_app(opened, source, filters, days, current_user())
         if not details:
             raise NotFoundError(
                 f"no turn of this period retrieved {source!r}. `quality sources` lists them."
@@ -66,6 +61,7 @@ def sources(
         else:
             write_rows(details, [*details[0]], form)
         return
+    rows = list_sources(opened, filters, days)
     listed = rows[: rows_to_list(limit, form)]
     if form is not Format.table:
         write_rows(listed, COLUMNS, form)

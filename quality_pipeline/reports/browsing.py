@@ -52,6 +52,14 @@ class Filters(NamedTuple):
     def labels(self) -> Json:
         return {name: getattr(self, name) for name in LABELS}
 
+    def label_tests(self) -> list[pl.Expr]:
+        """What the labels and the tag ask of a turn, as macros/fits.sql does in a query."""
+        wanted = without_nulls(self.labels)
+        tests = [pl.col(name).fill_null(NO_VALUE) == wanted[name] for name in wanted]
+        return (
+            tests if self.tag is None else [*tests, pl.col("tags").list.contains(pl.lit(self.tag))]
+        )
+
 
 class Extent(NamedTuple):
     days: list[date]  # with no first day, the latest that have data

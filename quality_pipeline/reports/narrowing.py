@@ -20,7 +20,7 @@ WORDING = (
 
 
 def has_placement(placement: Placement) -> pl.Expr:
-    """Over the rows of reports/replies.sql, as is `has_role`."""
+    """Over `Replies.turns`, as is `has_role`."""
     is_placed, is_pending = pl.col("topic_id").is_not_null(), pl.col("is_pending")
     is_small_talk = pl.col("is_small_talk").fill_null(False) & ~is_placed
     return {

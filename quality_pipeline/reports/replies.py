@@ -8,8 +8,9 @@ import polars as pl
 
 from quality_pipeline.insights.excess import VOICE
 from quality_pipeline.insights.sources import retrieved
+from quality_pipeline.insights.topics.records import present_ids
 from quality_pipeline.records import Json
-from quality_pipeline.reports.browsing import Filters
+from quality_pipeline.reports.browsing import LABELS, Filters
 from quality_pipeline.reports.narrowing import WORDING
 from quality_pipeline.warehouse.project import Project
 from quality_pipeline.warehouse.query import Queries
@@ -18,12 +19,12 @@ _CANDIDATES = 50
 
 
 class Replies:
-    """`turns` has the columns of reports/replies.sql, `is_bad` and `voice`. No app is ""."""
+    """`turns` are chosen rows of reports/replies.sql, with `is_bad` and `voice`. No app is ""."""
 
-    def __init__(self, queries: Queries, filters: Filters) -> None:
+    def __init__(self, project: Project, queries: Queries, filters: Filters) -> None:
         self.queries = queries
         self.shown: list[Json] = []
-        rows = queries.frame("reports/replies", **filters.labels, tag=filters.tag)
+        rows = _chosen_replies(project, queries, filters)
         self.turns = rows.with_columns(is_bad=pl.col("cause").is_not_null(), voice=VOICE).rechunk()
 
     def with_questions(self, parts: Sequence[pl.DataFrame]) -> list[pl.DataFrame]:
@@ -47,12 +48,31 @@ class Replies:
         return quoted
 
 
+def _chosen_replies(project: Project, queries: Queries, filters: Filters) -> pl.DataFrame:
+    rows = pl.concat(queries.by_day("reports/replies"))
+    rows = rows.filter(tests) if (tests := filters.label_tests()) else rows
+    topic = pl.col("topic_id").replace_strict(
+        present_ids(project), default=None, return_dtype=pl.Int64
+    )
+    rows = rows.with_columns(topic).select(pl.exclude(*LABELS, "tags"), pl.col("app").fill_null(""))
+    tools = (
+        pl.concat(queries.by_day("reports/tool_names"))
+        .group_by("app")
+        .agg(tools=pl.col("name").unique())
+    )
+    if tools.is_empty():
+        return rows
+    # A tool's result is filed under the tool's name, in later turns too, and is no document.
+    documents = pl.col("sources").list.set_difference(pl.col("tools").fill_null([]))
+    return rows.join(tools, "app", "left").with_columns(documents).drop("tools")
+
+
 @contextmanager
 def read_replies(
     project: Project, filters: Filters, days: list[date], actor: str = "", purpose: str = ""
 ) -> Iterator[Replies]:
     with Queries(project, days) as queries:
-        yield (replies := Replies(queries, filters))
+        yield (replies := Replies(project, queries, filters))
     shown = {(row["app"], row["turn_id"]) for row in replies.shown if row["question"]}
     project.record_access(actor, purpose, shown)
 

@@ -49,8 +49,21 @@ def source_detail(
             row = dict.fromkeys(COLUMNS) | dict.fromkeys(_COUNTS, 0)
             row |= {"source": source, "app": named_app(filters.app) or None}
             row |= {"is_noise": False, "is_harmful": False}
-        turns = replies.turns.filter(retrieved(source), app=row["app"] or "")
-        (examples,) = replies.examples([candidates(turns.filter(IS_ANSWER, "is_bad"))], _EXAMPLES)
+        return _detail(project, replies, row)
+
+
+def source_in_each_app(
+    project: Project, source: str, filters: Filters, days: list[date], actor: str
+) -> list[Json]:
+    """The same for each app that retrieved it, the worst first."""
+    with read_replies(project, filters, days, actor, "sources") as replies:
+        found = _figures(replies).filter(source=source).to_dicts()
+        return [_detail(project, replies, _row(figures)) for figures in found]
+
+
+def _detail(project: Project, replies: Replies, row: Json) -> Json:
+    turns = replies.turns.filter(retrieved(row["source"]), app=row["app"] or "")
+    (examples,) = replies.examples([candidates(turns.filter(IS_ANSWER, "is_bad"))], _EXAMPLES)
     known = stored_topics(project)
     topics = tally(turns.drop_nulls("topic_id"), "topic_id").sort(
         "bad_turns", "turns", "topic_id", descending=[True, True, False]

@@ -6,8 +6,8 @@ from datetime import UTC, date
 import polars as pl
 
 from quality_pipeline.errors import FieldError
-from quality_pipeline.insights.topics.records import stored_topics
-from quality_pipeline.records import NO_VALUE, Json, without_nulls
+from quality_pipeline.insights.topics.records import present_ids
+from quality_pipeline.records import NO_VALUE, Json
 from quality_pipeline.reports.browsing import (
     OTHER_ORDERS,
     Filters,
@@ -18,6 +18,7 @@ from quality_pipeline.reports.browsing import (
 )
 from quality_pipeline.reports.metrics import metrics_at
 from quality_pipeline.reports.narrowing import asked_alike, has_placement, has_role
+from quality_pipeline.reports.replies import Replies
 from quality_pipeline.reports.search import phrase_pattern
 from quality_pipeline.scoring.starts import taken_names
 from quality_pipeline.triage.inbox_reasons import rated_turns
@@ -85,9 +86,10 @@ def list_turns(
         raise FieldError(
             f"metric must be one of {', '.join(metrics)}.", "metric", "at_least", "at_most"
         )
-    topics = {given: topic.topic_id for given, topic in stored_topics(project).items()}
+    topics = present_ids(project)
     if filters.topic is not None and filters.topic not in topics:
         raise FieldError(f"no topic has the id {filters.topic}.", "topic")
+    filters = filters._replace(topic=None if filters.topic is None else topics[filters.topic])
     shown, sorting = shown_metric(filters, order), sorting_metric(order)
     with Queries(project, days) as queries:
         queries.snapshots(_READ)  # so that all of its queries see the same turns
@@ -95,6 +97,8 @@ def list_turns(
             *_conditions(queries, filters, topics),
             _has_status(queries, filters, status, shown),
         ]
+        if filters.placement or filters.source_was or filters.asked_as:
+            conditions.append(_is_among(_narrowed(Replies(project, queries, filters), filters)))
         if filters.metric and status not in ("skipped", "error", "pending"):
             conditions.append(pl.col("value").is_not_null())
         turns = _found(queries, search) if search else pl.concat(queries.by_day("dashboard/turns"))
@@ -119,8 +123,7 @@ def list_turns(
 
 
 def _conditions(queries: Queries, filters: Filters, topics: dict[int, int]) -> Iterator[pl.Expr]:
-    for name, wanted in without_nulls(filters.labels).items():
-        yield pl.col(name).fill_null(NO_VALUE) == wanted
+    yield from filters.label_tests()
     if filters.at_least is not None:
         yield pl.col("value") >= filters.at_least
     if filters.at_most is not None:
@@ -129,22 +132,21 @@ def _conditions(queries: Queries, filters: Filters, topics: dict[int, int]) -> I
         yield pl.col("time") >= filters.since.astimezone(UTC)
     if filters.until:
         yield pl.col("time") < filters.until.astimezone(UTC)
-    for name, wanted in without_nulls({"tags": filters.tag, "sources": filters.source}).items():
-        yield pl.col(name).list.contains(pl.lit(wanted))
+    if filters.source is not None:
+        yield pl.col("sources").list.contains(pl.lit(filters.source))
     if filters.tool is not None:
         calling = _is_among(_calling(queries, filters.tool))
         yield calling | pl.col("tools").list.contains(pl.lit(filters.tool))
-    topic = None if filters.topic is None else topics[filters.topic]
-    if topic is not None:
-        yield pl.col("topic_id").is_in([given for given in topics if topics[given] == topic])
+    if filters.topic is not None:
+        yield pl.col("topic_id").is_in(
+            [given for given in topics if topics[given] == filters.topic]
+        )
     if filters.cause == "any":
         yield pl.col("cause").is_not_null()
     elif filters.cause == "none":
         yield pl.col("is_diagnosed") & pl.col("cause").is_null()
     elif filters.cause is not None:
         yield pl.col("cause").fill_null(NO_VALUE) == filters.cause
-    if filters.placement or filters.source_was or filters.asked_as:
-        yield _is_among(_narrowed(queries, filters, topic))
 
 
 def _has_status(
@@ -162,17 +164,14 @@ def _has_status(
     return pl.col("metric_status" if metric else "judge_status").fill_null("pending") == status
 
 
-def _narrowed(queries: Queries, filters: Filters, topic: int | None) -> pl.DataFrame:
+def _narrowed(replies: Replies, filters: Filters) -> pl.DataFrame:
     """The replies that pass the filters which come from the pages of topics and sources."""
-    replies = queries.frame("reports/replies", **filters.labels, tag=filters.tag)
-    replies = replies.filter(has_placement(filters.placement or "any"))
-    if topic is not None:
-        replies = replies.filter(topic_id=topic)
+    chosen = replies.turns.filter(has_placement(filters.placement or "any"))
+    if filters.topic is not None:
+        chosen = chosen.filter(topic_id=filters.topic)
     if filters.source and filters.source_was:
-        replies = replies.filter(has_role(filters.source, filters.source_was))
-    if filters.asked_as:
-        replies = asked_alike(queries, replies, filters.asked_as)
-    return replies
+        chosen = chosen.filter(has_role(filters.source, filters.source_was))
+    return asked_alike(replies.queries, chosen, filters.asked_as) if filters.asked_as else chosen
 
 
 def _calling(queries: Queries, tool: str | None) -> pl.DataFrame:

@@ -126,3 +126,8 @@ def _name_of(row: sa.Row[Any]) -> str:
 def _evaluate_again(project: Project) -> None:
     """So that an open incident follows its topic. Earlier days keep what they were told."""
     make_due(project, WARNINGS, sorted(project.open(WARNINGS).marks)[-2:])
+
+
+def present_ids(project: Project) -> dict[int, int]:
+    """For every id ever given, that of the topic which now has its turns."""
+    return {given: topic.topic_id for given, topic in stored_topics(project).items()}
