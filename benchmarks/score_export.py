@@ -20,10 +20,10 @@ from tempfile import TemporaryDirectory
 import polars as pl
 from common import write_lines
 
-from quality_pipeline.extract.conversations.grouping import KEY_PREFIX
 from quality_pipeline.ingest.stage import ingest
 from quality_pipeline.pipeline import STAGES, days_behind
 from quality_pipeline.progress import Progress
+from quality_pipeline.records import KEY_PREFIX
 from quality_pipeline.score_export.passes import export_scores
 from quality_pipeline.score_export.standing import TABLES
 from quality_pipeline.warehouse.catalogue import JUDGED_SCORES

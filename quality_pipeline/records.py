@@ -20,6 +20,7 @@ SignalName = Literal[
     "tool_loop",
     "unbacked_action",
 ]
+KEY_PREFIX = "conversation-"  # tells a conversation's key from a turn's
 NO_VALUE = "(none)"  # as a filter, it selects the turns that lack the label; see macros/fits.sql
 # Why a turn is in the inbox, the most pressing first.
 InboxReason = Literal[

@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from quality_pipeline.cli.console import say
-from quality_pipeline.cli.lean_arrow import import_lean_arrow
+from quality_pipeline.cli.lean_start import start_lean
 from quality_pipeline.cli.options import (
     HERE,
     FirstDay,
@@ -33,7 +33,7 @@ TABLE_ROWS = 1_000
 
 def status(form: FormatOption = Format.table, project: ProjectOption = HERE) -> None:
     """Show what was seen, what was judged, what waits, and the last successful run."""
-    import_lean_arrow()
+    start_lean()
     from quality_pipeline.cli.formats import write_sections
     from quality_pipeline.cli.status_view import print_status
     from quality_pipeline.reports.status import build_status
@@ -129,7 +129,7 @@ def explain(
     project: ProjectOption = HERE,
 ) -> None:
     """Show one turn, claim by claim, with the evidence."""
-    import_lean_arrow()
+    start_lean()
     from quality_pipeline.cli.formats import write_rows
     from quality_pipeline.cli.turn_view import cause_columns, explanation_row, print_explanation
     from quality_pipeline.insights.causes import cause_of
@@ -161,7 +161,7 @@ def sql(
 
     The query can write nothing, and can read no other file and no address.
     """
-    import_lean_arrow("pyarrow.dataset")
+    start_lean("pyarrow.dataset")
     from itertools import islice
 
     from quality_pipeline.cli.formats import write_rows

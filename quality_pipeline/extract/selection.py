@@ -1,8 +1,9 @@
 """Which turns the `include` and `exclude` settings choose."""
 
-import polars as pl
+from __future__ import annotations
 
 from quality_pipeline.config import ScorerSettings, SelectSettings, TurnFilter
+from quality_pipeline.lazy_polars import pl
 
 
 def is_selected(*filters: SelectSettings | ScorerSettings) -> pl.Expr:

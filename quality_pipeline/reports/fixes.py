@@ -33,7 +33,7 @@ def what_to_fix(
         if not (fixes := choose_fixes(replies.turns, size)):
             return []
         parts = [
-            replies.turns.filter(app=fix.app).filter(fix.covers).with_columns(is_bad=fix.is_bad)
+            replies.turns.filter(fix.covers, app=fix.app).with_columns(is_bad=fix.is_bad)
             for fix in fixes
         ]
         listed = [*zip(fixes, parts, strict=True)]

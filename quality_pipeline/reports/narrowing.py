@@ -13,6 +13,7 @@ from quality_pipeline.warehouse.query import Queries
 Placement = Literal["any", "placed", "small_talk", "unplaced", "pending"]
 SourceRole = Literal["retrieved", "ranked", "useful", "contradicted", "in_an_answer"]
 
+_LONGEST_QUESTION = 300
 # A question, however it was typed.
 WORDING = (
     pl.col("question").str.to_lowercase().str.replace_all(r"[^\pL\pM\pN]+", " ").str.strip_chars()
@@ -45,6 +46,16 @@ def has_role(source: str, role: SourceRole) -> pl.Expr:
 
 def asked_alike(queries: Queries, replies: pl.DataFrame, turn_id: str) -> pl.DataFrame:
     """Those whose question has the wording of this one among them."""
-    read = queries.frame("reports/questions", turn_keys=" ".join(replies["turn_key"]))
+    read = questions_of(queries, replies)
     worded = replies.join(read.select("turn_key", wording=WORDING), "turn_key")
     return worded.join(worded.filter(turn_id=turn_id), "wording", "semi")
+
+
+def questions_of(queries: Queries, turns: pl.DataFrame) -> pl.DataFrame:
+    """The `turn_key` and `question`, cut short, of those turns that still have one."""
+    question = pl.col("question")
+    wanted = pl.col("turn_key").is_in(turns["turn_key"].implode()), question != ""
+    days = queries.columns_by_day(("turn_key", "question"), {*turns["day"].unique()})
+    is_long = question.str.len_chars() > _LONGEST_QUESTION
+    cut = pl.when(is_long).then(question.str.head(_LONGEST_QUESTION - 1) + "…").otherwise(question)
+    return pl.concat(rows.filter(wanted) for rows in days).select("turn_key", question=cut)

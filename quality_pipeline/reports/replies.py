@@ -11,7 +11,7 @@ from quality_pipeline.insights.sources import retrieved
 from quality_pipeline.insights.topics.records import present_ids
 from quality_pipeline.records import Json
 from quality_pipeline.reports.browsing import LABELS, Filters
-from quality_pipeline.reports.narrowing import WORDING
+from quality_pipeline.reports.narrowing import WORDING, questions_of
 from quality_pipeline.warehouse.project import Project
 from quality_pipeline.warehouse.query import Queries
 
@@ -29,10 +29,9 @@ class Replies:
 
     def with_questions(self, parts: Sequence[pl.DataFrame]) -> list[pl.DataFrame]:
         """Each part of `turns` with its `question`, null if it has expired. They share one read."""
-        keys = " ".join(key for part in parts for key in part["turn_key"])
-        if not keys:
-            return [part.with_columns(question=pl.lit(None, pl.String)) for part in parts]
-        read = self.queries.frame("reports/questions", turn_keys=keys)
+        if not parts:
+            return []
+        read = questions_of(self.queries, pl.concat(p.select("turn_key", "day") for p in parts))
         return [part.join(read, "turn_key", "left", maintain_order="left") for part in parts]
 
     def examples(self, lists: Sequence[pl.DataFrame], size: int) -> list[list[Json]]:

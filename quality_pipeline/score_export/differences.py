@@ -8,9 +8,8 @@ from math import ceil
 import polars as pl
 
 from quality_pipeline.config import ScoreExport
-from quality_pipeline.extract.conversations.grouping import KEY_PREFIX
 from quality_pipeline.metric_names import OWN_CONVERSATION_SCORES, OWN_SCORES, THUMBS_DOWN
-from quality_pipeline.records import Json
+from quality_pipeline.records import KEY_PREFIX, Json
 from quality_pipeline.score_export.ledger import REFUSED, Entry, Ledger, read_stamps
 from quality_pipeline.score_export.scores import Score, Subject
 from quality_pipeline.score_export.standing import TABLES

@@ -1,9 +1,10 @@
 """Which turns are not scored, and why."""
 
-import polars as pl
+from __future__ import annotations
 
 from quality_pipeline.config import ScorerSettings, SelectSettings
 from quality_pipeline.extract.selection import is_selected
+from quality_pipeline.lazy_polars import pl
 from quality_pipeline.records import OWN_CALL_TAG
 
 NO_CLAIMS = "no_claims"
@@ -62,7 +63,8 @@ REASONS = {
 }
 
 
-Rules = list[tuple[pl.Expr, pl.Expr]]  # over `extracted_turns`: a condition, and its reason
+# Over `extracted_turns`: a condition, and its reason.
+Rules = list[tuple["pl.Expr", "pl.Expr"]]
 
 
 def first_reason(rules: Rules) -> pl.Expr:

@@ -1,15 +1,13 @@
 """A turn's place in its conversation, and the signals that it shows."""
 
 from collections.abc import Collection, Iterable
-from datetime import UTC, date, datetime
+from datetime import date
 
-import polars as pl
-
-from quality_pipeline.extract.rows import turn_of
 from quality_pipeline.extract.signals.descriptions import OF_THE_USER, describe_signal
 from quality_pipeline.records import Json, Signal
 from quality_pipeline.warehouse.catalogue import CONVERSATIONS
 from quality_pipeline.warehouse.project import Project
+from quality_pipeline.warehouse.query import Queries
 
 
 def days_of_conversations(project: Project, days: Collection[date]) -> list[date]:
@@ -27,22 +25,16 @@ def days_of_conversations(project: Project, days: Collection[date]) -> list[date
 
 def conversation_of(project: Project, turn: Json) -> Json:
     """For a row of `extracted_turns`. The id is None until a run has placed the turn."""
-    members = project.open(CONVERSATIONS)
-    own = members.scan([turn["day"]]).filter(turn_key=turn["turn_key"]).collect().to_dicts()
-    key = own[0]["conversation_key"] if own else None
-    is_whole = pl.col("content_hash").is_not_null() & pl.col("conversation_key").eq_missing(key)
-    wholes = members.scan().filter(is_whole).select("turns", "closes_at").collect()
-    if wholes.is_empty():
+    for days in ([turn["day"]], None):  # most conversations begin on the same day
+        with Queries(project, days) as queries:
+            if rows := queries.rows("reports/membership", turn_key=turn["turn_key"]):
+                break
+    else:
         unplaced = dict.fromkeys(("conversation_id", "position", "conversation_turns"))
         return unplaced | {"conversation_signals": []}
-    member, (turns, closes_at) = own[0], wholes.row(0)
-    signals = standing(member["turn_signals"], is_closed=closes_at <= datetime.now(UTC))
-    return {
-        "conversation_id": member["conversation_id"],
-        "position": member["position"],
-        "conversation_turns": turns,
-        "conversation_signals": described(signals, turn),
-    }
+    member = rows[0]
+    signals = standing(member.pop("turn_signals"), is_closed=member.pop("is_closed"))
+    return member | {"conversation_signals": described(signals, turn)}
 
 
 def standing(stored: Iterable[Json] | None, *, is_closed: bool) -> list[Signal]:
@@ -56,6 +48,12 @@ def described(signals: Iterable[Signal], turn: Json) -> list[Json]:
     return [
         {"signal": signal.name, "tool": signal.tool, "times": signal.count}
         | {"is_of_user": signal.name in OF_THE_USER, "start": signal.start, "end": signal.end}
-        | {"description": describe_signal(signal, turn_of(turn))}
+        | {"description": _sentence(signal, turn)}
         for signal in signals
     ]
+
+
+def _sentence(signal: Signal, turn: Json) -> str:
+    from quality_pipeline.extract.rows import turn_of  # slow to import, and few turns have a signal
+
+    return describe_signal(signal, turn_of(turn))

@@ -4,12 +4,8 @@ from collections.abc import Sequence
 from datetime import date
 from typing import NamedTuple
 
-import polars as pl
-
 from quality_pipeline.errors import AmbiguousIdError, NotFoundError, UsageError
-from quality_pipeline.extract.conversations.grouping import KEY_PREFIX
-from quality_pipeline.records import Json, Level
-from quality_pipeline.warehouse.catalogue import EXTRACTED_TURNS
+from quality_pipeline.records import KEY_PREFIX, Json, Level
 from quality_pipeline.warehouse.project import Project
 from quality_pipeline.warehouse.query import Queries
 
@@ -44,8 +40,8 @@ def level_of(key: str) -> Level:
 def find_turn(project: Project, turn_id: str, app: str | None) -> Place:
     """An empty `app` names the turn that was logged without one."""
     wanted = turn_id.encode(errors="backslashreplace").decode()  # an argument can be any bytes
-    rows = project.open(EXTRACTED_TURNS).scan().filter(pl.col("turn_id") == wanted)
-    found = [Place(*row) for row in rows.select(Place._fields).sort("app").collect().iter_rows()]
+    with Queries(project) as queries:
+        found = [Place(**row) for row in queries.rows("reports/turn_places", turn_id=wanted)]
     chosen = [place for place in found if app is None or (place.app or "") == app]
     if not found:
         raise NotFoundError(

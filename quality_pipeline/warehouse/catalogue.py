@@ -1,14 +1,16 @@
 """The one declaration of each Delta table."""
 
+from __future__ import annotations
+
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, NamedTuple
 
 import msgspec
-import polars as pl
 import pyarrow as pa
 
+from quality_pipeline.lazy_polars import pl
 from quality_pipeline.metric_names import FIRST_METRICS
 from quality_pipeline.records import Json
 

@@ -3,6 +3,8 @@
 Delta's own writer takes 3 MB for each day of a commit, and twice as long over a small one.
 """
 
+from __future__ import annotations
+
 import io
 import json
 import time
@@ -11,10 +13,10 @@ from contextlib import contextmanager
 from datetime import date
 from uuid import uuid4
 
-import polars as pl
 from deltalake.exceptions import CommitFailedError
 from deltalake.transaction import AddAction
 
+from quality_pipeline.lazy_polars import pl
 from quality_pipeline.warehouse.catalogue import Table
 from quality_pipeline.warehouse.files import Files
 

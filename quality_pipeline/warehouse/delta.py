@@ -4,6 +4,8 @@ Every commit carries the table's day marks, so data and the record of progress c
 take no lock: a commit lands directly after the version that its writer read, or not at all.
 """
 
+from __future__ import annotations
+
 import os
 import random
 import re
@@ -13,11 +15,11 @@ from datetime import date
 from itertools import chain
 
 import msgspec
-import polars as pl
 from deltalake import CommitProperties, DeltaTable, WriterProperties, write_deltalake
 from deltalake.exceptions import CommitFailedError, DeltaError, TableNotFoundError
 
 from quality_pipeline.errors import QualityError, UsageError
+from quality_pipeline.lazy_polars import pl
 from quality_pipeline.warehouse.catalogue import Table
 from quality_pipeline.warehouse.data_files import written
 from quality_pipeline.warehouse.files import Files
@@ -60,7 +62,7 @@ class DayMark(msgspec.Struct, frozen=True, array_like=True, omit_defaults=True):
     sealed: bool = False  # the input has expired, so the day is never worked out again
     wake_at: int | None = None  # the Unix time at which it falls behind, as a conversation closes
 
-    def due_by(self, time: int) -> "DayMark":
+    def due_by(self, time: int) -> DayMark:
         return msgspec.structs.replace(self, not_before=min(time, self.not_before or time))
 
 

@@ -3,14 +3,15 @@
 A list has to look at every turn to count and sort them, yet a run changes only a few days.
 """
 
+from __future__ import annotations
+
 import threading
 import time
 from collections.abc import Callable, Collection, Hashable, Iterator
 from dataclasses import dataclass
 from datetime import date
 
-import polars as pl
-
+from quality_pipeline.lazy_polars import pl
 from quality_pipeline.warehouse.delta import StoredTable
 
 MOST_BYTES = 512 * 2**20

@@ -1,5 +1,7 @@
 """DuckDB, in memory, over the Delta tables and the state database."""
 
+from __future__ import annotations
+
 import glob
 import re
 from collections.abc import Callable, Collection, Hashable, Iterable, Iterator, Sequence
@@ -10,11 +12,11 @@ from pathlib import Path
 from typing import Any, Self
 
 import duckdb
-import polars as pl
 import pyarrow as pa
 import sqlalchemy as sa
 
 from quality_pipeline.errors import UsageError
+from quality_pipeline.lazy_polars import pl
 from quality_pipeline.packaged import packaged_path
 from quality_pipeline.records import Json
 from quality_pipeline.warehouse import catalogue, state_tables
@@ -167,13 +169,13 @@ class Queries:
         """As `keep`, for a query whose rows are in these Parquet files."""
         self._connection.create("view", name.rpartition("/")[2], f"from {_parquet(paths)}")
 
-    def of_days(self, days: Collection[date]) -> "Queries":
+    def of_days(self, days: Collection[date]) -> Queries:
         """For other days of the same versions of the tables that this has opened."""
         other = Queries(self._project, days, as_written=self._as_written)
         other._snapshots = dict(self._snapshots)
         return other
 
-    def narrowed(self, table: catalogue.Table, rows: pl.DataFrame) -> "Queries":
+    def narrowed(self, table: catalogue.Table, rows: pl.DataFrame) -> Queries:
         """Queries in which the table has only these rows, with null in any other column."""
         part = self.of_days(())
         part._is_first(table.name)
@@ -328,7 +330,7 @@ class Queries:
             return
         with self._changing():
             if not files:
-                rows = self._registered(table, table.empty().to_arrow())
+                rows = self._registered(table, pa.Table.from_batches([], table.schema))
             elif stored.is_remote:  # DuckDB would have to download an extension to read S3
                 self._connection.is_reusable = False
                 rows = self._registered(table, stored.scan(self._days))

@@ -3,6 +3,8 @@
 A run opens each table about ten times, and a server does so for every request.
 """
 
+from __future__ import annotations
+
 import os
 from collections.abc import Hashable, Sequence
 from contextlib import suppress
@@ -10,8 +12,10 @@ from datetime import date
 from pathlib import Path
 from typing import Generic, NamedTuple, TypeVar
 
-import polars as pl
+import pyarrow as pa
 from deltalake import DeltaTable
+
+from quality_pipeline.lazy_polars import pl
 
 Record = TypeVar("Record")
 
@@ -109,7 +113,7 @@ def _stamp(path: str, version: int) -> Hashable | None:
 
 def _files_by_day(path: str, delta: DeltaTable) -> dict[date, list[DataFile]]:
     found: dict[date, list[DataFile]] = {}
-    for file in pl.DataFrame(delta.get_add_actions(flatten=True)).iter_rows(named=True):
+    for file in pa.table(delta.get_add_actions(flatten=True)).to_pylist():
         day, size, rows = file["partition.day"], file["size_bytes"], file["num_records"] or 0
         batches = file.get("min.batch") or 0, file.get("max.batch") or delta.version()
         found.setdefault(day, []).append(

@@ -4,19 +4,21 @@ A new column needs only its line in the catalogue, and starts as null. Anything 
 `STEPS`, under the format that introduces it.
 """
 
+from __future__ import annotations
+
 from collections.abc import Callable, Iterator
 from datetime import date
 from itertools import starmap
 
-import polars as pl
 from deltalake import CommitProperties, DeltaTable
 
+from quality_pipeline.lazy_polars import pl
 from quality_pipeline.metric_names import FIRST_METRICS, GROUNDEDNESS
 from quality_pipeline.warehouse.catalogue import DAILY_AGGREGATES, JUDGED_SCORES, Table
 from quality_pipeline.warehouse.data_files import written
 from quality_pipeline.warehouse.files import Files
 
-Step = Callable[[pl.DataFrame], pl.DataFrame]
+Step = Callable[["pl.DataFrame"], "pl.DataFrame"]
 
 
 def _scores_as_lists(rows: pl.DataFrame) -> pl.DataFrame:

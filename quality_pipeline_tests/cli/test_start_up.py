@@ -52,6 +52,7 @@ def test_scoring_a_file_does_without_dagster(tmp_path):
 def test_reading_commands_import_only_what_they_use(bench, arguments):
     bench.run([turn("a")])
     unwanted = {*_NEVER_FOR_READING, "numpy", "quality_pipeline.cli.run"}
+    unwanted |= set() if arguments == ["status"] else {"polars"}
     assert not imported(bench.directory, _QUALITY, *arguments) & unwanted
 
 

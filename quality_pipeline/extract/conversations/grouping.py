@@ -6,10 +6,9 @@ import polars as pl
 
 from quality_pipeline.digests import digest
 from quality_pipeline.extract.conversations.relinking import IS_REPLY
-from quality_pipeline.records import OWN_CALL_TAG
+from quality_pipeline.records import KEY_PREFIX, OWN_CALL_TAG
 
 CONVERSATION = ("app", "conversation_id")
-KEY_PREFIX = "conversation-"
 ID_PREFIX = "turn:"  # before its first turn's id, for a conversation with no session id
 
 

@@ -7,11 +7,11 @@ import msgspec
 import polars as pl
 
 from quality_pipeline.errors import RecordError
-from quality_pipeline.extract.conversations.grouping import KEY_PREFIX
 from quality_pipeline.formats.registry import read_records
 from quality_pipeline.ingest.admission import record_tombstones
 from quality_pipeline.ingest.events import make_event
 from quality_pipeline.ingest.owners import OWNER_COLUMNS, owners, signals_naming, tombstones_for
+from quality_pipeline.records import KEY_PREFIX
 from quality_pipeline.warehouse import tombstones
 from quality_pipeline.warehouse.catalogue import EXTRACTED_TURNS, RAW_EVENTS
 from quality_pipeline.warehouse.delta import StoredTable

@@ -1,5 +1,6 @@
-"""Arrow without NumPy and pandas, for the short commands that only read."""
+"""A quicker start for the short commands that only read."""
 
+import gc
 import sys
 from importlib import import_module
 
@@ -12,10 +13,16 @@ class _Hiding:
             raise ModuleNotFoundError(name=name)
 
 
-def import_lean_arrow(module: str = "pyarrow") -> None:
-    """Arrow works without both, but imports them if it can, which takes a quarter of a second.
+def start_lean(arrow_module: str = "pyarrow") -> None:
+    gc.set_threshold(1_000_000)  # nearly all that these make is modules, which are no garbage
+    _import_alone(arrow_module)
 
-    They are hidden only while it looks for them, so other code can still import them.
+
+def _import_alone(module: str) -> None:
+    """Arrow works without NumPy and pandas, but imports them if it can.
+
+    That takes a quarter of a second. They are hidden only while it looks for them, so other code
+    can still import them.
     """
     if sys.modules.keys() & {"pyarrow", *_UNUSED}:
         return

@@ -1,6 +1,0 @@
--- One row for each of these turns that still has its question.
-select
-    turn_key,
-    if(length(question) > 300, left(question, 299) || '…', question) as question
-from stored.extracted_turns
-where turn_key in (select unnest(string_split($turn_keys, ' '))) and question != ''
