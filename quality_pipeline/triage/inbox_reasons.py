@@ -20,7 +20,11 @@ _LISTED = (
     *("faithfulness", "claim_risk", "guard_flags", "rating"),
 )
 _DISMISSED = pl.Schema(
-    {"turn_key": pl.String, "dismissed_at": pl.Datetime("us", "UTC"), "logged_rating": pl.String}
+    {
+        "turn_key": pl.String(),
+        "dismissed_at": pl.Datetime("us", "UTC"),
+        "logged_rating": pl.String(),
+    }
 )
 
 

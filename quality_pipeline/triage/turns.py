@@ -41,7 +41,7 @@ def find_turn(project: Project, turn_id: str, app: str | None) -> Place:
     """An empty `app` names the turn that was logged without one."""
     wanted = turn_id.encode(errors="backslashreplace").decode()  # an argument can be any bytes
     with Queries(project) as queries:
-        found = [Place(**row) for row in queries.rows("reports/turn_places", turn_id=wanted)]
+        found = [Place(**row) for row in queries.rows("reports/turn_places", wanted=wanted)]
     chosen = [place for place in found if app is None or (place.app or "") == app]
     if not found:
         raise NotFoundError(

@@ -12,7 +12,6 @@ from datetime import date
 from pathlib import Path
 from typing import Generic, NamedTuple, TypeVar
 
-import pyarrow as pa
 from deltalake import DeltaTable
 
 from quality_pipeline.lazy_polars import pl
@@ -113,7 +112,8 @@ def _stamp(path: str, version: int) -> Hashable | None:
 
 def _files_by_day(path: str, delta: DeltaTable) -> dict[date, list[DataFile]]:
     found: dict[date, list[DataFile]] = {}
-    for file in pa.table(delta.get_add_actions(flatten=True)).to_pylist():
+    # Not through Polars or Arrow: the one is slow to import, and the other imports pandas.
+    for file in delta.get_add_actions(flatten=True).to_struct_array().to_pylist():
         day, size, rows = file["partition.day"], file["size_bytes"], file["num_records"] or 0
         batches = file.get("min.batch") or 0, file.get("max.batch") or delta.version()
         found.setdefault(day, []).append(

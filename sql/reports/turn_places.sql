@@ -5,5 +5,5 @@ select
     day,
     turn_key
 from stored.extracted_turns
-where turn_id = $turn_id
+where turn_id = $wanted
 order by app nulls first
