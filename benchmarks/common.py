@@ -3,6 +3,7 @@
 import json
 import os
 import random
+import shutil
 import subprocess
 import sys
 import time
@@ -14,7 +15,8 @@ from typing import Any, NamedTuple
 import psutil
 from xopen import xopen
 
-SHARED = Path(__file__).resolve().parents[2] / "shared"
+REPOSITORY = Path(__file__).resolve().parents[1]
+SHARED = REPOSITORY.parent / "shared"
 
 
 class Cost(NamedTuple):
@@ -47,9 +49,14 @@ def write_lines(path: Path, records: Iterable[object]) -> Path:
     return path
 
 
-def cost_of_quality(*arguments: object) -> Cost:
+def uv() -> Path:
+    return Path(shutil.which("uv") or REPOSITORY / ".tools/bin/uv")
+
+
+def cost_of_quality(*arguments: object, python: Path = Path(sys.executable)) -> Cost:
     started = time.perf_counter()
-    command = [sys.executable, "-m", "quality_pipeline", *map(str, arguments)]
+    # -P, or another installation's Python would take the package from the current folder.
+    command = [str(python), "-Pm", "quality_pipeline", *map(str, arguments)]
     child = subprocess.Popen(command, stdout=subprocess.DEVNULL)
     process, peak = psutil.Process(child.pid), 0
     while not (ended := os.wait4(child.pid, os.WNOHANG))[0]:
