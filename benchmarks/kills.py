@@ -15,7 +15,6 @@ from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import closing, suppress
 from functools import cache, partial
-from importlib import import_module
 from itertools import cycle, islice, pairwise, product
 from multiprocessing.connection import Connection, wait
 from pathlib import Path
@@ -27,7 +26,7 @@ import dagster as dg
 
 from quality_pipeline.cli.main import main as quality
 from quality_pipeline.defs import assets
-from quality_pipeline.hosting import runner
+from quality_pipeline.hosting import launcher, runner
 from quality_pipeline.hosting.instance import open_instance
 from quality_pipeline.ingest import batches
 from quality_pipeline.pipeline import STAGES
@@ -60,13 +59,7 @@ _LOADED_LATE = [
     "httpcore2",
     "openai",
 ]
-_DAGSTER_STORES = [
-    "dagster._core.storage.runs.sqlite.sqlite_run_storage",
-    "dagster._core.storage.event_log.sqlite.sqlite_event_log",
-]
-_FORKS.set_forkserver_preload(
-    [*(name for name in sys.modules if "__m" not in name), *_LOADED_LATE, *_DAGSTER_STORES]
-)
+_FORKS.set_forkserver_preload([*(name for name in sys.modules if "__m" not in name), *_LOADED_LATE])
 
 
 class Outcome(NamedTuple):
@@ -180,23 +173,16 @@ def _announced_run(folder: Path, parent: Connection) -> None:
         return call
 
     for owner, name, part in (
-        (runner, "open_instance", SET_UP),
-        (assets, "ingest", "raw_events"),
+        (launcher, "open_instance", SET_UP),
+        (assets, "take_in", "raw_events"),
         (Stage, "advance", None),
         (runner, "watch", "watch"),
     ):
         setattr(owner, name, announcing(getattr(owner, name), part))
-    for store in map(import_module, _DAGSTER_STORES):  # the same writes, compiled only once
-        store.create_engine = _engine_cache(store.create_engine)  # type: ignore[attr-defined]
     delta.BATCH_ROWS = batches.BATCH_ROWS = BATCH_ROWS  # type: ignore[attr-defined]
     os.dup2(os.open(folder / "log", os.O_WRONLY | os.O_CREAT | os.O_TRUNC), 2)
     sys.argv = ["quality", "run", "--project", str(folder)]
     quality()
-
-
-def _engine_cache(create: Callable[..., Any]) -> Callable[..., Any]:
-    made: dict[str, Any] = {}
-    return lambda url, **options: made.get(url) or made.setdefault(url, create(url, **options))
 
 
 def _received(pipe: Connection) -> Iterator[tuple[str, float]]:

@@ -76,11 +76,11 @@ def with_inputs(table: Table) -> list[Table]:
     return [table, *(earlier for read in inputs for earlier in with_inputs(read))]
 
 
-def stretches(days: Iterable[date]) -> list[tuple[date, date]]:
+def stretches(days: Iterable[date], longest_gap: int = LONGEST_GAP_DAYS) -> list[tuple[date, date]]:
     """The first and last day of each run of neighbouring days, oldest first."""
     found: list[tuple[date, date]] = []
     for day in sorted(days):
-        if found and (day - found[-1][1]).days <= LONGEST_GAP_DAYS:
+        if found and (day - found[-1][1]).days <= longest_gap:
             found[-1] = (found[-1][0], day)
         else:
             found.append((day, day))

@@ -10,7 +10,7 @@ from huggingface_hub import hf_hub_download
 from hypothesis import settings
 
 from quality_pipeline.config import JudgeSettings
-from quality_pipeline.hosting import runner
+from quality_pipeline.hosting import launcher
 from quality_pipeline.insights.topics.spaces import EmbeddingSpace
 from quality_pipeline.progress import Progress
 from quality_pipeline.scoring.backends.local.model_files import ModelError, open_model
@@ -71,7 +71,7 @@ def _no_outside_settings(monkeypatch):
 def _history_in_memory(request, monkeypatch):
     """Dagster's SQLite files are most of a small run's cost. The tests of `defs` keep them."""
     if request.path.parent.name != "defs":
-        monkeypatch.setattr(runner, "open_instance", lambda _: dg.DagsterInstance.ephemeral())
+        monkeypatch.setattr(launcher, "open_instance", lambda _: dg.DagsterInstance.ephemeral())
 
 
 @pytest.fixture

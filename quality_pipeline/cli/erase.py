@@ -75,7 +75,7 @@ def upkeep(
 ) -> None:
     """Apply [retention], compact and vacuum the warehouse, as the nightly job does."""
     from quality_pipeline.cli.progress import shown_progress
-    from quality_pipeline.hosting.runner import prune_history
+    from quality_pipeline.hosting.launcher import prune_history
     from quality_pipeline.privacy import upkeep as nightly
     from quality_pipeline.warehouse.project import Project
 

@@ -16,22 +16,18 @@ from quality_pipeline.defs.steps import FORCE_TAG, is_command, log_notes, shard_
 from quality_pipeline.errors import QualityError
 from quality_pipeline.extract.conversations.stage import JOINING
 from quality_pipeline.extract.stage import EXTRACTION
-from quality_pipeline.ingest.stage import ingest
 from quality_pipeline.insights.causes.stage import DIAGNOSIS
 from quality_pipeline.insights.topics.stage import GROUPING
 from quality_pipeline.monitor.aggregates import AGGREGATION
 from quality_pipeline.monitor.warnings import RULE_EVALUATION
 from quality_pipeline.monitor.watch import watch
+from quality_pipeline.operations.intake import take_in
 from quality_pipeline.pipeline import days_behind, send_scores
-from quality_pipeline.privacy.erasure import finish_erasures
-from quality_pipeline.privacy.upkeep import sweep_if_due
 from quality_pipeline.process_pool import end_workers
 from quality_pipeline.reports.table_checks import audit, checks_of
-from quality_pipeline.scoring.reported import take_up_changes
 from quality_pipeline.scoring.stage import SCORING
 from quality_pipeline.warehouse import catalogue
 from quality_pipeline.warehouse.delta import FORMAT_VERSION
-from quality_pipeline.warehouse.moving import refuse_lost_warehouse
 from quality_pipeline.warehouse.project import Project
 from quality_pipeline.warehouse.stages import Stage
 
@@ -54,11 +50,7 @@ def raw_events(
     """Every record read from the logs, once, with its body as zstd."""
     project, progress = quality.project, quality.progress
     with step(context, quality):
-        refuse_lost_warehouse(project)
-        ingest(project, [Path(path) for path in config.paths], progress)
-        take_up_changes(project)
-        finish_erasures(project, progress)
-        sweep_if_due(project, progress)
+        take_in(project, [Path(path) for path in config.paths], progress)
         found = audit(project, catalogue.RAW_EVENTS, days=None)
         if progress.input.unreachable and quality.llm.unattended:
             raise QualityError("\n".join(progress.input.unreachable))  # so that the sensor pauses
@@ -126,7 +118,7 @@ def warning_rules(
     result, project = _advance(RULE_EVALUATION, context, config, quality), quality.project
     with step(context, quality):
         marks = project.open(catalogue.JUDGED_SCORES).marks
-        if not any(marks[day].not_before for day in days_of(context) if day in marks):
+        if not any(marks[day].not_before for day in days_of(context, quality) if day in marks):
             project.record_finished_run(quality.progress.deferred)
         if not is_command(context.run):  # the command watches once, at its end
             watch(project, quality.progress, llm=quality.llm)
@@ -186,7 +178,8 @@ def _advance(
     stage: Stage, context: dg.AssetExecutionContext, config: DaysConfig, run: ProjectRun
 ) -> dg.MaterializeResult[None]:
     """Brings the run's days up to date, and checks them."""
-    days, force = days_of(context), config.force or context.run.tags.get(FORCE_TAG) == "true"
+    days = days_of(context, run)
+    force = config.force or context.run.tags.get(FORCE_TAG) == "true"
     with step(context, run), shard_results(context, stage, run) as results:
         stage.advance(run.project, days, run.progress, results, llm=run.llm, force=force)
         end_workers()

@@ -10,9 +10,9 @@ import dagster as dg
 from quality_pipeline.config import load_settings
 from quality_pipeline.defs import ops
 from quality_pipeline.defs.assets import daily_assets, ingest_asset
-from quality_pipeline.defs.automation import schedules, sensors
+from quality_pipeline.defs.automation import TICK_SECONDS, schedules, sensors
 from quality_pipeline.defs.eval_runs import eval_runs_asset
-from quality_pipeline.defs.jobs import INGEST, SEND_REPORT, UPDATE_DAYS
+from quality_pipeline.defs.jobs import INGEST, SEND_REPORT, UPDATE_DAYS, WATCH
 from quality_pipeline.defs.liveness import STEP_LEASES_TAG
 from quality_pipeline.defs.names import RESOURCE, Names
 from quality_pipeline.defs.ownership import project_tag
@@ -40,6 +40,7 @@ def definitions_of(
     *,
     automation: bool = True,
     executor: dg.ExecutorDefinition | None = None,
+    tick_seconds: int = TICK_SECONDS,
 ) -> dg.Definitions:
     """An `executor` must hold each run's lease. With none, the steps hold it."""
     project = Project(directory, load_settings(directory.resolve()))
@@ -55,19 +56,19 @@ def definitions_of(
         for name, (assets, description) in asset_jobs.items()
     }
     op_jobs = {
-        "watch": ops.check_rules,
+        WATCH: ops.check_rules,
         "upkeep": ops.keep_up,
         "prune_history": ops.delete_old_runs,
     }
-    if (weekly := project.settings.weekly_report).notifiers:
+    if project.settings.weekly_report.notifiers:
         op_jobs[SEND_REPORT] = ops.report_on_week
     jobs |= {name: _op_job(name, compute, names, tags) for name, compute in op_jobs.items()}
     resource = ProjectResource(directory=str(project.directory), key_prefix=[*names.prefix])
     return dg.Definitions(
         assets=[raw, *daily, suites],
         jobs=[*jobs.values()],
-        sensors=sensors(names, jobs) if automation else [],
-        schedules=schedules(names, jobs, weekly) if automation else [],
+        sensors=sensors(names, jobs, tick_seconds) if automation else [],
+        schedules=schedules(names, jobs, project) if automation else [],
         resources={names.of(RESOURCE): resource},
         executor=executor,
     )

@@ -5,6 +5,7 @@ from typing import Any
 
 INGEST = "ingest"
 UPDATE_DAYS = "update_days"
+WATCH = "watch"
 SEND_REPORT = "send_report"
 WEEKLY_REPORT = "weekly_report"  # its schedule
 

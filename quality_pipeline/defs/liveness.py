@@ -10,14 +10,13 @@ from contextlib import AbstractContextManager, nullcontext
 import dagster as dg
 
 from quality_pipeline.defs.ownership import is_ours
-from quality_pipeline.warehouse.leases import lapsed
+from quality_pipeline.warehouse.leases import RUN_LEASE, lapsed
 from quality_pipeline.warehouse.project import Project
 
 LONGEST_START_SECONDS = 180  # from a run's launch until it has its lease
 
 STEP_LEASES_TAG = "quality/step_leases"
 
-_LEASE = "run "
 _UNDER_WAY = [
     dg.DagsterRunStatus.NOT_STARTED,
     dg.DagsterRunStatus.STARTING,
@@ -27,7 +26,7 @@ _UNDER_WAY = [
 
 
 def holding_run(project: Project, run_id: str) -> AbstractContextManager[bool]:
-    return project.exclusive(_LEASE + run_id, wait_seconds=0)
+    return project.exclusive(RUN_LEASE + run_id, wait_seconds=0)
 
 
 def holding_step(project: Project, run: dg.DagsterRun) -> AbstractContextManager[object]:
@@ -37,7 +36,7 @@ def holding_step(project: Project, run: dg.DagsterRun) -> AbstractContextManager
 
 def end_killed_runs(project: Project, instance: dg.DagsterInstance) -> int:
     """Fails them and gives their number."""
-    dead = {name.removeprefix(_LEASE) for name in lapsed(project.state, _LEASE)}
+    dead = {name.removeprefix(RUN_LEASE) for name in lapsed(project.state, RUN_LEASE)}
     ended = 0
     for record in instance.get_run_records(dg.RunsFilter(statuses=_UNDER_WAY)):
         run = record.dagster_run

@@ -2,6 +2,7 @@
 
 import dagster as dg
 
+from quality_pipeline.defs.automation import is_switched_off
 from quality_pipeline.defs.jobs import WEEKLY_REPORT
 from quality_pipeline.defs.ownership import location_of
 from quality_pipeline.defs.pruning import History
@@ -21,7 +22,9 @@ def check_rules(context: dg.OpExecutionContext, quality: Quality) -> None:
         quality.llm.unattended = True
         watch(quality.project, quality.progress, llm=quality.llm)
         if quality.project.settings.weekly_report.notifiers:  # a retry, or a missed tick
-            _send_report(quality, may_queue=not _is_stopped(context, quality))
+            schedule, location = quality.names.of(WEEKLY_REPORT), location_of(context.run)
+            is_off = is_switched_off(context.instance, schedule, location)
+            _send_report(quality, may_queue=not is_off)
         send_scores(quality.project, quality.progress, SENDING_SECONDS)
     log_notes(context, quality)
 
@@ -53,15 +56,3 @@ def _send_report(run: ProjectRun, *, may_queue: bool) -> None:
     from quality_pipeline.reports.weekly import send_weekly_report  # slow to import
 
     send_weekly_report(run.project, run.progress, may_queue=may_queue)
-
-
-def _is_stopped(context: dg.OpExecutionContext, run: ProjectRun) -> bool:
-    """Whether a person has switched the report's schedule off in Dagster."""
-    name, location = run.names.of(WEEKLY_REPORT), location_of(context.run)
-    states = context.instance.all_instigator_state() if context.instance.schedule_storage else []
-    return any(
-        state.instigator_name == name
-        and location in (None, state.origin.location_name)
-        and not state.is_running
-        for state in states
-    )

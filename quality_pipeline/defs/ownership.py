@@ -10,6 +10,8 @@ from quality_pipeline.warehouse.project import Project
 # `quality serve` loads this module, and Dagster names the code location after it.
 DEFINITIONS_MODULE = "quality_pipeline.definitions"
 
+UPDATER_TAG = "quality/updater"  # on the runs of its warm process, with that one's id
+
 _PROJECT_TAG = "quality/project"
 
 

@@ -1,6 +1,7 @@
 """The one resource: a project, opened anew for each run and tick so that edits need no restart."""
 
 from dataclasses import dataclass, field
+from datetime import date
 from pathlib import Path
 
 import dagster as dg
@@ -20,6 +21,7 @@ class ProjectRun:
     progress: Progress = field(default_factory=Progress)
     llm: LlmState = field(default_factory=LlmState)
     names: Names = field(default_factory=Names)
+    days: list[date] = field(default_factory=list)  # if any, the rest of the range is passed over
     failure: Exception | None = None  # what stopped a step; Dagster keeps only a description
 
 

@@ -23,8 +23,10 @@ from quality_pipeline.warehouse.shard_results import Shard
 from quality_pipeline.warehouse.stages import Stage
 
 
-def days_of(context: dg.AssetExecutionContext | dg.OpExecutionContext) -> list[date]:
-    return [date.fromisoformat(key) for key in context.partition_keys]
+def days_of(
+    context: dg.AssetExecutionContext | dg.OpExecutionContext, run: ProjectRun
+) -> list[date]:
+    return run.days or [date.fromisoformat(key) for key in context.partition_keys]
 
 
 def sharded_asset(
@@ -47,7 +49,8 @@ def sharded_asset(
         count = stage.sharding.count(project.settings) if stage.sharding and is_on_worker() else 1
         with step(context, quality):
             is_shared = (
-                count > 1 and stage.work(project, days_of(context), quality.progress).targets
+                count > 1
+                and stage.work(project, days_of(context, quality), quality.progress).targets
             )
         for number in range(count if is_shared else 0):
             yield dg.DynamicOutput(None, mapping_key=f"{number}_of_{count}")
@@ -87,7 +90,7 @@ def _offer(context: dg.OpExecutionContext, stage: Stage, run: ProjectRun) -> Non
     with project.exclusive(f"{run_id} {stage.output.name} {bucket}", 2 * LEASE_SECONDS) as is_ours:
         if is_ours and stage.sharding:
             try:
-                work = stage.work(project, days_of(context), run.progress, llm=run.llm)
+                work = stage.work(project, days_of(context, run), run.progress, llm=run.llm)
                 stage.sharding.offer(work, shard, results)
             finally:
                 results.report(run.progress, run.llm)

@@ -1,4 +1,4 @@
-"""Dagster's UI and daemon, as a process group that ends with `quality serve`."""
+"""Dagster's UI and daemon, and the updater, as a process group that ends with `quality serve`."""
 
 import os
 import signal
@@ -10,10 +10,11 @@ from pathlib import Path
 
 import dagster as dg
 
-from quality_pipeline.defs.ownership import DEFINITIONS_MODULE, is_ours, location_of
+from quality_pipeline.defs.ownership import DEFINITIONS_MODULE, UPDATER_TAG, is_ours, location_of
 from quality_pipeline.errors import UsageError
 from quality_pipeline.hosting.instance import open_instance
 from quality_pipeline.hosting.log_file import rotating_log
+from quality_pipeline.hosting.supervisor import UPDATER_VARIABLE
 from quality_pipeline.warehouse.project import Project
 
 LOOPBACK = "127.0.0.1"  # the UI has no login
@@ -50,18 +51,15 @@ def _stop(process: subprocess.Popen[bytes]) -> None:
     process.terminate()
     with suppress(subprocess.TimeoutExpired):
         process.wait(GRACE_SECONDS)
-    # Its code server would wait for the runs, which lose nothing by being killed.
+    # The code server would wait for the runs, which lose nothing by being killed.
     with suppress(ProcessLookupError, PermissionError):
         os.killpg(process.pid, signal.SIGKILL)
     process.communicate()
 
 
 def _start(project: Project, port: int, dashboard_url: str, log: int) -> subprocess.Popen[bytes]:
-    command = [
-        *(sys.executable, "-m", "quality_pipeline.hosting.supervisor", "dev"),
-        *("--module-name", DEFINITIONS_MODULE, "--host", LOOPBACK, "--port", str(port)),
-        *("--log-level", "warning", "--working-directory", str(project.state_directory)),
-    ]
+    supervisor = [sys.executable, "-m", "quality_pipeline.hosting.supervisor"]
+    command = [*supervisor, DEFINITIONS_MODULE, LOOPBACK, str(port)]
     imported = filter(None, os.environ.get("PYTHONPATH", "").split(os.pathsep))
     environment = os.environ | {
         "QUALITY_SERVE_FOLDER": str(Path.cwd()),
@@ -74,6 +72,8 @@ def _start(project: Project, port: int, dashboard_url: str, log: int) -> subproc
         "PYTHONSAFEPATH": "1",
         "PYTHONPATH": os.pathsep.join([os.devnull, *map(os.path.abspath, imported)]),
     }
+    if project.settings.workers.executor != "celery":  # whose runs are not executed here
+        environment[UPDATER_VARIABLE] = "1"
     return subprocess.Popen(
         command,
         # Dagster would load a .env in its folder over the exported variables, for its runs only.
@@ -90,5 +90,6 @@ def _cancel_cut_off_runs(project: Project) -> None:
     """Left as started, they would hold up the sensors and the queue at the next start."""
     with open_instance(project) as instance:
         for run in instance.get_runs(dg.RunsFilter(statuses=_EXECUTING)):
-            if location_of(run) == DEFINITIONS_MODULE and is_ours(project, run):
+            is_served = location_of(run) == DEFINITIONS_MODULE or UPDATER_TAG in run.tags
+            if is_served and is_ours(project, run):
                 instance.report_run_canceled(run, "`quality serve` was stopped.")

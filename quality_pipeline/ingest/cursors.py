@@ -58,13 +58,14 @@ def survey(project: Project, files: Sequence[InputFile]) -> Survey:
     return found
 
 
-def look_for_input(project: Project, after: str) -> tuple[bool, str]:
-    """Whether the next few files in `incoming/` hold anything unread, and where to look next."""
+def look_for_input(project: Project, after: str) -> tuple[list[Path], str]:
+    """Those of the next few files in `incoming/` that are unread, and where to look next."""
     names = sorted(walk(project.incoming))
     start = bisect_right(names, after)
     part = names[start : start + FILES_PER_LOOK]
     changed = survey(project, [InputFile(Path(name), named=False) for name in part]).changed
-    return bool(changed), part[-1] if start + len(part) < len(names) else ""
+    following = part[-1] if start + len(part) < len(names) else ""
+    return [found.file.path for found in changed], following
 
 
 def _stamp(path: Path) -> tuple[int, str]:

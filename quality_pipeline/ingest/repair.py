@@ -7,7 +7,6 @@ are now read as a transcript or a trace; that turn goes when its row is read aga
 
 import re
 from collections.abc import Callable, Iterator, Sequence
-from datetime import UTC, datetime
 from itertools import groupby
 
 import msgspec
@@ -27,10 +26,9 @@ from quality_pipeline.warehouse.catalogue import JUDGED_SCORES, RAW_EVENTS
 from quality_pipeline.warehouse.changing import change, keyed
 from quality_pipeline.warehouse.delta import StoredTable, among
 from quality_pipeline.warehouse.project import Project
-from quality_pipeline.warehouse.state import upsert
-from quality_pipeline.warehouse.state_tables import HEARTBEATS, JUDGE_REPLIES
+from quality_pipeline.warehouse.state_tables import JUDGE_REPLIES
 
-_DONE = "stored keys repaired"
+KEYS_REPAIRED = "stored keys repaired"
 _MAY_BE_TABLE = re.compile(rb'"(?:answer|request)":\[')
 _EMPTY = b"{}"
 _IS_WHOLE_TURN = pl.col("kind").is_in(["turn", "event"])
@@ -40,7 +38,7 @@ def repair_stored_keys(
     project: Project, store: Callable[[Batch], None], progress: Progress
 ) -> None:
     """Records are stored under their own keys before they are removed, so a kill loses nothing."""
-    if project.state.read(HEARTBEATS.select().filter_by(name=_DONE)):
+    if project.last_heartbeat(KEYS_REPAIRED):
         return
     repaired = mixed = 0
     for rows in _suspects(project.open(RAW_EVENTS)):
@@ -66,8 +64,7 @@ def repair_stored_keys(
             f"Stored turns whose custom_id several batches used: {mixed:,}. Nothing tells which "
             "answer belongs to which question, so they stay as they are, and may be mismatched."
         )
-    with project.state.transaction() as connection:
-        upsert(connection, HEARTBEATS, [{"name": _DONE, "note": None, "time": datetime.now(UTC)}])
+    project.record_heartbeat(KEYS_REPAIRED)
 
 
 def remove_former_turns(project: Project, events: Sequence[Event]) -> None:

@@ -8,15 +8,15 @@ import sqlalchemy as sa
 
 from quality_pipeline.ingest.admission import admit, withhold, without_erased_records
 from quality_pipeline.ingest.batches import Batch
-from quality_pipeline.ingest.cursors import ChangedFile, survey
+from quality_pipeline.ingest.cursors import ChangedFile, Survey, survey
 from quality_pipeline.ingest.databases import read_sources
-from quality_pipeline.ingest.discovery import find_files, folder_files
+from quality_pipeline.ingest.discovery import InputFile, find_files, folder_files
 from quality_pipeline.ingest.events import count_rows, new_rows
 from quality_pipeline.ingest.log_files import read_batches
 from quality_pipeline.ingest.recorded_samples import read_recorded_samples
-from quality_pipeline.ingest.repair import remove_former_turns, repair_stored_keys
+from quality_pipeline.ingest.repair import KEYS_REPAIRED, remove_former_turns, repair_stored_keys
 from quality_pipeline.ingest.shared_ids import with_own_ids
-from quality_pipeline.ingest.stored_traces import recheck_stored_traces
+from quality_pipeline.ingest.stored_traces import TRACES_RECHECKED, recheck_stored_traces
 from quality_pipeline.progress import Progress
 from quality_pipeline.warehouse.catalogue import RAW_EVENTS
 from quality_pipeline.warehouse.delta import ConflictError, contended_attempts
@@ -53,10 +53,24 @@ def unread_batches(project: Project, paths: Sequence[Path], progress: Progress) 
     yield from read_recorded_samples(project, progress)
 
 
-def _unread_files(project: Project, paths: Sequence[Path], progress: Progress) -> list[ChangedFile]:
-    asked_for = {file.path: file for file in find_files(paths)}
+def has_unread_files(project: Project, paths: Sequence[Path]) -> bool:
+    return bool(_survey(project, find_files(paths)).changed)
+
+
+def needs_repair(project: Project) -> bool:
+    """Whether `ingest` has yet to correct what an earlier release may have stored."""
+    return not all(map(project.last_heartbeat, (KEYS_REPAIRED, TRACES_RECHECKED)))
+
+
+def _survey(project: Project, named: Sequence[InputFile]) -> Survey:
+    asked_for = {file.path for file in named}
     dropped = [file for file in folder_files(project.incoming) if file.path not in asked_for]
-    changed, unchanged = survey(project, [*dropped, *asked_for.values()])
+    return survey(project, [*dropped, *named])
+
+
+def _unread_files(project: Project, paths: Sequence[Path], progress: Progress) -> list[ChangedFile]:
+    changed, unchanged = _survey(project, named := find_files(paths))
+    asked_for = {file.path for file in named}
     progress.counts["unchanged_files"] += len(unchanged)
     for file, cursor in unchanged.items():
         if cursor.problem or (file.named and not cursor.records):

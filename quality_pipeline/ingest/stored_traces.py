@@ -4,7 +4,6 @@ Ingest decides that for each span, so reading the stored spans again would not c
 """
 
 from collections.abc import Iterator
-from datetime import UTC, datetime
 
 import msgspec
 import polars as pl
@@ -15,16 +14,14 @@ from quality_pipeline.warehouse.catalogue import JUDGED_SCORES, RAW_EVENTS
 from quality_pipeline.warehouse.changing import change, keyed
 from quality_pipeline.warehouse.delta import StoredTable, among
 from quality_pipeline.warehouse.project import Project
-from quality_pipeline.warehouse.state import upsert
-from quality_pipeline.warehouse.state_tables import HEARTBEATS
 
 # Raise the number when `makes_turn` gives another answer for the same span.
-_DONE = "stored traces rechecked 1"
+TRACES_RECHECKED = "stored traces rechecked 1"
 
 
 def recheck_stored_traces(project: Project) -> None:
     """Scores go first, so that after a kill the traces are still found."""
-    if project.state.read(HEARTBEATS.select().filter_by(name=_DONE)):
+    if project.last_heartbeat(TRACES_RECHECKED):
         return
     for spans in _stored_spans(project.open(RAW_EVENTS)):
         before, after = (
@@ -34,8 +31,7 @@ def recheck_stored_traces(project: Project) -> None:
             _drop_scores(project, gone)
         if changed := before ^ after:
             _write_again(project, changed)
-    with project.state.transaction() as connection:
-        upsert(connection, HEARTBEATS, [{"name": _DONE, "note": None, "time": datetime.now(UTC)}])
+    project.record_heartbeat(TRACES_RECHECKED)
 
 
 def _stored_spans(raw: StoredTable) -> Iterator[pl.DataFrame]:

@@ -1,1 +1,1 @@
-"""Holds one name that the settings of released projects use."""
+"""Work that spans several packages, and one name that the settings of released projects use."""

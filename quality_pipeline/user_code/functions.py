@@ -49,6 +49,11 @@ def call_function(
     return within(timeout_seconds, call)
 
 
+def has_loaded_functions() -> bool:
+    """Whether this process has imported any of a team's code."""
+    return bool(_user_folders)
+
+
 @cache
 def _load(spec: str, folder: Path) -> Callable[..., Any]:
     location, _, name = spec.rpartition(":")

@@ -21,6 +21,7 @@ from quality_pipeline.warehouse.state import StateDatabase, insert_missing
 from quality_pipeline.warehouse.state_tables import LEASES
 
 LEASE_SECONDS = 60.0
+RUN_LEASE = "run "  # followed by the id of a Dagster run
 
 _LONGEST_PAUSE_SECONDS = 0.5
 

@@ -81,6 +81,6 @@ def test_materialize_works_from_the_ui(bench, tmp_path):
                 page.wait_for_timeout(200)  # routed requests move only while Playwright runs
                 runs = instance.get_runs()
                 assert not any(run.is_failure for run in runs)
-                return {key for run in runs if run.is_success for key in run.asset_selection}
+                return {key for run in runs if run.is_success for key in run.asset_selection or ()}
 
             eventually(lambda: len(materialized()) >= 5, "the assets")

@@ -12,7 +12,7 @@ import polars as pl
 import pytest
 
 from quality_pipeline.defs import assets
-from quality_pipeline.hosting import runner
+from quality_pipeline.hosting import launcher, runner
 from quality_pipeline.monitor import evaluation
 from quality_pipeline.monitor.firings import RULE_FAILED
 from quality_pipeline.pipeline import STAGES
@@ -26,8 +26,8 @@ from quality_pipeline_tests.workbench import INVENTED, derived_tables, turn, tur
 
 TURNS = turns("t", 20, INVENTED, context_manifest=WORKED)
 MOMENTS = {
-    "set-up": (runner, "open_instance"),
-    "raw_events": (assets, "ingest"),
+    "set-up": (launcher, "open_instance"),
+    "raw_events": (assets, "take_in"),
     "history": (assets, "_checked"),  # Dagster's storage is the next to be written
     **{stage.output.name: (Stage, "advance") for stage in STAGES},
     "watch": (runner, "watch"),

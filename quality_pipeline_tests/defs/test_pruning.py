@@ -30,7 +30,7 @@ from quality_pipeline.defs.ownership import DEFINITIONS_MODULE, project_tag
 from quality_pipeline.defs.pruning import History
 from quality_pipeline.hosting import log_file
 from quality_pipeline.hosting.instance import open_instance
-from quality_pipeline.hosting.runner import prune_history
+from quality_pipeline.hosting.launcher import prune_history
 from quality_pipeline.hosting.standalone import build_definitions
 from quality_pipeline_tests.defs.ticks import tick
 from quality_pipeline_tests.workbench import turn
@@ -186,6 +186,7 @@ def test_a_command_prunes_once_an_hour_also_what_a_moved_project_brought(bench, 
         moved = add_daemons_run(instance, Path("/earlier/place/.quality"))
         for days, is_kept in ((1.99, True), (0.02, True), (0.03, False)):
             days_pass(days)
+            bench.drop([turn(f"after {days}")])
             assert bench.quality("run").status == 0
             assert instance.has_run(moved) == is_kept
 

@@ -9,7 +9,7 @@ import pytest
 
 from quality_pipeline.defs.ownership import project_tag
 from quality_pipeline.errors import QualityError
-from quality_pipeline.hosting import runner
+from quality_pipeline.hosting import launcher
 from quality_pipeline.hosting.instance import open_instance
 from quality_pipeline.hosting.runner import run_pipeline
 from quality_pipeline.hosting.standalone import build_definitions
@@ -72,7 +72,7 @@ def test_many_days_are_backfilled_in_one_run(bench, monkeypatch, days):
     """As in dagster-io/dagster#18789."""
     bench.drop(spread(days=days, each=10))
     with dg.DagsterInstance.ephemeral() as instance:
-        monkeypatch.setattr(runner, "open_instance", lambda _: nullcontext(instance))
+        monkeypatch.setattr(launcher, "open_instance", lambda _: nullcontext(instance))
         run_pipeline(bench.project, [], Progress())
         assert [run.job_name for run in instance.get_runs()] == ["update_days", "ingest"]
     assert bench.values("select count(*), sum(graded) from daily_aggregates") == [(days, days * 10)]

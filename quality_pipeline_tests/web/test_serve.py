@@ -17,11 +17,24 @@ from opentelemetry.sdk.resources import Resource
 from opentelemetry.sdk.trace import TracerProvider
 from opentelemetry.sdk.trace.export import BatchSpanProcessor
 
+from quality_pipeline.defs.ownership import UPDATER_TAG
 from quality_pipeline.hosting.instance import open_instance
 from quality_pipeline_tests.support import eventually, free_port, unavailable
 from quality_pipeline_tests.workbench import GROUNDED, INVENTED, turn
 
 LINKS = "{assetNodes {metadataEntries {... on UrlMetadataEntry {url}}}}"
+SLOW_FUNCTION = """
+import pathlib, time
+def slow(answer):
+    pathlib.Path(__file__).with_name("called").touch()
+    time.sleep(600)
+"""
+SLOW_SCORER = """
+[scorers.slow]
+type = "python"
+function = "slow.py:slow"
+timeout_seconds = 600
+"""
 
 pytestmark = pytest.mark.slow
 
@@ -96,26 +109,32 @@ def test_an_exported_trace_is_judged_and_sigterm_stops_everything(bench, dagster
         query = "select turn_id, faithfulness from judged_scores"
         assert eventually(lambda: bench.values(query), "a score") == [(trace_id, 0.5)]
         assert dagster_url in httpx2.get(f"{url}/turns/{trace_id}", timeout=60).text
+        eventually(lambda: answers(f"{dagster_url}/server_info"), "Dagster's UI")
         assert url in httpx2.post(f"{dagster_url}/graphql", json={"query": LINKS}, timeout=60).text
         assert_one_environment_and_a_quiet_log(bench)
         second = bench.quality("serve", "--port", free_port())
         assert (second.status, "in use" in second.err) == (2, True)
 
+        (bench.directory / "slow.py").write_text(SLOW_FUNCTION)
+        bench.configure(SLOW_SCORER)  # which a new updater takes up
         httpx2.post(f"{url}/api/events", json=turn("late"), timeout=60).raise_for_status()
         with open_instance(bench.project) as instance:
 
             def executing():
                 return [r for r in instance.get_runs() if r.status.value.startswith("START")]
 
-            eventually(executing, "a run to cut off")
+            eventually((bench.directory / "called").exists, "a run to cut off")
+            assert any(UPDATER_TAG in run.tags for run in executing())
             assert len(descendants(bench)) >= 5
             child.send_signal(signal.SIGTERM)
             assert child.wait(120) == 0
             eventually(lambda: not descendants(bench), "every process to end", 10)
             assert executing() == []
+            assert not any(run.is_failure for run in instance.get_runs())
         said = child.stderr.read()
         assert ".env is not read" in said
         assert "Tokens are set, but loopback asks for none" in said
+    bench.configure("")
     bench.run()
     assert bench.value("select count(*) from judged_scores") == 2
 
@@ -131,7 +150,7 @@ def test_when_dagster_dies_the_dashboard_stops_and_says_so(bench, dagster_url):
 
 def test_dagster_does_not_outlive_a_killed_server(bench, dagster_url):
     with serving(bench) as (child, _):
-        assert len(descendants(bench)) >= 2
+        eventually(lambda: len(descendants(bench)) >= 4, "Dagster's processes")
         child.kill()
         eventually(lambda: not descendants(bench), "every process to end", 30)
 
