@@ -3,6 +3,7 @@
 import gc
 import multiprocessing
 import os
+import pickle
 import signal
 import threading
 from collections.abc import Callable, Iterator, Sequence
@@ -12,7 +13,9 @@ from typing import TypeVar
 from quality_pipeline.errors import QualityError
 
 TURNS_A_PART = 500
-LEAST_PARTS = 8  # with fewer, starting the processes costs more than they save
+# With less, starting the processes costs more than they save. Short turns need twice the parts.
+LEAST_PARTS = 8
+LEAST_BYTES = 6 * 2**20
 
 _POOLS: dict[int, ProcessPoolExecutor] = {}
 
@@ -31,7 +34,7 @@ def spread(
     """The result for each part of the turns, in order; no turns are one part. All must pickle."""
     parts = [turns[at : at + TURNS_A_PART] for at in range(0, len(turns) or 1, TURNS_A_PART)]
     processes = min(processes, usable_cores())
-    if processes == 1 or len(parts) < LEAST_PARTS or multiprocessing.current_process().daemon:
+    if processes == 1 or not _is_worth_spreading(parts) or multiprocessing.current_process().daemon:
         yield from map(work, parts)
         return
     try:
@@ -48,6 +51,14 @@ def end_workers() -> None:
     """Gives their memory back. The next large piece of work starts others."""
     while _POOLS:
         _POOLS.popitem()[1].shutdown()
+
+
+def _is_worth_spreading(parts: Sequence[object]) -> bool:
+    if len(parts) < LEAST_PARTS:
+        return False
+    if _POOLS or len(parts) >= 2 * LEAST_PARTS:
+        return True
+    return len(pickle.dumps(parts[0])) * len(parts) >= LEAST_BYTES
 
 
 def _pool(processes: int) -> ProcessPoolExecutor:

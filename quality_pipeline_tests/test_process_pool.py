@@ -18,7 +18,7 @@ from quality_pipeline_tests.test_process_pool import wait
 from quality_pipeline import process_pool
 os.cpu_count = lambda: 2
 process_pool.TURNS_A_PART = 1
-for _ in process_pool.spread(wait, [0] + [600] * 7, 2):
+for _ in process_pool.spread(wait, [0] + [600] * 15, 2):
     print("started", flush=True)
 """
 
@@ -38,7 +38,7 @@ def _two_cores(monkeypatch):
 
 @pytest.mark.slow
 def test_two_processes_give_the_tables_of_one(bench, monkeypatch):
-    monkeypatch.setattr(process_pool, "TURNS_A_PART", 3)
+    monkeypatch.setattr(process_pool, "TURNS_A_PART", 2)
     bench.drop([*turns("a", 20), *turns("b", 20, INVENTED), chat_event("c", "Be brief.", "Q", "A")])
     bench.drop([turn("a1", INVENTED), turn("b19")])
     queries = ("from extracted_turns", "select * exclude (judged_at) from judged_scores")
@@ -56,10 +56,23 @@ def test_two_processes_give_the_tables_of_one(bench, monkeypatch):
     assert found[0] == found[1]
 
 
+def process_id(_):
+    return os.getpid()
+
+
+@pytest.mark.parametrize(("length", "is_spread"), [(100, False), (2000, True)])
+def test_a_few_thousand_turns_are_spread_only_if_they_are_long(monkeypatch, length, is_spread):
+    monkeypatch.setattr(process_pool, "usable_cores", lambda: 2)
+    process_pool.end_workers()
+    texts = [str(number).ljust(length) for number in range(4000)]
+    assert (os.getpid() not in process_pool.spread(process_id, texts, 2)) == is_spread
+    process_pool.end_workers()
+
+
 def test_a_dead_worker_is_a_clear_error_and_the_next_try_works():
     with pytest.raises(QualityError, match="a worker process died"):
-        [*process_pool.spread(die, range(4000), 2)]
-    assert [*process_pool.spread(min, range(4000), 2)] == [*range(0, 4000, 500)]
+        [*process_pool.spread(die, range(8000), 2)]
+    assert [*process_pool.spread(min, range(8000), 2)] == [*range(0, 8000, 500)]
 
 
 @pytest.mark.slow

@@ -18,6 +18,9 @@ EARLIER_TURNS = 10  # of a session, how many lend their contexts and results
 MOST_EARLIER_PASSAGES = 5
 MOST_USER_MESSAGES = 20
 
+_LINKS = pl.Schema(
+    {"turn_key": pl.String(), "earlier": pl.List(pl.String), "earlier_hash": pl.Int64()}
+)
 _SESSION = ("app", "session_id", "user_id")
 _WORD = re.compile(r"\d[\d,.:]*\d|[\u3040-\u9fff]{2}|\w{4,}")
 _STEM_LENGTH = 5
@@ -73,6 +76,8 @@ def earlier_turns(turns: pl.LazyFrame, select: SelectSettings) -> pl.DataFrame:
     number = reading().str.head(14).str.to_integer(base=16)
     keys = spoken.select(*_SESSION, "turn_key", "day", "time", "arrival", number=number)
     ordered = keys.sort(*_SESSION, "time", "arrival", "turn_key").collect()
+    if ordered.is_empty():  # making the expressions below takes longer than a small run's judging
+        return pl.DataFrame(schema=_LINKS)
 
     def of_each(column: str) -> Iterator[pl.Expr]:
         for back in range(EARLIER_TURNS, 0, -1):

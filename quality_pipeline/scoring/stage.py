@@ -85,14 +85,26 @@ def _score(work: Work) -> None:
             wholes = planner.conversations.wholes(days).collect()
             free = pl.concat([free, _unasked_rows(work, planner, plan, days, wholes)])
             marks |= _waking(marks, wholes.filter(~pl.col("is_closed")))
-        if free.height or (finished and not left):
+        if (free.height or (finished and not left)) and not _can_wait(free, plan, work.project):
             work.output.commit(free, None if left else _of(finished, marks))
+            free = free.clear()
         if not left:
             continue
         for rows, done in _scored_parts(work, plan, scorers, backends, marks):
             left -= done
-            work.output.commit(rows, None if left else _of(finished, marks))
+            both = pl.concat([free, JUDGED_SCORES.conform(rows)])
+            work.output.commit(both, None if left else _of(finished, marks))
+            free = free.clear()
             count_outcomes(rows, work.progress)
+
+
+def _can_wait(free: pl.DataFrame, plan: Plan, project: Project) -> bool:
+    """Whether the free rows can share the commit of the first scored ones, which saves files.
+
+    An LLM may take hours, and of two rows in one commit neither is the newer.
+    """
+    is_disjoint = free.join(plan.due, ["turn_key", "scorer"], "semi").is_empty()
+    return plan.due.height > 0 and is_disjoint and not project.settings.uses_llm
 
 
 def _restored_rows(work: Work, plan: Plan, days: list[date]) -> pl.DataFrame:

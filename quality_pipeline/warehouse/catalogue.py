@@ -72,15 +72,18 @@ class Table:
 
     def conform(self, rows: pl.DataFrame) -> pl.DataFrame:
         """The rows in this table's column order and types, null where a column is absent."""
-        found = {column.name: column for column in rows.get_columns()}
-        if not found.keys() >= self.dtypes.keys():
-            found = {c.name: c for c in self._no_rows.clear(rows.height).get_columns()} | found
-        return pl.DataFrame(
-            [
-                found[name] if found[name].dtype == dtype else found[name].cast(dtype)
-                for name, dtype in self.dtypes.items()
-            ]
+        given = {*rows.columns}
+        return rows.select(
+            cast if name in given else null for name, (cast, null) in self._conforming.items()
         )
+
+    @cached_property
+    def _conforming(self) -> dict[str, tuple[pl.Expr, pl.Expr]]:
+        """Kept, since making them takes longer than using them on a few rows."""
+        return {
+            name: (pl.col(name).cast(dtype), pl.repeat(None, pl.len()).cast(dtype).alias(name))
+            for name, dtype in self.dtypes.items()
+        }
 
 
 def with_json_decoded(row: Json, names: Iterable[str]) -> Json:
