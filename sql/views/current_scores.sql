@@ -17,7 +17,7 @@ matched as (
         and coalesce(not starts_with(turns.content_hash, left(judged.content_hash, 32)), false)
             as of_earlier_reading
     from stored.judged_scores as judged
-    semi join newest
+    inner join newest
         on
             judged.turn_key = newest.turn_key
             and judged.scorer = newest.scorer
