@@ -1,7 +1,7 @@
 """Intervals for the figures that are shown."""
 
 from collections.abc import Sequence
-from math import erfc, sqrt
+from math import erfc, exp, lgamma, log, log1p, sqrt
 from typing import NamedTuple
 
 Z_95 = 1.959964
@@ -38,10 +38,21 @@ def chance_of_mean(count: int, total: float, total_of_squares: float, true_mean:
 
 
 def chance_of_count(count: int, trials: int, rate: float) -> float:
-    """The chance of `count` or more in `trials`, each of which counts at this rate."""
-    from scipy.special import bdtrc  # slow to import, and needed only once a limit is passed
+    """The chance of `count` or more in `trials`, each of which counts at this rate.
 
-    return float(bdtrc(count - 1, trials, rate)) if count <= trials else 0.0
+    SciPy's `bdtrc` gives the same, but every run with a rule past its limit would import it.
+    """
+    if count > trials or count <= 0 or not 0 < rate < 1:
+        return float(count <= 0 or (count <= trials and rate >= 1))
+    if count < trials * rate:  # the terms must fall, or the first could round to 0
+        return 1 - chance_of_count(trials - count + 1, trials, 1 - rate)
+    ways = lgamma(trials + 1) - lgamma(count + 1) - lgamma(trials - count + 1)
+    term, total = exp(ways + count * log(rate) + (trials - count) * log1p(-rate)), 0.0
+    while total + term > total:
+        total += term
+        term *= (trials - count) / (count + 1) * rate / (1 - rate)
+        count += 1
+    return total
 
 
 def paired_difference(changes: Sequence[float]) -> Mean:

@@ -2,6 +2,7 @@ import random
 from math import comb
 
 import pytest
+from scipy.stats import binom
 
 from quality_pipeline.stats import chance_of_count, plus_four
 
@@ -29,3 +30,12 @@ def test_the_chance_of_a_count_is_the_binomial_tail(rate):
     terms = [comb(60, k) * rate**k * (1 - rate) ** (60 - k) for k in range(61)]
     found = [chance_of_count(count, 60, rate) for count in range(62)]
     assert found == pytest.approx([sum(terms[count:]) for count in range(62)], abs=1e-12)
+
+
+@pytest.mark.parametrize("trials", [1, 7, 300, 500_000])
+@pytest.mark.parametrize("rate", [0, 1e-6, 0.1, 0.5, 0.97, 1])
+def test_the_chance_of_a_count_is_that_of_scipy(trials, rate):
+    mean = round(trials * rate)
+    for count in {0, 1, mean // 2, mean, mean + 1, mean + 40, mean + 700, trials, trials + 1}:
+        wanted = binom.sf(count - 1, trials, rate)
+        assert chance_of_count(count, trials, rate) == pytest.approx(wanted, rel=1e-7, abs=1e-300)

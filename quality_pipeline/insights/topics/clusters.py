@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from quality_pipeline.insights.topics.ward import ward_tree
 from quality_pipeline.insights.topics.words import Vectors, unit
 
 Labels = NDArray[np.int64]
@@ -66,12 +67,10 @@ def _drawn_together(vectors: Vectors, limits: Limits) -> Vectors:
 
 def _tree(vectors: Vectors) -> Labels:
     """The pairs that are joined, in order. The pair in row n makes the node len(vectors) + n."""
-    from scipy.cluster.hierarchy import ward  # slow to import, and most runs only place turns
-    from scipy.spatial.distance import squareform
-
-    cosines = squareform(vectors @ vectors.T, checks=False)
-    pairs: Labels = ward(np.sqrt((2 - 2 * cosines).clip(0)))[:, :2].astype(np.int64)
-    return pairs
+    distances = np.sqrt((2 - 2 * (vectors @ vectors.T)).clip(0)).astype(np.float64)
+    for place, row in enumerate(distances):  # rounding may differ between the two halves
+        row[:place] = distances[:place, place]
+    return ward_tree(distances)
 
 
 def _cut(pairs: Labels, vectors: Vectors, limits: Limits, wanted: int) -> Labels:
