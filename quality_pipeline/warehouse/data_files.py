@@ -25,7 +25,7 @@ from quality_pipeline.warehouse.files import Files
 def written(
     files: Files, table: Table, parts: Iterable[tuple[date, pl.DataFrame]]
 ) -> Iterator[list[AddAction]]:
-    """A file for each part. They are deleted if the block's commit is refused."""
+    """A file for each day's rows, which lack that column. A refused commit has them deleted."""
     added = [_write(files, table, day, rows) for day, rows in parts]
     try:
         yield added
@@ -38,7 +38,7 @@ def written(
 
 def _write(files: Files, table: Table, day: date, rows: pl.DataFrame) -> AddAction:
     content, path = io.BytesIO(), f"day={day}/part-{uuid4()}.zstd.parquet"
-    rows.drop("day").write_parquet(content, compression_level=1, statistics=False)
+    rows.write_parquet(content, compression_level=1, statistics=False)
     files.write(f"{table.name}/{path}", content.getvalue())
     figures = {
         "numRecords": rows.height,

@@ -281,7 +281,8 @@ class StoredTable:
         self.marks.update(stamped)
 
     def _append(self, delta: DeltaTable, rows: pl.DataFrame, record: _CommitRecord) -> Held:
-        parts = ((part["day"][0], part) for part in rows.partition_by("day") if part.height)
+        by_day = rows.partition_by("day", include_key=False, as_dict=True)
+        parts = ((day, part) for (day,), part in by_day.items())
         with written(Files(self._root), self.table, parts) as added:
             delta.create_write_transaction(
                 [*added], "append", self.table.schema, ["day"], commit_properties=_carrying(record)

@@ -70,7 +70,7 @@ def migrate(
         rows = pl.read_parquet(files.read(f"{table.name}/{path}")).with_columns(day=day)
         for step in _steps(table, stored_format):
             rows = step(rows)
-        return day, table.conform(rows)
+        return day, table.conform(rows).drop("day")
 
     with written(files, table, starmap(migrated, _data_files(delta))) as added:
         delta.create_write_transaction(
