@@ -41,7 +41,8 @@ def with_evidence(period: Period, days: Sequence[DayOfFirings]) -> list[DayOfFir
         for span in _spans(firing, floor)
     ]
     spans = defaultdict[tuple[int, bool], Span](dict)
-    for row in period.queries.rows("rules/evidence", wanted=wanted, size=EXAMPLES) if days else ():
+    parameters = {"size": EXAMPLES, "has_scores": any(span["is_score"] for span in wanted)}
+    for row in period.queries.rows("rules/evidence", wanted=wanted, **parameters) if days else ():
         spans[row["number"], row["is_baseline"]][row["part"]] = row
     done = {
         key: _completed(firing, spans[number, False], spans[number, True])

@@ -297,11 +297,11 @@ class StoredTable:
     def _take(self, snapshot: Snapshot[_CommitRecord]) -> None:
         self._snapshot, self._delta = snapshot, None
         if self._is_plain:
-            _SNAPSHOTS.keep(self._path, snapshot)
+            _SNAPSHOTS.keep(self._path, self.table, snapshot)
 
     def _load(self) -> None:
         """Opens the newest version, migrated if need be."""
-        if known := _SNAPSHOTS.current(self._path):
+        if known := _SNAPSHOTS.current(self._path, self.table):
             self._snapshot, self._delta = known, None
             return
         for _ in contended_attempts(self.table):
@@ -309,7 +309,8 @@ class StoredTable:
             if delta is None or not is_outdated(delta, self.table, record.format):
                 break
             self._migrate(delta, record)
-        self._take(Snapshot(self._path, delta, record, _SNAPSHOTS.held(self._path)))
+        held = _SNAPSHOTS.held(self._path, self.table)
+        self._take(Snapshot(self._path, delta, record, held))
 
     def _migrate(self, delta: DeltaTable, record: _CommitRecord) -> None:
         version, newer = delta.version(), msgspec.structs.replace(record, format=FORMAT_VERSION)
@@ -328,7 +329,7 @@ class StoredTable:
             delta = DeltaTable(self._path)
             found = self._newest_record(delta)
         except TableNotFoundError:
-            delta = found = None
+            return None, _CommitRecord(FORMAT_VERSION, {})
         except (DeltaError, OSError) as error:
             raise StorageError(f"cannot read {self._path}", file_cause(error)) from None
         return delta, found or _CommitRecord(FORMAT_VERSION, {})

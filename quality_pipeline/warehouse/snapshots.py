@@ -15,6 +15,7 @@ from typing import Generic, NamedTuple, TypeVar
 from deltalake import DeltaTable
 
 from quality_pipeline.lazy_polars import pl
+from quality_pipeline.warehouse.catalogue import Table
 
 Record = TypeVar("Record")
 
@@ -78,22 +79,22 @@ class Snapshots(Generic[Record]):
     """The newest snapshots of tables on a disk. Listing a log on S3 costs as much as reading it."""
 
     def __init__(self) -> None:
-        self._kept = dict[str, tuple[Hashable, Snapshot[Record]]]()
+        self._kept = dict[tuple[str, Table], tuple[Hashable, Snapshot[Record]]]()
 
-    def current(self, path: str) -> Snapshot[Record] | None:
-        stamp, snapshot = self._kept.get(path, (None, None))
+    def current(self, path: str, table: Table) -> Snapshot[Record] | None:
+        stamp, snapshot = self._kept.get((path, table), (None, None))
         return snapshot if snapshot and stamp == _stamp(path, snapshot.version) else None
 
-    def held(self, path: str) -> Sequence[Held]:
+    def held(self, path: str, table: Table) -> Sequence[Held]:
         """Files never change, so their rows hold in any version that still lists them."""
-        _, snapshot = self._kept.get(path, (None, None))
+        _, snapshot = self._kept.get((path, table), (None, None))
         return snapshot.held if snapshot else ()
 
-    def keep(self, path: str, snapshot: Snapshot[Record]) -> None:
+    def keep(self, path: str, table: Table, snapshot: Snapshot[Record]) -> None:
         if stamp := _stamp(path, snapshot.version):
-            if path not in self._kept and len(self._kept) >= _TABLES_KEPT:
+            if (path, table) not in self._kept and len(self._kept) >= _TABLES_KEPT:
                 self._kept.clear()
-            self._kept[path] = stamp, snapshot
+            self._kept[path, table] = stamp, snapshot
 
 
 def _stamp(path: str, version: int) -> Hashable | None:

@@ -12,9 +12,9 @@ wanted_days as (
 ),
 
 marked as (
-    select conversation_signals.*
+    select *
     from conversation_signals
-    semi join wanted on conversation_signals.signal = wanted.metric
+    where $has_scores  -- else this is not read at all
 ),
 
 -- A conversation's figure stands under its first reply. Its example is the turn that shows it.
@@ -66,7 +66,7 @@ shown as (
         end as badness
     from turn_figures as turns
     inner join wanted_days as wanted
-        on wanted.day = turns.day and wanted.before > turns.time and wanted.since <= turns.time
+        on turns.day = wanted.day and turns.time < wanted.before and turns.time >= wanted.since
     left join given
         on turns.turn_key = given.turn_key and wanted.metric = given.metric
     left join showing
@@ -135,7 +135,8 @@ select
     list({ key: topic, value: turns::bigint } order by topic)
     filter (where topic is not null) as by_topic,
     list_transform(
-        list_reverse_sort(flatten(list(worst)))[:$size], lambda turn: turn[3]  -- noqa: RF02
+        list_slice(list_reverse_sort(flatten(list(worst))), 1, $size),
+        lambda turn: turn[3]  -- noqa: RF02
     ) as turn_ids
 from by_topic
 group by number, is_baseline, part

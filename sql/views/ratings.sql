@@ -14,7 +14,7 @@ with given as (
     from stored.extracted_turns as turns
     right join stored.ratings  -- noqa: CV08
         on
-            ratings.turn_id = turns.turn_id
+            turns.turn_id = ratings.turn_id
             and coalesce(ratings.app = coalesce(turns.app, ''), true)
     qualify
         coalesce(ratings.rater, '') = ''
