@@ -1,7 +1,11 @@
 """Finds a phrase as a person reads it, whatever quotation marks, markup or line breaks it has."""
 
 import re
+from collections.abc import Sequence
+from itertools import pairwise
 from typing import NamedTuple
+
+import polars as pl
 
 from quality_pipeline.errors import FieldError
 
@@ -21,15 +25,46 @@ class Snippet(NamedTuple):
     after: str
 
 
-def phrase_pattern(search: str) -> str:
-    """A regular expression that Python, Polars and DuckDB read alike."""
+def phrase_pattern(search: str, within: str = f"[{_DECORATION}]*") -> str:
+    """A regular expression that Python, Polars and DuckDB read alike.
+
+    `within` may stand between the characters of a word.
+    """
+    if not (words := _words(search)):
+        return re.escape(search)
+    between = f"[{_SPACES}{_DECORATION}]+"
+    return between.join(within.join(map(_either_spelling, word)) for word in words)
+
+
+def decorations_in(column: str) -> pl.Expr:
+    """Each quotation mark or markup in the text, with the characters beside it, such as "n't"."""
+    other = f"[^{_DECORATION}]"
+    return pl.col(column).str.extract_all(f"{other}(?:[{_DECORATION}]+{other})+").list.join(" ")
+
+
+def keys_holding(texts: pl.DataFrame, search: str, long: str, short: Sequence[str]) -> pl.Series:
+    """The `turn_key` of the rows that have the phrase in one of these columns.
+
+    A pattern that allows for marks inside words is five times as slow as one that does not. So it
+    is tried on a `long` text only if that has a mark between two of the phrase's characters,
+    according to the column `decorations`.
+    """
+    whole, plain = (f"(?i){p}" for p in (phrase_pattern(search), phrase_pattern(search, "")))
+    holds = pl.any_horizontal(pl.col(short).str.contains(whole), pl.col(long).str.contains(plain))
+    rows = texts.with_columns(holds=holds.fill_null(False))
+    keys = rows["turn_key"].filter(rows["holds"])
+    pairs = {pair for word in _words(search) for pair in pairwise(map(_either_spelling, word))}
+    if not pairs:
+        return keys
+    parted = "(?i)" + "|".join(f"[{_DECORATION}]+".join(pair) for pair in sorted(pairs))
+    doubtful = rows.filter(~pl.col("holds"), pl.col("decorations").str.contains(parted))
+    return keys.append(doubtful["turn_key"].filter(doubtful[long].str.contains(whole)))
+
+
+def _words(search: str) -> list[str]:
     if len(search) > LONGEST_SEARCH:
         raise FieldError(f"a search takes at most {LONGEST_SEARCH} characters.", "q")
-    words = search.translate(dict.fromkeys(map(ord, _DECORATION))).split()
-    if not words:
-        return re.escape(search)
-    within, between = f"[{_DECORATION}]*", f"[{_SPACES}{_DECORATION}]+"
-    return between.join(within.join(map(_either_spelling, word)) for word in words)
+    return search.translate(dict.fromkeys(map(ord, _DECORATION))).split()
 
 
 def _either_spelling(character: str) -> str:

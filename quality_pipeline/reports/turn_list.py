@@ -19,7 +19,7 @@ from quality_pipeline.reports.browsing import (
 from quality_pipeline.reports.metrics import metrics_at
 from quality_pipeline.reports.narrowing import asked_alike, has_placement, has_role
 from quality_pipeline.reports.replies import Replies
-from quality_pipeline.reports.search import phrase_pattern
+from quality_pipeline.reports.search import decorations_in, keys_holding
 from quality_pipeline.scoring.starts import taken_names
 from quality_pipeline.triage.inbox_reasons import rated_turns
 from quality_pipeline.warehouse.catalogue import (
@@ -35,6 +35,7 @@ from quality_pipeline.warehouse.query import Queries
 SEARCHED = ("answer", "question", "turn_id", "user_id", "session_id", "trace_id")
 
 _READ = (EXTRACTED_TURNS, CONVERSATIONS, TURN_TOPICS, JUDGED_SCORES, CAUSES)
+_DECORATIONS = decorations_in("answer")
 _BADNESS = {
     "risk": pl.coalesce("risk", "claim_risk"),
     "claim_risk": pl.col("claim_risk"),
@@ -188,11 +189,10 @@ def _is_among(turns: pl.DataFrame) -> pl.Expr:
 
 def _found(queries: Queries, search: str) -> pl.DataFrame:
     """The turns that hold the phrase. It reads a few days at a time, to bound the memory."""
-    holds = pl.any_horizontal(pl.col(SEARCHED).str.contains(f"(?i){phrase_pattern(search)}"))
     found = {}
     for texts in _texts(queries, None):
-        if (keys := texts.select(pl.col("turn_key").filter(holds))).height:
-            found[texts["day"][0]] = keys
+        if len(keys := keys_holding(texts, search, "answer", SEARCHED[1:])):
+            found[texts["day"][0]] = keys.to_frame()
     days = queries.by_day("dashboard/turns", found)
     return pl.concat(
         rows.filter(_is_among(found[rows["day"][0]])) if rows.height else rows for rows in days
@@ -200,7 +200,7 @@ def _found(queries: Queries, search: str) -> pl.DataFrame:
 
 
 def _texts(queries: Queries, days: Collection[date] | None) -> Iterator[pl.DataFrame]:
-    return queries.columns_by_day(("turn_key", *SEARCHED), days)
+    return queries.columns_by_day(("turn_key", *SEARCHED), days, decorations=_DECORATIONS)
 
 
 def _page(turns: pl.DataFrame, matches: pl.Expr, size: int, skip: int) -> tuple[pl.DataFrame, int]:
@@ -231,6 +231,8 @@ def _listed(
     )
     if with_text and page.height:
         texts = pl.concat(rows.filter(_is_among(page)) for rows in _texts(queries, {*page["day"]}))
-        page = page.join(texts.drop("day", "turn_id"), "turn_key", "left", maintain_order="left")
+        page = page.join(
+            texts.drop("day", "turn_id", "decorations"), "turn_key", "left", maintain_order="left"
+        )
     topic = pl.col("topic_id").replace_strict(topics, default=None, return_dtype=pl.Int64)
     return page.drop(_UNLISTED).with_columns(topic).to_dicts()

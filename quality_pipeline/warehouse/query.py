@@ -198,12 +198,15 @@ class Queries:
         return self._kept((name, *parameters.items()), tables, days, read)
 
     def columns_by_day(
-        self, columns: tuple[str, ...], days: Collection[date] | None = None
+        self, columns: tuple[str, ...], days: Collection[date] | None = None, **derived: pl.Expr
     ) -> Iterator[pl.DataFrame]:
         """The same for columns of the turns. Polars reads long text in half of DuckDB's time."""
         (turns,) = self.snapshots([catalogue.EXTRACTED_TURNS]).values()
         return self._kept(
-            columns, [], days, lambda some: turns.scan(some).select("day", *columns).collect()
+            (*columns, *derived),
+            [],
+            days,
+            lambda some: turns.scan(some).select("day", *columns, **derived).collect(),
         )
 
     def _kept(
