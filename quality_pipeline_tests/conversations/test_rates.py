@@ -1,6 +1,7 @@
 import pytest
 from fastapi.testclient import TestClient
 
+from quality_pipeline.monitor.figures import saved
 from quality_pipeline.triage.posted_scores import post_score
 from quality_pipeline.web.app import create_app
 from quality_pipeline_tests.conversations.talk import CANCELLED, PUSHBACK, calls_of, messages, said
@@ -19,7 +20,9 @@ def traffic(days, is_bad, **second):
             yield said(f"{name}-2", name, day * DAY + number + 1, **fields)
 
 
-def test_a_rise_names_its_slice_and_the_turns_that_show_it(bench):
+@pytest.mark.parametrize("busy_day_turns", [1, saved.BUSY_DAY_TURNS])
+def test_a_rise_names_its_slice_and_the_turns_that_show_it(bench, monkeypatch, busy_day_turns):
+    monkeypatch.setattr(saved, "BUSY_DAY_TURNS", busy_day_turns)
     bench.run([*traffic(8, lambda day, n: day == 7 and n % 2, answer=CANCELLED)])
     (warning,) = bench.rows("from warnings where metric = 'unbacked_action'")
     assert warning["subject"] == "shop model=b metric=unbacked_action"
