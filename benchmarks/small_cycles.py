@@ -25,7 +25,7 @@ from quality_pipeline.ingest.spool import empty_spool
 from quality_pipeline.ingest.stage import ingest
 from quality_pipeline.monitor.watch import watch
 from quality_pipeline.pipeline import STAGES, days_behind
-from quality_pipeline.privacy.upkeep import sweep_if_due
+from quality_pipeline.privacy.sweeping import sweep_if_due
 from quality_pipeline.progress import Progress
 from quality_pipeline.reports.table_checks import audit
 from quality_pipeline.warehouse.catalogue import RAW_EVENTS, TABLES

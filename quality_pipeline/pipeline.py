@@ -7,12 +7,15 @@ from datetime import date
 from quality_pipeline.context.stage import CONTEXT_SCORING
 from quality_pipeline.extract.conversations.stage import JOINING
 from quality_pipeline.extract.stage import EXTRACTION
+from quality_pipeline.ingest.news import recorder_has_news
 from quality_pipeline.insights.causes.stage import DIAGNOSIS
 from quality_pipeline.insights.topics.stage import GROUPING
 from quality_pipeline.monitor.aggregates import AGGREGATION
 from quality_pipeline.monitor.warnings import RULE_EVALUATION
 from quality_pipeline.progress import Progress
+from quality_pipeline.scoring.reported import has_changes
 from quality_pipeline.scoring.stage import SCORING
+from quality_pipeline.warehouse import tombstones
 from quality_pipeline.warehouse.catalogue import TABLES, Table
 from quality_pipeline.warehouse.delta import StoredTable
 from quality_pipeline.warehouse.project import Project
@@ -59,6 +62,15 @@ def days_behind_in(
 def days_to_follow(project: Project) -> list[date]:
     """The days that a run has itself put behind, as a late turn does its conversation's first."""
     return days_behind(project, now=0)
+
+
+def has_stored_news(project: Project) -> bool:
+    """Whether our own stores hold work for an ingest: samples, ratings, scores or an erasure."""
+    return (
+        recorder_has_news(project)
+        or bool(tombstones.unfinished(project.state))
+        or has_changes(project)
+    )
 
 
 def send_scores(

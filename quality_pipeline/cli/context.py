@@ -37,7 +37,7 @@ def show(
     from quality_pipeline.cli.context_view import print_days, print_summary
     from quality_pipeline.cli.formats import write_sections
     from quality_pipeline.context.history import pooled, stored_days
-    from quality_pipeline.ingest.recorded_samples import recorder_has_news
+    from quality_pipeline.ingest.news import recorder_has_news
     from quality_pipeline.reports.browsing import DEFAULT_DAYS
     from quality_pipeline.warehouse.project import Project
 

@@ -23,8 +23,7 @@ from quality_pipeline.defs.ownership import is_ours
 from quality_pipeline.defs.resources import ProjectRun, Quality
 from quality_pipeline.ingest.cursors import look_for_input
 from quality_pipeline.ingest.databases import sources_have_news
-from quality_pipeline.operations.intake import has_stored_news
-from quality_pipeline.pipeline import days_behind, stretches
+from quality_pipeline.pipeline import days_behind, has_stored_news, stretches
 from quality_pipeline.warehouse.project import Project
 
 TICK_SECONDS = 10

@@ -9,9 +9,6 @@ from pydantic import Field
 from quality_pipeline.defs.liveness import holding_step
 from quality_pipeline.defs.names import Names
 from quality_pipeline.defs.resources import Quality
-from quality_pipeline.evals.loading import find_suites
-from quality_pipeline.evals.runner import run_suites
-from quality_pipeline.evals.suite import RunOptions
 from quality_pipeline.scoring.backends.providers import Backends
 from quality_pipeline.warehouse.state_tables import EVAL_RUNS
 
@@ -26,6 +23,11 @@ def eval_runs(
     context: dg.AssetExecutionContext, config: SuiteConfig, quality: Quality
 ) -> Iterator[dg.MaterializeResult[None]]:
     """Runs the suites in evals/. One row for each run of a suite on one variant."""
+    # These are slow to import, and most runs need none of them.
+    from quality_pipeline.evals.loading import find_suites
+    from quality_pipeline.evals.runner import run_suites
+    from quality_pipeline.evals.suite import RunOptions
+
     project = quality.project
     with holding_step(project, context.run):
         suite_runs = run_suites(

@@ -10,7 +10,6 @@ from quality_pipeline.defs.resources import ProjectRun, Quality
 from quality_pipeline.defs.steps import log_notes, step
 from quality_pipeline.monitor.watch import watch
 from quality_pipeline.pipeline import send_scores
-from quality_pipeline.privacy.upkeep import upkeep
 
 SENDING_SECONDS = 120  # for each export; the timer comes again in five minutes
 PRUNING_SECONDS = 600  # a long backlog must not keep a place in the run queue for hours
@@ -38,6 +37,8 @@ def report_on_week(context: dg.OpExecutionContext, quality: Quality) -> None:
 
 def keep_up(context: dg.OpExecutionContext, quality: Quality) -> None:
     """Finishes erasures, applies [retention], compacts, checkpoints and vacuums."""
+    from quality_pipeline.privacy.upkeep import upkeep  # slow to import
+
     with step(context, quality):
         context.add_output_metadata(dict(upkeep(quality.project, quality.progress)))
 

@@ -4,15 +4,17 @@ from collections.abc import Sequence
 from datetime import date
 from pathlib import Path
 
-from quality_pipeline.ingest.stage import has_unread_files, needs_repair
+from quality_pipeline.ingest.discovery import find_files
+from quality_pipeline.ingest.news import needs_repair, report_unchanged, survey_input
 from quality_pipeline.llm_state import LlmState
 from quality_pipeline.monitor.watch import watch
-from quality_pipeline.operations.intake import has_stored_news, take_in
-from quality_pipeline.pipeline import days_behind, days_to_follow, send_scores
+from quality_pipeline.pipeline import days_behind, days_to_follow, has_stored_news, send_scores
 from quality_pipeline.progress import Progress
 from quality_pipeline.warehouse.catalogue import RAW_EVENTS
 from quality_pipeline.warehouse.leases import RUN_LEASE, lapsed
+from quality_pipeline.warehouse.moving import refuse_lost_warehouse
 from quality_pipeline.warehouse.project import Project
+from quality_pipeline.warehouse.tidying import is_sweep_due
 
 
 def run_pipeline(
@@ -58,16 +60,20 @@ def run_pipeline(
 
 
 def _finish_if_idle(project: Project, paths: Sequence[Path], progress: Progress) -> bool:
-    """With nothing new, does a run's chores without Dagster. Gives False if there is more to do."""
+    """Reports a run that has nothing to do as finished. Gives False if there is work."""
+    refuse_lost_warehouse(project)
+    if project.settings.sources:  # only reading them shows a revised row, or that they are down
+        return False
+    found = survey_input(project, named := find_files(paths))
     if (
-        project.settings.sources  # only reading them shows a revised row, or that they are down
-        or has_unread_files(project, paths)
+        found.changed
         or has_stored_news(project)
-        or lapsed(project.state, RUN_LEASE)  # a killed run, which Dagster still shows as started
         or needs_repair(project)
+        or is_sweep_due(project)
+        or lapsed(project.state, RUN_LEASE)  # a killed run, which Dagster still shows as started
         or days_behind(project)
     ):
         return False
-    take_in(project, paths, progress)
+    report_unchanged(found, named, progress)
     project.record_finished_run(progress.deferred)
     return True

@@ -34,8 +34,7 @@ from quality_pipeline.hosting.launcher import Launcher, open_launcher
 from quality_pipeline.ingest.cursors import look_for_input
 from quality_pipeline.ingest.databases import sources_have_news
 from quality_pipeline.ingest.posted import POSTED_FOLDER
-from quality_pipeline.operations.intake import has_stored_news
-from quality_pipeline.pipeline import days_behind
+from quality_pipeline.pipeline import days_behind, has_stored_news
 from quality_pipeline.user_code.functions import has_loaded_functions
 from quality_pipeline.warehouse.project import Project
 

@@ -4,41 +4,25 @@ import sqlite3
 from collections.abc import Iterator
 from datetime import UTC, datetime
 
-import sqlalchemy as sa
-
 from quality_pipeline.digests import digest
 from quality_pipeline.ingest.batches import Batch
 from quality_pipeline.ingest.event import Event
+from quality_pipeline.ingest.news import RECORDER_SOURCE, recorder_cursor
 from quality_pipeline.progress import Progress
 from quality_pipeline.warehouse.delta import BATCH_ROWS
 from quality_pipeline.warehouse.project import Project
 from quality_pipeline.warehouse.sample_store import SAMPLE_KIND, SampleStore, StoredSample
-from quality_pipeline.warehouse.state_tables import SOURCE_CURSORS
-
-_SOURCE = "recorder:context"
 
 
 def read_recorded_samples(project: Project, progress: Progress) -> Iterator[Batch]:
-    store, after = SampleStore(project.directory), _cursor(project)
+    store, after = SampleStore(project.directory), recorder_cursor(project)
     try:
         while samples := store.read(after, BATCH_ROWS):
             after = samples[-1].id
-            cursor = {"name": _SOURCE, "position": after, "read_at": datetime.now(UTC)}
+            cursor = {"name": RECORDER_SOURCE, "position": after, "read_at": datetime.now(UTC)}
             yield Batch([*map(_event, samples)], source_cursors=[cursor])
     except sqlite3.Error as error:
         progress.notes.append(f"{store.path} cannot be read ({error}). It is safe to delete.")
-
-
-def recorder_has_news(project: Project) -> bool:
-    try:
-        return bool(SampleStore(project.directory).read(_cursor(project), limit=1))
-    except sqlite3.Error:
-        return False
-
-
-def _cursor(project: Project) -> str:
-    query = sa.select(SOURCE_CURSORS.c.position).filter_by(name=_SOURCE)
-    return next((row.position for row in project.state.read(query)), "")
 
 
 def _event(stored: StoredSample) -> Event:
@@ -48,7 +32,7 @@ def _event(stored: StoredSample) -> Event:
         part_id=None,
         app=None,
         time=datetime.fromtimestamp(stored.time, UTC),
-        source=_SOURCE,
+        source=RECORDER_SOURCE,
         line=0,
         kind=SAMPLE_KIND,
         format="context samples",

@@ -20,6 +20,7 @@ from quality_pipeline.formats.containers.json_tables import table_rows
 from quality_pipeline.ingest.batches import Batch, events_of
 from quality_pipeline.ingest.event import Event, stored_events
 from quality_pipeline.ingest.events import has_shared_id
+from quality_pipeline.ingest.news import KEYS_REPAIRED
 from quality_pipeline.ingest.shared_ids import SUFFIX, SharedId, renamed
 from quality_pipeline.progress import Progress
 from quality_pipeline.warehouse.catalogue import JUDGED_SCORES, RAW_EVENTS
@@ -28,7 +29,6 @@ from quality_pipeline.warehouse.delta import StoredTable, among
 from quality_pipeline.warehouse.project import Project
 from quality_pipeline.warehouse.state_tables import JUDGE_REPLIES
 
-KEYS_REPAIRED = "stored keys repaired"
 _MAY_BE_TABLE = re.compile(rb'"(?:answer|request)":\[')
 _EMPTY = b"{}"
 _IS_WHOLE_TURN = pl.col("kind").is_in(["turn", "event"])

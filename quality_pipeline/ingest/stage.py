@@ -8,15 +8,15 @@ import sqlalchemy as sa
 
 from quality_pipeline.ingest.admission import admit, withhold, without_erased_records
 from quality_pipeline.ingest.batches import Batch
-from quality_pipeline.ingest.cursors import ChangedFile, Survey, survey
 from quality_pipeline.ingest.databases import read_sources
-from quality_pipeline.ingest.discovery import InputFile, find_files, folder_files
+from quality_pipeline.ingest.discovery import find_files
 from quality_pipeline.ingest.events import count_rows, new_rows
 from quality_pipeline.ingest.log_files import read_batches
+from quality_pipeline.ingest.news import report_unchanged, survey_input
 from quality_pipeline.ingest.recorded_samples import read_recorded_samples
-from quality_pipeline.ingest.repair import KEYS_REPAIRED, remove_former_turns, repair_stored_keys
+from quality_pipeline.ingest.repair import remove_former_turns, repair_stored_keys
 from quality_pipeline.ingest.shared_ids import with_own_ids
-from quality_pipeline.ingest.stored_traces import TRACES_RECHECKED, recheck_stored_traces
+from quality_pipeline.ingest.stored_traces import recheck_stored_traces
 from quality_pipeline.progress import Progress
 from quality_pipeline.warehouse.catalogue import RAW_EVENTS
 from quality_pipeline.warehouse.delta import ConflictError, contended_attempts
@@ -48,36 +48,11 @@ def store_batches(project: Project, batches: Iterable[Batch], progress: Progress
 
 
 def unread_batches(project: Project, paths: Sequence[Path], progress: Progress) -> Iterator[Batch]:
-    yield from read_batches(_unread_files(project, paths, progress), project.settings, progress)
+    found = survey_input(project, named := find_files(paths))
+    report_unchanged(found, named, progress)
+    yield from read_batches(found.changed, project.settings, progress)
     yield from read_sources(project, progress)
     yield from read_recorded_samples(project, progress)
-
-
-def has_unread_files(project: Project, paths: Sequence[Path]) -> bool:
-    return bool(_survey(project, find_files(paths)).changed)
-
-
-def needs_repair(project: Project) -> bool:
-    """Whether `ingest` has yet to correct what an earlier release may have stored."""
-    return not all(map(project.last_heartbeat, (KEYS_REPAIRED, TRACES_RECHECKED)))
-
-
-def _survey(project: Project, named: Sequence[InputFile]) -> Survey:
-    asked_for = {file.path for file in named}
-    dropped = [file for file in folder_files(project.incoming) if file.path not in asked_for]
-    return survey(project, [*dropped, *named])
-
-
-def _unread_files(project: Project, paths: Sequence[Path], progress: Progress) -> list[ChangedFile]:
-    changed, unchanged = _survey(project, named := find_files(paths))
-    asked_for = {file.path for file in named}
-    progress.counts["unchanged_files"] += len(unchanged)
-    for file, cursor in unchanged.items():
-        if cursor.problem or (file.named and not cursor.records):
-            # A dropped file fails only the run that finds it, or cron would fail for ever.
-            told = progress.input.unusable if file.path in asked_for else progress.notes
-            told.append(f"{file.source}: {cursor.problem or 'the file holds no records'}")
-    return changed
 
 
 def _store(project: Project, batch: Batch, progress: Progress) -> dict[str, int]:

@@ -10,13 +10,11 @@ import polars as pl
 import zstandard
 
 from quality_pipeline.formats.traces.exports.stored import makes_turn
+from quality_pipeline.ingest.news import TRACES_RECHECKED
 from quality_pipeline.warehouse.catalogue import JUDGED_SCORES, RAW_EVENTS
 from quality_pipeline.warehouse.changing import change, keyed
 from quality_pipeline.warehouse.delta import StoredTable, among
 from quality_pipeline.warehouse.project import Project
-
-# Raise the number when `makes_turn` gives another answer for the same span.
-TRACES_RECHECKED = "stored traces rechecked 1"
 
 
 def recheck_stored_traces(project: Project) -> None:

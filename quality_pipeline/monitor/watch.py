@@ -8,7 +8,7 @@ from functools import reduce
 import polars as pl
 
 from quality_pipeline.errors import describe
-from quality_pipeline.insights.topics.llm_names import name_by_llm
+from quality_pipeline.insights.topics.records import forget_llm_names
 from quality_pipeline.llm_state import LlmState
 from quality_pipeline.monitor.drift import check_drift_if_due
 from quality_pipeline.monitor.evaluation import evaluate_now
@@ -64,7 +64,12 @@ def watch(
         current = _traced_back(firing, stored)
         update_incidents(project, [*current, *timed], now, may_resolve=not is_behind)
         deliver(project, progress, now)
-    name_by_llm(Backends(project, progress, llm or LlmState()))  # for which no notice should wait
+    if project.settings.topics.llm_names:  # for which no notice should wait
+        from quality_pipeline.insights.topics.llm_names import name_by_llm  # slow to import
+
+        name_by_llm(Backends(project, progress, llm or LlmState()))
+    else:
+        forget_llm_names(project)
 
 
 def send_notices(project: Project) -> list[str]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
+from datetime import UTC, datetime, timedelta
 from itertools import takewhile
 
 from quality_pipeline.errors import QualityError
@@ -11,6 +12,8 @@ from quality_pipeline.warehouse.delta import BATCH_BYTES, LOG_COMMITS, ConflictE
 from quality_pipeline.warehouse.erasure_conflicts import yielding_to_erasure
 from quality_pipeline.warehouse.project import Project
 
+SWEEP_EVERY = timedelta(hours=1)
+SWEPT = "swept"  # its heartbeat
 FILES_A_MERGE = 4
 # A higher ratio leaves fewer files to read, and rewrites more bytes.
 _SIZE_RATIO = 3
@@ -29,6 +32,12 @@ def tidy(project: Project, stored: StoredTable, progress: Progress) -> None:
                 cleaning.shorten_log(project, stored)
     except QualityError as error:
         progress.notes.append(f"Tidying {stored.table.name} is left to the next run: {error}")
+
+
+def is_sweep_due(project: Project) -> bool:
+    """Whether a run should delete the files that earlier ones have replaced."""
+    last = project.last_heartbeat(SWEPT)
+    return last is not None and datetime.now(UTC) - last >= SWEEP_EVERY
 
 
 def files_to_merge(sizes: Sequence[int]) -> Sequence[int]:

@@ -22,7 +22,7 @@ IDLE_RUN = """
 import sys
 from quality_pipeline.cli.main import app
 app(["run"], standalone_mode=False)
-assert "dagster" not in sys.modules
+assert not {"dagster", "quality_pipeline.formats.registry"} & {*sys.modules}
 """
 
 pytestmark = pytest.mark.slow

@@ -14,7 +14,7 @@ from deltalake import DeltaTable
 
 from quality_pipeline.ingest.posted import keep_lines
 from quality_pipeline.pipeline import days_behind
-from quality_pipeline.privacy import upkeep
+from quality_pipeline.privacy import sweeping
 from quality_pipeline.privacy.upkeep.pruning import prune_history
 from quality_pipeline.progress import Progress
 from quality_pipeline.warehouse import cleaning, delta, tidying
@@ -196,27 +196,27 @@ def test_runs_delete_replaced_files_once_no_reader_needs_them(bench, short_log, 
     for path in folder.iterdir():  # the grace counts from when a file was replaced
         os.utime(path, (time.time() - 3 * 86_400,) * 2)
     add_many(project, 15)
-    monkeypatch.setattr(upkeep, "SWEEP_EVERY", timedelta(0))
-    upkeep.sweep_if_due(project, progress)  # the first starts the clock
+    monkeypatch.setattr("quality_pipeline.warehouse.tidying.SWEEP_EVERY", timedelta(0))
+    sweeping.sweep_if_due(project, progress)  # the first starts the clock
 
-    upkeep.sweep_if_due(project, progress)
+    sweeping.sweep_if_due(project, progress)
     assert (names(reader), [*folder.glob("[ok]*")]) == ([*"01"], [])
 
-    monkeypatch.setattr(upkeep, "GRACE", timedelta(seconds=-60))
-    upkeep.sweep_if_due(project, progress)
+    monkeypatch.setattr(sweeping, "GRACE", timedelta(seconds=-60))
+    sweeping.sweep_if_due(project, progress)
     assert sorted(map(str, folder.iterdir())) == sorted(project.open(WARNINGS).files())
     assert progress.notes == []
 
 
 def test_a_run_deletes_the_posted_files_once_there_are_many(bench):
-    for number in range(upkeep.MOST_POSTED_FILES):
+    for number in range(sweeping.MOST_POSTED_FILES):
         keep_lines(bench.project, [json.dumps(turn(f"t{number}")).encode()])
     assert bench.quality("run").status == 0
     assert ([*bench.project.incoming.glob("posted/*/*")], bench.rows("from source_files")) == (
         [],
         [],
     )
-    assert bench.value("select count(*) from judged_scores") == upkeep.MOST_POSTED_FILES
+    assert bench.value("select count(*) from judged_scores") == sweeping.MOST_POSTED_FILES
 
 
 def test_a_log_that_has_long_left_incoming_is_forgotten(bench):

@@ -25,11 +25,6 @@ _SCHEMA = record({"name": {"type": "string"}})
 def name_by_llm(backends: Backends) -> None:
     """One call for each topic of the latest days that has no better name than its words."""
     project = backends.project
-    if not project.settings.topics.llm_names:
-        if project.state.read(TOPICS.select().where(TOPICS.c.llm_name.is_not(None)).limit(1)):
-            with project.state.transaction() as connection:
-                connection.execute(TOPICS.update().values(llm_name=None))
-        return
     if backends.progress.deferred:  # the scores have first call on the budget
         return
     unnamed = TOPICS.select().filter_by(llm_name=None, given_name=None, merged_into=None)

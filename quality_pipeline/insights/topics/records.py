@@ -131,3 +131,10 @@ def _evaluate_again(project: Project) -> None:
 def present_ids(project: Project) -> dict[int, int]:
     """For every id ever given, that of the topic which now has its turns."""
     return {given: topic.topic_id for given, topic in stored_topics(project).items()}
+
+
+def forget_llm_names(project: Project) -> None:
+    """For a project that has switched them off."""
+    if project.state.read(TOPICS.select().where(TOPICS.c.llm_name.is_not(None)).limit(1)):
+        with project.state.transaction() as connection:
+            connection.execute(TOPICS.update().values(llm_name=None))
