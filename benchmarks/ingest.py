@@ -3,7 +3,6 @@
 Usage: python benchmarks/ingest.py [EVENTS]
 """
 
-import gc
 import json
 import sys
 import tempfile
@@ -17,6 +16,7 @@ import psutil
 from common import distinct_turns, write_lines
 
 from quality_pipeline.extract.stage import EXTRACTION
+from quality_pipeline.garbage import collect_seldom
 from quality_pipeline.ingest.stage import ingest
 from quality_pipeline.pipeline import days_behind
 from quality_pipeline.progress import Progress
@@ -82,7 +82,7 @@ def measure(count: int) -> tuple[float, float, float]:
 
 
 def main(large: int) -> None:
-    gc.set_threshold(50_000)  # as the command does
+    collect_seldom()  # as the command does
     small = large // 10
     measure(small)  # imports, caches and the workers' start
     parsing, storing, extracting = (

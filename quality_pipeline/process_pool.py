@@ -1,6 +1,5 @@
 """Spreads pure, CPU-bound work over this machine's cores."""
 
-import gc
 import multiprocessing
 import os
 import pickle
@@ -11,6 +10,7 @@ from concurrent.futures import BrokenExecutor, ProcessPoolExecutor
 from typing import TypeVar
 
 from quality_pipeline.errors import QualityError
+from quality_pipeline.garbage import collect_seldom
 
 TURNS_A_PART = 500
 # With less, starting the processes costs more than they save. Short turns need twice the parts.
@@ -71,7 +71,7 @@ def _pool(processes: int) -> ProcessPoolExecutor:
 
 def _start_worker() -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent answers Ctrl-C
-    gc.set_threshold(50_000)
+    collect_seldom()
     threading.Thread(target=_end_with_parent, daemon=True).start()
 
 

@@ -1,6 +1,5 @@
 """A quicker start for the short commands that only read."""
 
-import gc
 import sys
 from importlib import import_module
 
@@ -14,7 +13,6 @@ class _Hiding:
 
 
 def start_lean(arrow_module: str = "pyarrow") -> None:
-    gc.set_threshold(1_000_000)  # nearly all that these make is modules, which are no garbage
     _import_alone(arrow_module)
 
 

@@ -1,7 +1,5 @@
 """The `quality` command. Each command imports what it needs, so that --help is quick."""
 
-import atexit
-import gc
 import io
 import sys
 import traceback
@@ -13,6 +11,7 @@ import typer
 from quality_pipeline.cli.commands import LazyGroup
 from quality_pipeline.cli.console import say
 from quality_pipeline.errors import QualityError
+from quality_pipeline.garbage import collect_seldom
 
 app = typer.Typer(
     name="quality",
@@ -51,10 +50,7 @@ def _root(
 def main() -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace", newline="")
-    # Batches hold many objects and make no cycles, so collecting often only costs time.
-    gc.set_threshold(50_000)
-    # Python would spend a tenth of a short command's time on collecting as it shuts down.
-    atexit.register(gc.freeze)
+    collect_seldom()
     try:
         app()
     except SystemExit as ended:

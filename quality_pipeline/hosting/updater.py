@@ -5,7 +5,6 @@ names. Those stand by, and take over when it has been silent for a minute. It en
 process would do better, and the supervisor starts another.
 """
 
-import gc
 import os
 import sys
 import threading
@@ -30,6 +29,7 @@ from quality_pipeline.defs.liveness import end_killed_runs
 from quality_pipeline.defs.ownership import DEFINITIONS_MODULE, UPDATER_TAG, project_tag
 from quality_pipeline.defs.resources import ProjectRun
 from quality_pipeline.errors import QualityError, describe
+from quality_pipeline.garbage import collect_seldom
 from quality_pipeline.hosting.launcher import Launcher, open_launcher
 from quality_pipeline.ingest.cursors import look_for_input
 from quality_pipeline.ingest.databases import sources_have_news
@@ -160,11 +160,10 @@ def _ending_if_cancelled(instance: dg.DagsterInstance) -> Iterator[None]:
 
 def main() -> None:
     os.chdir(os.environ["QUALITY_SERVE_FOLDER"])
-    gc.set_threshold(50_000)
+    collect_seldom()
     project = Project(Path(os.environ["QUALITY_PROJECT"]))
     with open_launcher(project) as launcher:
         end_killed_runs(project, launcher.instance)  # those of the updater before this one
-        gc.freeze()
         updater = Updater(project, launcher)
         while updater.look(time.monotonic()):
             time.sleep(updater.pause_seconds)
