@@ -16,6 +16,8 @@ from quality_pipeline.warehouse.delta import (
 )
 from quality_pipeline.warehouse.project import Project
 
+_MOST_KEYS = 200
+
 
 def change(project: Project, table: Table, commit: Callable[[StoredTable], None]) -> None:
     """Calls `commit` on the newest version until no other writer is in its way."""
@@ -51,17 +53,15 @@ def replace_rows(
     exclusive: bool = False,
 ) -> None:
     """One commit that takes away the rows of `old` (turn_key, day), and adds `new`."""
-    # Whole days are written again, since a list of keys can be too long for a predicate.
     days = {*old["day"].unique()}
-    if days:
+    replaced = among("day", days) if days else None
+    if old.height > _MOST_KEYS:  # too many for a predicate, so whole days are written again
         kept = stored.scan(days).join(old.lazy(), "turn_key", "anti").collect()
         new = pl.concat(map(stored.table.conform, (kept, new)))
-    stored.commit(
-        new,
-        {day: stored.marks[day] for day in days} | dict(marks),
-        replace=among("day", days) if days else None,
-        exclusive=exclusive,
-    )
+    elif days:  # only the files that hold them are, and those are mostly the newest
+        replaced = f"{replaced} and {among('turn_key', old['turn_key'])}"
+    touched = {day: stored.marks[day] for day in days} | dict(marks)
+    stored.commit(new, touched, replace=replaced, exclusive=exclusive)
 
 
 def keyed(stored: StoredTable, turn_keys: Collection[str]) -> pl.LazyFrame:
