@@ -4,7 +4,6 @@ Usage: peers_child.py mock | peers_child.py score PROJECT [the bench's options]
 """
 
 import asyncio
-import gc
 import importlib
 import json
 import sys
@@ -55,11 +54,13 @@ async def serve() -> None:
 
 def score(folder: Path, options: list[str]) -> None:
     """What `quality score` does, under the stopwatch that the peers' runners use."""
+    from quality_pipeline.garbage import collect_seldom
     from quality_pipeline.progress import Progress
     from quality_pipeline.scoring.backends.providers import Backends
     from quality_pipeline.scoring.preview import preview_scores
     from quality_pipeline.warehouse.project import Project
 
+    collect_seldom()  # as the command does
     bench = importlib.import_module("common")
     for name in _LATE_IMPORTS:
         importlib.import_module(name)
@@ -74,7 +75,6 @@ def score(folder: Path, options: list[str]) -> None:
             for row in batch.iter_rows(named=True)
         }
 
-    gc.set_threshold(50_000)  # as the command does
     bench.measure(bench.parser(__doc__).parse_args(options), run)
 
 

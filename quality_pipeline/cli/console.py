@@ -3,8 +3,10 @@
 import re
 import shutil
 import sys
+from typing import TYPE_CHECKING
 
-from rich.console import Console
+if TYPE_CHECKING:
+    from rich.console import Console
 
 PIPED_WIDTH = 140
 
@@ -16,7 +18,9 @@ def printable(text: str) -> str:
     return _CONTROLS.sub(lambda found: ascii(found[0])[1:-1], text.replace("\r\n", "\n"))
 
 
-def data_console() -> Console:
+def data_console() -> "Console":
+    from rich.console import Console  # slow to import
+
     width = shutil.get_terminal_size((PIPED_WIDTH, 0)).columns
     return Console(markup=False, highlight=False, emoji=False, width=width)
 

@@ -13,13 +13,9 @@ class _Hiding:
 
 
 def start_lean(arrow_module: str = "pyarrow") -> None:
-    _import_alone(arrow_module)
+    """Imports Arrow without NumPy and pandas, which it can do without.
 
-
-def _import_alone(module: str) -> None:
-    """Arrow works without NumPy and pandas, but imports them if it can.
-
-    That takes a quarter of a second. They are hidden only while it looks for them, so other code
+    They take a quarter of a second. They are hidden only while it looks for them, so other code
     can still import them.
     """
     if sys.modules.keys() & {"pyarrow", *_UNUSED}:
@@ -28,7 +24,7 @@ def _import_alone(module: str) -> None:
     try:
         import pyarrow as pa
 
-        import_module(module)
+        import_module(arrow_module)
         pa.array([0], pa.timestamp("us", "UTC")).to_pylist()  # makes it look for pandas now
     finally:
         sys.meta_path.remove(hiding)

@@ -1,6 +1,7 @@
 """The `quality` command. Each command imports what it needs, so that --help is quick."""
 
 import io
+import os
 import sys
 import traceback
 from pathlib import Path
@@ -51,6 +52,8 @@ def main() -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace", newline="")
     collect_seldom()
+    # Or each of NumPy's threads, one for each core, spins for 40 ms after its import.
+    os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "4")
     try:
         app()
     except SystemExit as ended:
