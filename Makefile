@@ -13,12 +13,13 @@ READY := .venv/.synced
 setup: $(READY)
 
 $(UV):
-	$(PYTHON) -m venv .tools
-	.tools/bin/pip install --quiet --disable-pip-version-check "uv>=0.8"
+	@$(PYTHON) -m venv .tools
+	@.tools/bin/pip install --quiet --disable-pip-version-check "uv>=0.8"
 
 $(READY): pyproject.toml uv.lock | $(UV)
-	$(UV) sync --frozen --python $(PYTHON)
-	touch $@
+	@echo "Installing into .venv, which can take a few minutes the first time."
+	@$(UV) sync --quiet --frozen --python $(PYTHON)
+	@touch $@
 
 demo: $(READY)
 	@$(BIN)/quality demo
