@@ -87,6 +87,9 @@ def setup_lock(directory: Path) -> Iterator[None]:
 
     try:
         directory.mkdir(parents=True, exist_ok=True)
+        # A project that `quality init` did not start has no .gitignore of its own.
+        if directory.name == ".quality" and not (ignore := directory / ".gitignore").exists():
+            ignore.write_text("# This folder holds conversations.\n*\n", encoding="utf-8")
         lock = FileLock(directory / "setup.lock").acquire(timeout=LOCK_WAIT_SECONDS * 4)
     except Timeout:
         raise QualityError(f"another process is still setting up {directory}. Run again.") from None
