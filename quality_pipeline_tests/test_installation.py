@@ -82,7 +82,7 @@ def check_demo(folder):
     user = Reader(folder, folder)
     printed = user.run("env/bin/quality demo")
     # In a terminal, progress is a bar that leaves no line.
-    screen = [line for line in printed.splitlines() if not re.fullmatch(r"[\w ]+: \d+%", line)]
+    screen = [line for line in printed.splitlines() if not line.startswith("Still working")]
     assert len(screen) < 24, printed
     assert max(map(len, screen)) <= 100, printed
     assert "shipping/old-rates.md" in printed

@@ -70,7 +70,7 @@ def bad_share(line: Json) -> str:
 
 
 def _count(line: Json) -> str:
-    count = f"{bad_share(line)}, met by {people(line['bad_people'])}"
+    count = f"{bad_share(line)}, affecting {people(line['bad_people'])}"
     if line["kind"] == "cause":
         return count
     return f"{count}; {line['excess']:,.0f} more than the app's rate predicts"

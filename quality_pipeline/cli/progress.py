@@ -12,7 +12,8 @@ from quality_pipeline.cli.console import counted, say
 from quality_pipeline.errors import QualityError, UsageError
 from quality_pipeline.progress import EchoingProgress, Progress
 
-LINE_SECONDS = 5
+LINE_SECONDS = 15
+STEP_SECONDS = 1  # a step that has only just begun has no progress to tell of
 LISTED_NOTES = 10
 
 
@@ -33,16 +34,20 @@ class _Lines(EchoingProgress):
     def __init__(self) -> None:
         super().__init__()
         self._label, self._done, self._total = "", 0, 0
-        self._shown_at = time.monotonic()
+        self._began_at = self._step_began_at = self._shown_at = time.monotonic()
 
     def start(self, label: str, total: int) -> None:
         self._label, self._done, self._total = label, 0, total
+        self._step_began_at = time.monotonic()
 
     def advance(self, units: int) -> None:
         self._done += units
-        if self._total and time.monotonic() - self._shown_at >= LINE_SECONDS:
-            self._shown_at = time.monotonic()
-            say(f"{self._label}: {min(self._done / self._total, 1):.0%}")
+        now = time.monotonic()
+        is_due = now - self._shown_at >= LINE_SECONDS and now - self._step_began_at >= STEP_SECONDS
+        if is_due and 0 < self._done < self._total:
+            self._shown_at = now
+            seconds, share = now - self._began_at, self._done / self._total
+            say(f"Still working after {seconds:,.0f} s. {self._label} is {share:.0%} done.")
 
 
 @contextmanager

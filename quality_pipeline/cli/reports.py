@@ -119,7 +119,8 @@ def _print_report(
     if days_behind(opened):
         say("Some days are behind their logs or settings; `quality run` updates them.")
     elif not built.days:
-        say("No turns match." if first or last or app else "No turns yet: try `quality run PATH`.")
+        empty = "No turns yet: try `quality run PATH`, or name another folder with --project."
+        say("No turns match." if first or last or app else empty)
 
 
 def explain(

@@ -1,5 +1,6 @@
 """The commands that start a project and run the pipeline."""
 
+import shlex
 from collections import Counter
 from datetime import date
 from pathlib import Path
@@ -42,6 +43,8 @@ def init(folder: Folder = None, project: ProjectOption = HERE) -> None:
     directory = folder or project
     written = start_project(directory)
     say(f"Wrote {', '.join(written)} in {directory.resolve()}." if written else "Nothing to add.")
+    if directory.resolve() != Path.cwd():
+        say(f"Go there with `cd {shlex.quote(str(directory))}`.")
     say("Next: drop logs in incoming/ and use `quality run`, or use `quality run PATH`.")
     say("`quality eval run` runs the suites in evals/.")
 
@@ -208,7 +211,7 @@ def _summarise(project: "Project", counts: Counter[str], days: list[date]) -> No
     if counts["calls"]:
         wrapped = counts["wrapped_replies"]
         unwrapped = f"; {wrapped:,} came in a think block or code fence" if wrapped else ""
-        say(f"Made {counted(counts['calls'], 'call')} to the judge{unwrapped}.")
+        say(f"Made {counted(counts['calls'], 'call')} to the LLM{unwrapped}.")
     if counts["error"] or errors:
         say("`quality status` lists the errors, and `quality rejudge --errors` tries them again.")
     if counts["skipped"] and not counts["ok"] and not scored:

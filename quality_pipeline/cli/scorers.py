@@ -45,7 +45,7 @@ def scorers(
         write_sections(sections, form)
     if not sections["scorers"]:
         say("No scorer is switched on in [scorers] in quality.toml.")
-    say(f"Ready ones: {', '.join(READY)}. `quality scorers try NAME` tries one.")
+    say(f"Ready scorers: {', '.join(READY)}. `quality scorers try NAME` tries one.")
 
 
 @app.command("try")

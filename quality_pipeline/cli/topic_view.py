@@ -58,7 +58,7 @@ def print_topic(topic: Json, days: Sequence[date]) -> None:
     lines = {
         "Period": f"{days[0]} to {days[-1]} (UTC); first asked on {topic['since']:%Y-%m-%d}",
         "Turns": f"{topic['turns']:,} from {people(topic['people'])}, {topic['graded']:,} graded",
-        "Bad turns": f"{topic['bad_turns']:,}, met by {people(topic['bad_people'])}",
+        "Bad turns": f"{topic['bad_turns']:,}, affecting {people(topic['bad_people'])}",
         "Bad rate": f"{BAD_RATE.cell(topic)}, against {topic['app_rate']:.0%} in the app",
         "By day": f"|{bars(topic['days'], 'bad_turns', days)}|" if len(days) > 1 else None,
         "Causes": ", ".join(f"{cause} {count:,}" for cause, count in topic["causes"].items()),

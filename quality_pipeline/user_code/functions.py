@@ -6,6 +6,7 @@ import importlib.util
 import inspect
 import sys
 import threading
+import traceback
 from collections.abc import Awaitable, Callable, Mapping
 from concurrent.futures import Future
 from contextvars import ContextVar
@@ -44,7 +45,8 @@ def call_function(
         except TargetError:
             raise
         except BaseException as error:  # sys.exit() in a user's code ends only that call
-            raise TargetError(f"the function raised {describe(error)}") from None
+            hint = _hint(function, arguments, error)
+            raise TargetError(f"the function raised {describe(error)}{hint}") from None
 
     return within(timeout_seconds, call)
 
@@ -52,6 +54,19 @@ def call_function(
 def has_loaded_functions() -> bool:
     """Whether this process has imported any of a team's code."""
     return bool(_user_folders)
+
+
+def _hint(function: Callable[..., Any], arguments: Mapping[str, Any], error: BaseException) -> str:
+    """The line of the function's own file that failed, or what a wrong signature could ask for."""
+    frames = [*traceback.walk_tb(error.__traceback__)][1:]
+    if not frames and isinstance(error, TypeError) and inspect.isfunction(function):
+        return f" (its parameters can be {', '.join(arguments)})"
+    module = getattr(function, "__module__", None) or ""
+    if not module.startswith("quality_pipeline."):
+        for frame, line in reversed(frames):
+            if frame.f_globals.get("__name__") == module:
+                return f" ({Path(frame.f_code.co_filename).name}, line {line})"
+    return ""
 
 
 @cache
