@@ -10,7 +10,7 @@ from sphinx.application import Sphinx
 
 # The build fails on a page that is not listed here.
 NAVIGATION = {
-    "Tutorial": "/README tutorial",
+    "Start here": "/README tutorial",
     "Concepts": "concepts architecture",
     "How-to: take in logs": "how-to/send-logs how-to/markers how-to/serve",
     "How-to: score answers": """how-to/choose-a-judge how-to/calibrate how-to/scorers
@@ -25,6 +25,7 @@ NAVIGATION = {
         reference/suite-files reference/checks reference/targets reference/manifests
         /benchmarks/README""",
 }
+RETITLED = {"/README": "Install and try </README>"}  # its own title is the project's name
 
 project = html_title = "quality-pipeline"
 extensions = ["myst_parser"]
@@ -44,7 +45,7 @@ def add_navigation(_app: Sphinx, page: str, source: list[str]) -> None:
     """Append the menu to the first page here, since GitHub would show it as code."""
     if page == root_doc:
         for caption, pages in NAVIGATION.items():
-            listed = "\n".join(pages.split())
+            listed = "\n".join(RETITLED.get(name, name) for name in pages.split())
             source[0] += f'\n```{{toctree}}\n:caption: "{caption}"\n:maxdepth: 1\n\n{listed}\n```\n'
 
 
