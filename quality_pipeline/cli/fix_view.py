@@ -18,7 +18,7 @@ from quality_pipeline.reports.report import Report
 
 def why_nothing(report: Report) -> str:
     if report.has_causes:
-        return "Nothing stands out: no topic, document or cause fails beyond chance."
+        return "Nothing stands out: no topic, source or cause fails beyond chance."
     return "Not known: no turn of these days has been checked for a cause, or they have expired."
 
 
