@@ -3,13 +3,19 @@
 Connecting takes 20 ms and each view 5 ms, which is more than most queries of a small run take.
 """
 
+import time
 from collections.abc import Hashable
 from contextlib import suppress
 
 import duckdb
 
+from quality_pipeline.warehouse.reminder import Reminder
+
+KEPT_SECONDS = 5 * 60  # their views hold rows, which may have been erased or have expired
+
 _MOST_IDLE = 4
 _IDLE: list["Connection"] = []
+_CLEARING = Reminder(_IDLE.clear)
 
 
 class Connection:
@@ -21,6 +27,7 @@ class Connection:
             self.duckdb.execute("set enable_progress_bar = false")
         self.duckdb.execute("set TimeZone = 'UTC'; set temp_directory = ''; create schema stored")
         self.is_reusable = True
+        self._made_at = time.monotonic()
         self._sources: dict[str, Hashable] = {}
         self._passing: list[str] = []  # such as "table turn_figures"
 
@@ -32,12 +39,14 @@ class Connection:
         return cls()
 
     def give_back(self) -> None:
-        if not self.is_reusable or len(_IDLE) >= _MOST_IDLE:
+        is_old = time.monotonic() - self._made_at > KEPT_SECONDS  # it was busy at the clearing
+        if is_old or not self.is_reusable or len(_IDLE) >= _MOST_IDLE:
             self.duckdb.close()
             return
         while self._passing:
             self.duckdb.execute(f"drop {self._passing.pop()}")
         _IDLE.append(self)
+        _CLEARING.set(KEPT_SECONDS)
 
     def plan_joins(self, *, as_written: bool) -> None:
         """As written, each join holds its right side in memory and streams its left side by."""

@@ -253,10 +253,10 @@ class StoredTable:
             FORMAT_VERSION, self._latest.days | stamped, self.erasures, trimmed_at
         )
         started = time.time()
-        rows, held = rows.with_columns(batch=pl.lit(batch, pl.Int64)), self._snapshot.held
+        rows, held = rows.with_columns(batch=pl.lit(batch, pl.Int64)), []
         is_small = rows.estimated_size() <= _SMALL_FILE_BYTES * max(rows["day"].n_unique(), 1)
         if is_small and self._is_plain and not replace:
-            held = [self._append(delta, rows, record), *held]
+            held.append(self._append(delta, rows, record))
         else:
             write_deltalake(  # type: ignore[call-overload]
                 delta,
@@ -275,6 +275,7 @@ class StoredTable:
         if delta.version() < batch:
             delta.update_incremental()
         if delta.version() == batch:
+            held += _SNAPSHOTS.held(self._path, self.table)
             self._take(Snapshot(self._path, delta, record, held))
         else:  # another writer has followed already
             self._load()

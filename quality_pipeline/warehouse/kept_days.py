@@ -13,10 +13,12 @@ from datetime import date
 
 from quality_pipeline.lazy_polars import pl
 from quality_pipeline.warehouse.delta import StoredTable
+from quality_pipeline.warehouse.reminder import Reminder
 
 MOST_BYTES = 512 * 2**20
 IDLE_SECONDS = 15 * 60
 
+_COLUMN_BYTES = 512  # even with no rows
 _IN_USE_SECONDS = 60
 _TURNS_AT_ONCE = 100_000
 
@@ -33,7 +35,7 @@ class _Store:
     def __init__(self) -> None:
         self._days: dict[Hashable, _Day] = {}
         self._lock = threading.Lock()
-        self._sweep: threading.Timer | None = None
+        self._sweep = Reminder(self._run_sweep)
 
     def get(self, key: Hashable, files: Hashable) -> pl.DataFrame | None:
         with self._lock:
@@ -47,12 +49,13 @@ class _Store:
         """Days in use keep their room, or a list that does not fit would find none of its days."""
         # Polars leaves out the 16 bytes that each text has beside its characters.
         size = int(rows.estimated_size()) + 16 * rows.height * rows.dtypes.count(pl.String())
+        size += _COLUMN_BYTES * rows.width
         with self._lock:
             if not self._has_room(size):
                 self._drop_idle(_IN_USE_SECONDS)
             if self._has_room(size):
                 self._days[key] = _Day(files, rows, size, time.monotonic())
-                self._plan_sweep()
+                self._sweep.set(IDLE_SECONDS)
 
     def _has_room(self, size: int) -> bool:
         return size + sum(day.size for day in self._days.values()) <= MOST_BYTES
@@ -61,19 +64,12 @@ class _Store:
         since = time.monotonic() - seconds
         self._days = {key: day for key, day in self._days.items() if day.used_at > since}
 
-    def _plan_sweep(self) -> None:
-        """Erased text must leave the memory even if nobody opens another page."""
-        if self._days and not self._sweep:
-            due = min(day.used_at for day in self._days.values()) + IDLE_SECONDS
-            self._sweep = threading.Timer(due - time.monotonic(), self._run_sweep)
-            self._sweep.daemon = True
-            self._sweep.start()
-
     def _run_sweep(self) -> None:
         with self._lock:
-            self._sweep = None
             self._drop_idle(IDLE_SECONDS)
-            self._plan_sweep()
+            if self._days:
+                due = min(day.used_at for day in self._days.values()) + IDLE_SECONDS
+                self._sweep.set(due - time.monotonic())
 
 
 _STORE = _Store()
@@ -102,6 +98,7 @@ def kept_days(
         read_rows = read(group)
         parts = read_rows.partition_by("day", as_dict=True)
         for day in group:
-            rows = parts.get((day,), read_rows.clear()).rechunk()
+            # A part shares its text's buffers with the other days. Arrow's plain layout copies it.
+            rows = pl.DataFrame(parts.pop((day,), read_rows.clear()).to_arrow())
             _STORE.put((name, day), missing[day], rows)
             yield rows

@@ -16,8 +16,11 @@ from deltalake import DeltaTable
 
 from quality_pipeline.lazy_polars import pl
 from quality_pipeline.warehouse.catalogue import Table
+from quality_pipeline.warehouse.reminder import Reminder
 
 Record = TypeVar("Record")
+
+KEPT_SECONDS = 5 * 60  # at most, since held rows may have been erased or have expired
 
 _TABLES_KEPT = 32
 _HELD_BYTES = 16 * 2**20  # of each table
@@ -80,6 +83,7 @@ class Snapshots(Generic[Record]):
 
     def __init__(self) -> None:
         self._kept = dict[tuple[str, Table], tuple[Hashable, Snapshot[Record]]]()
+        self._clearing = Reminder(self._kept.clear)
 
     def current(self, path: str, table: Table) -> Snapshot[Record] | None:
         stamp, snapshot = self._kept.get((path, table), (None, None))
@@ -95,6 +99,7 @@ class Snapshots(Generic[Record]):
             if (path, table) not in self._kept and len(self._kept) >= _TABLES_KEPT:
                 self._kept.clear()
             self._kept[path, table] = stamp, snapshot
+            self._clearing.set(KEPT_SECONDS)
 
 
 def _stamp(path: str, version: int) -> Hashable | None:

@@ -40,7 +40,8 @@ def fixes_of(project: Project, filters: Filters, days: list[date], actor: str) -
 
 def _lines(project: Project, filters: Filters, days: list[date], actor: str) -> list[Json]:
     """They take a pass over every reply, so they are kept while what they are made of stands."""
-    versions = [project.open(table).version for table in _READ]
+    # After a restore, a table may come to the same version with other rows.
+    versions = [(stored.version, hash((*stored.files(),))) for stored in map(project.open, _READ)]
     key = project.warehouse, filters, *days, *versions, *stored_topics(project).items()
     if (lines := _LINES.get(key)) is None:
         _LINES.put(key, lines := what_to_fix(project, filters, days, actor))

@@ -6,6 +6,8 @@ from collections import OrderedDict
 from collections.abc import Hashable
 from typing import Generic, TypeVar
 
+from quality_pipeline.warehouse.reminder import Reminder
+
 T = TypeVar("T")
 
 
@@ -16,6 +18,7 @@ class Recent(Generic[T]):
         self._size, self._seconds = size, seconds
         self._values: OrderedDict[Hashable, tuple[float, T]] = OrderedDict()
         self._lock = threading.RLock()
+        self._sweep = Reminder(self._trim)
 
     def get(self, key: Hashable) -> T | None:
         with self._lock:
@@ -40,8 +43,10 @@ class Recent(Generic[T]):
             return found
 
     def _trim(self) -> None:
-        while self._values:
-            expires, _ = next(iter(self._values.values()))
-            if len(self._values) <= self._size and expires > time.monotonic():
-                return
-            self._values.popitem(last=False)
+        with self._lock:
+            while self._values:
+                expires, _ = next(iter(self._values.values()))
+                if len(self._values) <= self._size and (left := expires - time.monotonic()) > 0:
+                    self._sweep.set(left)
+                    return
+                self._values.popitem(last=False)
