@@ -361,7 +361,7 @@ def in_batches(rows: pl.DataFrame) -> list[pl.DataFrame]:
 
 def among(column: str, values: Iterable[date] | Iterable[str]) -> str:
     """A Delta predicate over days or hashes. It is kept in the log, so never pass it user text."""
-    listed = ", ".join(f"'{value}'" for value in values)
+    listed = ", ".join("'" + str(value).replace("'", "''") + "'" for value in values)
     return f"{column} in ({listed})"
 
 
