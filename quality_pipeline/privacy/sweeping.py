@@ -6,6 +6,7 @@ from quality_pipeline.errors import QualityError
 from quality_pipeline.ingest.spool import empty_spool, posted_files
 from quality_pipeline.progress import Progress
 from quality_pipeline.warehouse import catalogue, cleaning
+from quality_pipeline.warehouse.files import FIGURES_FOLDER
 from quality_pipeline.warehouse.project import Project
 from quality_pipeline.warehouse.shard_results import SHARD_FOLDER
 from quality_pipeline.warehouse.tidying import SWEPT, is_sweep_due
@@ -41,4 +42,5 @@ def _sweep_stores(project: Project, now: datetime) -> None:
     for table in catalogue.TABLES:
         if project.open(table).marks:
             cleaning.vacuum(project, table, now - GRACE)
-    cleaning.empty_folder(project, SHARD_FOLDER, now - GRACE)
+    for folder in (SHARD_FOLDER, FIGURES_FOLDER):
+        cleaning.empty_folder(project, folder, now - GRACE)

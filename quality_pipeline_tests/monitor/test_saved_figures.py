@@ -1,5 +1,6 @@
 """Rules that read saved figures must say what they would say of the turns themselves."""
 
+import os
 import random
 import shutil
 from datetime import timedelta
@@ -12,8 +13,10 @@ from quality_pipeline.monitor import evaluation
 from quality_pipeline.monitor.figures import saved
 from quality_pipeline.monitor.firings import RULE_FAILED
 from quality_pipeline.monitor.warnings import stored_firings
+from quality_pipeline.privacy.sweeping import sweep_if_due
 from quality_pipeline.privacy.upkeep import upkeep
 from quality_pipeline.progress import Progress
+from quality_pipeline.warehouse import tidying
 from quality_pipeline.warehouse.catalogue import WARNINGS
 from quality_pipeline.warehouse.files import FIGURES_FOLDER
 from quality_pipeline_tests.monitor.test_shifts import START, dated
@@ -93,6 +96,18 @@ def test_erasure_and_upkeep_leave_nothing_in_them(busy):
     assert files_of(busy)
     upkeep(busy.project, Progress())
     assert not files_of(busy)
+
+
+def test_old_files_go_without_the_nightly_upkeep(busy, monkeypatch):
+    old = files_of(busy, DAYS[0])
+    recent = files_of(busy) - old
+    for path in old:
+        os.utime(path, (0, 0))
+    monkeypatch.setattr(tidying, "SWEEP_EVERY", timedelta(0))
+    busy.project.record_heartbeat(tidying.SWEPT)
+    sweep_if_due(busy.project, Progress())
+    assert old
+    assert files_of(busy) == recent
 
 
 def test_files_that_vanish_during_a_run_are_made_again(busy, monkeypatch):

@@ -1,7 +1,7 @@
 """Files with what the rules read of each busy day, so that a run reads only changed days anew.
 
 A file's name says what it was made from, so one that is out of date is never read. They hold ids
-and labels, so erasure and the nightly upkeep delete them all.
+and labels, so erasure and the nightly upkeep delete them all. The hourly sweep deletes old ones.
 """
 
 import io
