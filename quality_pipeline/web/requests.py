@@ -70,7 +70,12 @@ def _list_filters(
 ) -> Filters:
     if not metric and (at_least, at_most) != (None, None):
         raise FieldError("choose the metric that the bounds are for.", "at_least", "at_most")
-    since, until = (t and t.replace(tzinfo=t.tzinfo or UTC) for t in (since, until))
+    try:
+        since, until = (
+            t and t.replace(tzinfo=t.tzinfo or UTC).astimezone(UTC) for t in (since, until)
+        )
+    except OverflowError:
+        raise FieldError("a time must be within the years 1 to 9999.", "since", "until") from None
     if since and until and since > until:
         raise FieldError("the time `since` is after the time `until`.", "since", "until")
     return filters._replace(

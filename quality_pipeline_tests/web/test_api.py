@@ -129,3 +129,19 @@ def test_openapi_types_each_answer(client):
         assert "$ref" in responses["200"]["content"]["application/json"]["schema"]
         assert "422" not in responses
     assert client.get("/docs").status_code == 404
+
+
+@pytest.mark.parametrize(
+    ("query", "status"),
+    [
+        ("since=0001-01-01T00:00:00%2B05:00", 400),
+        ("until=9999-12-31T23:59:59-05:00", 400),
+        ("since=0001-01-01T00:00:00Z&until=9999-12-31T23:59:59Z", 200),
+        ("from=0001-01-01&to=9999-12-31", 200),
+    ],
+)
+def test_times_at_the_calendars_ends_break_no_list(bench, client, query, status):
+    bench.run(turns("good", 2))
+    for path in ("/turns", "/conversations", "/inbox", "/api/worst-turns"):
+        found = client.get(f"{path}?{query}").status_code
+        assert found == status or (found == 200 and path != "/turns"), path
