@@ -21,7 +21,7 @@ def project_tag(project: Project) -> dict[str, str]:
 
 
 def location_of(run: dg.DagsterRun) -> str | None:
-    """The code location that launched the run. A command's run has none."""
+    """The run's code location. A command gives its runs that of `quality serve`."""
     return run.remote_job_origin.location_name if run.remote_job_origin else None
 
 

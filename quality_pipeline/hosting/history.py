@@ -7,13 +7,34 @@ from datetime import date
 from typing import Any
 
 import dagster as dg
+from dagster._core.definitions.repository_definition import SINGLETON_REPOSITORY_NAME
+from dagster._core.remote_origin import (
+    RegisteredCodeLocationOrigin,
+    RemoteJobOrigin,
+    RemoteRepositoryOrigin,
+)
 from dagster_shared.record import replace
 
+from quality_pipeline.defs.ownership import DEFINITIONS_MODULE
 from quality_pipeline.defs.resources import ProjectRun
 from quality_pipeline.warehouse.outages import StorageError, outage_in
 
 # dagster-postgres prints each of its retries. If they all fail, the command says so once.
 logging.getLogger().addFilter(lambda line: not str(line.msg).startswith("Retrying failed database"))
+
+
+def place_runs(instance: dg.DagsterInstance) -> None:
+    """Gives this process's runs the code location of `quality serve`.
+
+    The UI needs one to list a run on the pages of its job and its sensor, and to re-execute it.
+    """
+    location, create = RegisteredCodeLocationOrigin(DEFINITIONS_MODULE), instance.create_run_for_job
+    repository = RemoteRepositoryOrigin(location, SINGLETON_REPOSITORY_NAME)
+
+    def create_there(job_def: dg.JobDefinition, **rest: Any) -> dg.DagsterRun:
+        return create(job_def, remote_job_origin=RemoteJobOrigin(repository, job_def.name), **rest)
+
+    instance.create_run_for_job = create_there  # type: ignore[method-assign, assignment]
 
 
 @contextmanager

@@ -17,7 +17,7 @@ from quality_pipeline.defs.pruning import History
 from quality_pipeline.defs.resources import ProjectRun
 from quality_pipeline.errors import QualityError
 from quality_pipeline.hosting.dispatch import update_on_workers
-from quality_pipeline.hosting.history import recording
+from quality_pipeline.hosting.history import place_runs, recording
 from quality_pipeline.hosting.instance import open_instance
 from quality_pipeline.hosting.sqlite_history import keep_connections
 from quality_pipeline.hosting.standalone import build_definitions
@@ -84,6 +84,7 @@ class Launcher:
 def open_launcher(project: Project) -> Iterator[Launcher]:
     with open_instance(project) as instance:
         keep_connections(instance)
+        place_runs(instance)
         yield Launcher(project, instance)
 
 

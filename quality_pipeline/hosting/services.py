@@ -10,7 +10,8 @@ from pathlib import Path
 
 import dagster as dg
 
-from quality_pipeline.defs.ownership import DEFINITIONS_MODULE, UPDATER_TAG, is_ours, location_of
+from quality_pipeline.defs.ownership import DEFINITIONS_MODULE, is_ours, location_of
+from quality_pipeline.defs.steps import is_command
 from quality_pipeline.errors import UsageError
 from quality_pipeline.hosting.instance import open_instance
 from quality_pipeline.hosting.log_file import rotating_log
@@ -90,6 +91,6 @@ def _cancel_cut_off_runs(project: Project) -> None:
     """Left as started, they would hold up the sensors and the queue at the next start."""
     with open_instance(project) as instance:
         for run in instance.get_runs(dg.RunsFilter(statuses=_EXECUTING)):
-            is_served = location_of(run) == DEFINITIONS_MODULE or UPDATER_TAG in run.tags
+            is_served = location_of(run) == DEFINITIONS_MODULE and not is_command(run)
             if is_served and is_ours(project, run):
                 instance.report_run_canceled(run, "`quality serve` was stopped.")

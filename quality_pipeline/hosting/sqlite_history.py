@@ -5,10 +5,11 @@ file. These keep their connections, and store the events of an asset's days toge
 are the same, so the UI and the daemon read them with Dagster's own classes.
 """
 
+import os
 import sqlite3
 import threading
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import cache
 from itertools import groupby
 
@@ -106,6 +107,9 @@ class _EventLog(SqliteEventLogStorage):
             self._held.append(event)
         else:
             super().store_event(event)
+            # A run's page watches this file, which SQLite writes only when it is closed.
+            with suppress(OSError):
+                os.utime(self.path_for_shard(event.run_id))
 
     def dispose(self) -> None:
         super().dispose()

@@ -8,12 +8,14 @@ from contextlib import closing
 import dagster as dg
 import pytest
 
-from quality_pipeline.hosting import launcher
+from quality_pipeline.defs import assets
+from quality_pipeline.hosting import launcher, services
 from quality_pipeline.hosting.instance import open_instance
 from quality_pipeline.hosting.runner import run_pipeline
 from quality_pipeline.ingest.stage import ingest
 from quality_pipeline.progress import Progress
 from quality_pipeline_tests.defs.ticks import add_killed_run
+from quality_pipeline_tests.support import eventually
 from quality_pipeline_tests.workbench import turn
 
 SCORES = dg.AssetKey("judged_scores")
@@ -89,6 +91,28 @@ def test_scattered_days_share_a_run_that_leaves_the_days_between_alone(bench):
         )
         assert [check.status.value for check in checks] == ["SUCCEEDED"] * 3
     assert bench.value("select sum(graded) from daily_aggregates") == 6
+
+
+def test_a_commands_run_is_listed_under_its_job_and_outlives_a_server(bench, monkeypatch):
+    def stop_a_server(project, *_):
+        services._cancel_cut_off_runs(project)
+
+    monkeypatch.setattr(assets, "take_in", stop_a_server)
+    run(bench, ["2026-03-02"])
+    listed = {".dagster/repository": "__repository__@quality_pipeline.definitions"}
+    with open_instance(bench.project) as instance:
+        (found,) = instance.get_runs(dg.RunsFilter(job_name="ingest", tags=listed))
+        assert not instance.all_logs(found.run_id, dg.DagsterEventType.RUN_CANCELED)
+
+
+def test_a_runs_open_page_is_told_of_each_event(bench):
+    seen = []
+    with launcher.open_launcher(bench.project) as ours, open_instance(bench.project) as the_uis:
+        watched = ours.instance.add_run(dg.DagsterRun("ingest"))
+        ours.instance.report_engine_event("before", watched)
+        the_uis.watch_event_logs(watched.run_id, None, lambda event, _: seen.append(event.message))
+        ours.instance.report_engine_event("after", watched)
+        eventually(lambda: "after" in seen, "the event", 20)
 
 
 def test_a_run_with_nothing_new_succeeds_without_dagster(bench):
