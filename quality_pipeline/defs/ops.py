@@ -8,8 +8,10 @@ from quality_pipeline.defs.ownership import location_of
 from quality_pipeline.defs.pruning import History
 from quality_pipeline.defs.resources import ProjectRun, Quality
 from quality_pipeline.defs.steps import log_notes, step
+from quality_pipeline.ingest.spool import posted_files
 from quality_pipeline.monitor.watch import watch
 from quality_pipeline.pipeline import send_scores
+from quality_pipeline.privacy.sweeping import sweep_if_due
 
 SENDING_SECONDS = 120  # for each export; the timer comes again in five minutes
 PRUNING_SECONDS = 600  # a long backlog must not keep a place in the run queue for hours
@@ -19,6 +21,8 @@ def check_rules(context: dg.OpExecutionContext, quality: Quality) -> None:
     """Runs the timer's rules, updates the incidents, and sends the outbox and the scores."""
     with step(context, quality):
         quality.llm.unattended = True
+        if posted_files(quality.project):  # no ingest may follow the one that stored them
+            sweep_if_due(quality.project, quality.progress)
         watch(quality.project, quality.progress, llm=quality.llm)
         if quality.project.settings.weekly_report.notifiers:  # a retry, or a missed tick
             schedule, location = quality.names.of(WEEKLY_REPORT), location_of(context.run)

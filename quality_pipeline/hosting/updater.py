@@ -37,6 +37,7 @@ from quality_pipeline.ingest.posted import POSTED_FOLDER
 from quality_pipeline.pipeline import days_behind, has_stored_news
 from quality_pipeline.user_code.functions import has_loaded_functions
 from quality_pipeline.warehouse.project import Project
+from quality_pipeline.warehouse.state_tables import HEARTBEATS
 
 LOOK_SECONDS = 1  # at files and our own stores; less often if there are thousands of files
 FULL_LOOK_SECONDS = 15  # also at the SQL sources, the day marks and the settings
@@ -158,11 +159,22 @@ def _ending_if_cancelled(instance: dg.DagsterInstance) -> Iterator[None]:
         finished.set()
 
 
+@contextmanager
+def _standing_down_on_error(project: Project) -> Iterator[None]:
+    """Or an updater that fails at each start would keep the sensors waiting, and the UI clean."""
+    try:
+        yield
+    except Exception:
+        with suppress(QualityError), project.state.transaction() as connection:
+            connection.execute(HEARTBEATS.delete().filter_by(name=UPDATER_HEARTBEAT))
+        raise
+
+
 def main() -> None:
     os.chdir(os.environ["QUALITY_SERVE_FOLDER"])
     collect_seldom()
     project = Project(Path(os.environ["QUALITY_PROJECT"]))
-    with open_launcher(project) as launcher:
+    with _standing_down_on_error(project), open_launcher(project) as launcher:
         end_killed_runs(project, launcher.instance)  # those of the updater before this one
         updater = Updater(project, launcher)
         while updater.look(time.monotonic()):

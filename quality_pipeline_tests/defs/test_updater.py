@@ -4,6 +4,7 @@ import json
 import subprocess
 import sys
 from contextlib import contextmanager
+from datetime import UTC, datetime, timedelta
 
 import dagster as dg
 import pytest
@@ -14,17 +15,21 @@ from dagster._core.remote_origin import (
     RemoteRepositoryOrigin,
 )
 from dagster._core.scheduler.instigation import InstigatorState, InstigatorStatus
+from dagster._core.test_utils import freeze_time
 
 from quality_pipeline.defs import automation
 from quality_pipeline.defs.ownership import DEFINITIONS_MODULE
+from quality_pipeline.errors import QualityError
 from quality_pipeline.hosting import updater
 from quality_pipeline.hosting.instance import open_instance
 from quality_pipeline.hosting.launcher import open_launcher
 from quality_pipeline.hosting.standalone import build_definitions
 from quality_pipeline.ingest.posted import keep_lines
+from quality_pipeline.ingest.spool import posted_files
 from quality_pipeline.ingest.stage import ingest
 from quality_pipeline.progress import Progress
 from quality_pipeline.user_code import functions
+from quality_pipeline.warehouse import tidying
 from quality_pipeline_tests.defs.ticks import tick
 from quality_pipeline_tests.support import eventually
 from quality_pipeline_tests.workbench import turn
@@ -120,6 +125,46 @@ def test_the_sensors_and_the_timer_stand_by_until_it_falls_silent(bench, monkeyp
         assert asking(instance) == [False] * 3
         monkeypatch.setattr(automation, "STANDBY_SECONDS", 0)
         assert asking(instance) == [True] * 3
+
+
+def test_the_sensors_take_over_as_soon_as_it_stops_on_an_error(bench, monkeypatch):
+    def unreadable(*_):
+        raise QualityError("a table cannot be read")
+
+    monkeypatch.chdir(bench.directory)
+    for name in ("QUALITY_SERVE_FOLDER", "QUALITY_PROJECT"):
+        monkeypatch.setenv(name, str(bench.directory))
+    monkeypatch.setattr(updater, "collect_seldom", lambda: None)
+    monkeypatch.setattr(updater, "days_behind", unreadable)
+    with pytest.raises(QualityError):
+        updater.main()
+    bench.drop([turn("a")])
+    with open_instance(bench.project) as instance:
+        assert tick(bench, "new_input", instance).run_requests
+
+
+def test_posted_text_is_deleted_after_an_hour_though_nothing_follows_it(bench, monkeypatch):
+    keep_lines(bench.project, [json.dumps(turn("posted")).encode()])
+    with updating(bench) as (process, _):
+        process.look(0)
+        assert posted_files(bench.project)
+        monkeypatch.setattr(tidying, "SWEEP_EVERY", timedelta(0))
+        monkeypatch.setattr(process, "_is_timer_due", lambda: True)
+        process.look(3600)
+    assert not posted_files(bench.project)
+    assert bench.value(SCORED) == 1
+
+
+def test_it_takes_a_day_that_began_after_it_did(bench):
+    now = datetime.now(UTC)
+    with freeze_time(then := now - timedelta(3)), updating(bench) as (process, instance):
+        bench.drop([turn("a", day=f"{then:%F}")])
+        process.look(0)
+        with freeze_time(now):
+            bench.drop([turn("b", day=f"{now:%F}")])
+            process.look(1)
+        assert all(run.is_success for run in instance.get_runs())
+    assert bench.value(SCORED) == 2
 
 
 def test_a_sensor_that_is_switched_off_stays_off(bench):
