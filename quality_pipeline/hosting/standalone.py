@@ -1,6 +1,7 @@
 """The definitions as a code location of their own, which has our executor."""
 
 import os
+import warnings
 from pathlib import Path
 
 import dagster as dg
@@ -26,4 +27,5 @@ def build_definitions(directory: Path, dashboard_url: str | None = None) -> dg.D
     if not dashboard_url:
         return definitions
     link = {"dashboard": dg.MetadataValue.url(dashboard_url)}
-    return definitions.map_asset_specs(func=lambda spec: spec.merge_attributes(metadata=link))
+    with warnings.catch_warnings(action="ignore", category=dg.PreviewWarning):
+        return definitions.map_asset_specs(func=lambda spec: spec.merge_attributes(metadata=link))

@@ -15,10 +15,15 @@ from contextlib import ExitStack, suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+import psutil
+
 UPDATER_VARIABLE = "QUALITY_UPDATER"  # set where there is one
 PAUSE_AFTER_CRASH_SECONDS = 60
 
 _QUIET = ("--log-level", "warning")
+# Or the process that holds our code would end when the computer has slept for half a minute.
+_PATIENT = ("--heartbeat-ttl", str(10**8))
+_ENDED = "One of Dagster's processes has ended."
 
 
 def main(module: str, host: str, port: str) -> None:
@@ -36,19 +41,24 @@ def main(module: str, host: str, port: str) -> None:
         while not is_done():
             time.sleep(0.25)
             if any(process.poll() is not None for process in running):
-                sys.exit("One of Dagster's processes has ended.")
+                sys.exit(_ENDED)
 
     with TemporaryDirectory() as folder, ExitStack() as ending:
         ending.callback(_stop, running)
         socket, workspace = Path(folder, "code"), Path(folder, "workspace.yaml")
         server = {"socket": str(socket), "location_name": module}
         workspace.write_text(json.dumps({"load_from": [{"grpc_server": server}]}))
-        start("dagster", "code-server", "start", "-m", module, "--socket", socket, *_QUIET)
+        code = "-m", module, "--socket", socket
+        start("dagster", "code-server", "start", *code, *_PATIENT, *_QUIET)
         wait_until(socket.exists)
         place = "--host", host, "--port", port
         start("dagster_webserver", "-w", workspace, *place, "--dagster-log-level", "warning")
         start("dagster._daemon", "run", "-w", workspace, *_QUIET)
-        wait_until(lambda: False)
+        # The code server's child holds our code. Reload replaces it, but nothing does if it dies.
+        code_server = psutil.Process(running[0].pid)
+        while holders := code_server.children():
+            wait_until(lambda: not any(holder.is_running() for holder in holders))
+        sys.exit(_ENDED)
 
 
 def _stop(running: list[subprocess.Popen[bytes]]) -> None:

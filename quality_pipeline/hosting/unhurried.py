@@ -1,7 +1,7 @@
 """Runs one of Dagster's programs, named by its module, with fewer checks on the code server.
 
 Three of them would ask it every second whether it is there, which is half of an idle `serve`'s
-CPU. No setting changes that. The code server gives up on its clients after 30 seconds.
+CPU. No setting changes that.
 """
 
 import runpy

@@ -8,6 +8,7 @@ import sys
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
+import dagster as dg
 import httpx2
 import psutil
 import pytest
@@ -23,6 +24,12 @@ from quality_pipeline_tests.support import eventually, free_port, unavailable
 from quality_pipeline_tests.workbench import GROUNDED, INVENTED, turn
 
 LINKS = "{assetNodes {metadataEntries {... on UrlMetadataEntry {url}}}}"
+JOB_RUNS = """{repositoriesOrError {... on RepositoryConnection {nodes {
+    jobs {name runs {id}} sensors {name sensorState {runs {id}}}}}}}"""
+RELOAD = """mutation {reloadRepositoryLocation(
+    repositoryLocationName: "quality_pipeline.definitions") {__typename}}"""
+AGAIN = """mutation {launchRunReexecution(
+    reexecutionParams: {parentRunId: "%s", strategy: ALL_STEPS}) {__typename}}"""
 SLOW_FUNCTION = """
 import pathlib, time
 def slow(answer):
@@ -74,6 +81,17 @@ def dagster_url(bench):
     return f"http://127.0.0.1:{port}"
 
 
+def ask(dagster_url, query):
+    return httpx2.post(f"{dagster_url}/graphql", json={"query": query}, timeout=60).json()["data"]
+
+
+def with_runs(dagster_url):
+    """The jobs and sensors whose pages list a run."""
+    (found,) = ask(dagster_url, JOB_RUNS)["repositoriesOrError"]["nodes"]
+    owners = [*found["jobs"], *found["sensors"]]
+    return {owner["name"] for owner in owners if owner.get("sensorState", owner)["runs"]}
+
+
 def send_trace(url):
     provider = TracerProvider(resource=Resource({"service.name": "shop"}))
     exporter = OTLPSpanExporter(f"{url}/v1/traces", compression=Compression.Gzip, timeout=60)
@@ -97,7 +115,9 @@ def assert_one_environment_and_a_quiet_log(bench):
     assert not any("ONLY_IN_FILE" in variables for _, variables in processes.values())
     (code_server,) = (folder for line, (folder, _) in processes.items() if "api grpc" in line)
     assert code_server == str(bench.directory)  # which its runs inherit
-    assert "DEBUG" not in (bench.project.state_directory / "dagster.log").read_text()
+    log = (bench.project.state_directory / "dagster.log").read_text()
+    assert "DEBUG" not in log
+    assert "PreviewWarning" not in log
 
 
 def test_an_exported_trace_is_judged_and_sigterm_stops_everything(bench, dagster_url, monkeypatch):
@@ -110,7 +130,8 @@ def test_an_exported_trace_is_judged_and_sigterm_stops_everything(bench, dagster
         assert eventually(lambda: bench.values(query), "a score") == [(trace_id, 0.5)]
         assert dagster_url in httpx2.get(f"{url}/turns/{trace_id}", timeout=60).text
         eventually(lambda: answers(f"{dagster_url}/server_info"), "Dagster's UI")
-        assert url in httpx2.post(f"{dagster_url}/graphql", json={"query": LINKS}, timeout=60).text
+        assert url in str(ask(dagster_url, LINKS))
+        assert with_runs(dagster_url) >= {"ingest", "update_days", "new_input", "days_to_update"}
         assert_one_environment_and_a_quiet_log(bench)
         second = bench.quality("serve", "--port", free_port())
         assert (second.status, "in use" in second.err) == (2, True)
@@ -145,6 +166,37 @@ def test_when_dagster_dies_the_dashboard_stops_and_says_so(bench, dagster_url):
         os.kill(int(dagster), signal.SIGKILL)
         assert child.wait(120) == 3
         assert "Dagster stopped" in child.stderr.read()
+        eventually(lambda: not descendants(bench), "every process to end", 10)
+
+
+def test_the_ui_can_reexecute_a_run_that_it_did_not_launch(bench, dagster_url):
+    bench.drop([turn("a")])
+    with serving(bench), open_instance(bench.project) as instance:
+        done = dg.RunsFilter(job_name="update_days", statuses=[dg.DagsterRunStatus.SUCCESS])
+        (first,) = eventually(lambda: instance.get_runs(done), "the updater's run")
+        eventually(lambda: answers(f"{dagster_url}/server_info"), "Dagster's UI")
+        assert "LaunchRunSuccess" in str(ask(dagster_url, AGAIN % first.run_id))
+        eventually(lambda: any(run.parent_run_id for run in instance.get_runs(done)), "the second")
+
+
+def test_the_process_with_our_code_may_be_reloaded_but_not_die(bench, dagster_url):
+    def holders():
+        found = psutil.Process(child.pid).children(recursive=True)
+        with suppress(psutil.NoSuchProcess):
+            return [process for process in found if "grpc" in process.cmdline()]
+
+    with serving(bench) as (child, _):
+        eventually(lambda: answers(f"{dagster_url}/server_info"), "Dagster's UI")
+        (first,) = eventually(holders, "the first process")
+        words = first.cmdline()
+        assert int(words[words.index("--heartbeat-timeout") + 1]) > 30 * 86_400  # a long sleep
+        ask(dagster_url, RELOAD)
+        eventually(lambda: not first.is_running(), "the first process to end")
+        assert ask(dagster_url, LINKS)["assetNodes"]
+        (second,) = eventually(holders, "the second process")
+        assert child.poll() is None
+        second.kill()
+        assert child.wait(120) == 3
         eventually(lambda: not descendants(bench), "every process to end", 10)
 
 
