@@ -167,6 +167,15 @@ def test_it_takes_a_day_that_began_after_it_did(bench):
     assert bench.value(SCORED) == 2
 
 
+def test_its_runs_count_as_unattended_so_that_a_budget_is_paced(bench, monkeypatch):
+    states = []
+    monkeypatch.setattr("quality_pipeline.defs.assets.watch", lambda *_, llm: states.append(llm))
+    bench.drop([turn("a")])
+    with updating(bench) as (process, _):
+        process.look(0)
+    assert [state.unattended for state in states] == [True]
+
+
 def test_a_sensor_that_is_switched_off_stays_off(bench):
     place = RemoteRepositoryOrigin(RegisteredCodeLocationOrigin(DEFINITIONS_MODULE), "repository")
     origin = RemoteInstigatorOrigin(place, "days_to_update")
