@@ -2,7 +2,9 @@
 with explained as (
     select turn_key
     from judged_turns
-    where if(judge_status = 'ok', faithfulness between 0 and 1, reason is not null)
+    where
+        scorer = 'groundedness'
+        and if(judge_status = 'ok', faithfulness between 0 and 1, reason is not null)
 ),
 
 lost as (
@@ -13,6 +15,6 @@ lost as (
 )
 
 select
-    count(*) - count(distinct turn_key) as unique_keys,
+    count(*) - count(distinct row(turn_key, scorer)) as unique_keys,
     (select count(*) from lost) as every_turn_accounted_for
 from judged_turns

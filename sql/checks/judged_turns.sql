@@ -1,9 +1,10 @@
--- One row for each row of judged_scores, with what that table's checks and figures read.
+-- One row for each turn and scorer, with what the checks and figures of judged_scores read.
 select
     turn_key,
+    scorer,
     day,
     judge_status,
     judge_version,
-    faithfulness,
+    metrics[1]['value'] as faithfulness,
     reason
-from judged_scores
+from stored.current_scores

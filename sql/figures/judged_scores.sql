@@ -10,4 +10,5 @@ select
             then avg(faithfulness)
     end as faithfulness
 from judged_turns
+where scorer = 'groundedness'
 group by day
