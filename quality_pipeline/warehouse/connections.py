@@ -25,6 +25,7 @@ class Connection:
         self.duckdb = duckdb.connect(config={"autoinstall_known_extensions": False})
         with suppress(duckdb.InvalidInputException):  # in Jupyter without ipywidgets, it has none
             self.duckdb.execute("set enable_progress_bar = false")
+        self.duckdb.execute("set parquet_metadata_cache = true")  # a table's files never change
         self.duckdb.execute("set TimeZone = 'UTC'; set temp_directory = ''; create schema stored")
         self.is_reusable = True
         self._made_at = time.monotonic()

@@ -13,6 +13,7 @@ IS_ANSWERED = IS_REPLY & pl.col("failure").is_null()
 
 _FOLLOWS = pl.col("trail").list.last()
 _HAS_NO_SESSION = pl.col("session_id").is_null()
+_MAY_HAVE_A_PARENT = _FOLLOWS.is_not_null() | ~pl.col("is_answered")
 
 
 def call_columns(turns: pl.LazyFrame) -> pl.LazyFrame:
@@ -27,44 +28,47 @@ def call_columns(turns: pl.LazyFrame) -> pl.LazyFrame:
 
 
 def new_links(
-    changed: pl.DataFrame, linked_on: Callable[[Collection[date]], pl.LazyFrame]
+    changed: pl.DataFrame, linked: Callable[[Collection[date], pl.Expr], pl.DataFrame]
 ) -> pl.DataFrame:
     """A row of `LINKS` for each turn whose link may differ now, with its day.
 
-    `changed` has the key and day of each turn that is new, changed or removed. `linked_on` gives
-    some days' `call_columns` with their stored links.
+    `changed` has the key and day of each turn that is new, changed or removed. `linked` gives
+    some days' `call_columns` that meet a condition, with their stored links.
     """
-    days = _around({*changed["day"]}, 1, LONGEST_PAUSE_DAYS)
-    near, keys = linked_on(days).collect(), changed["turn_key"].implode()
-    touched = near.filter(pl.col("turn_key").is_in(keys) | pl.col("parent_key").is_in(keys))
-    calls = _affected(near.filter(_HAS_NO_SESSION), touched)
+    days, keys = _around({*changed["day"]}, 1, LONGEST_PAUSE_DAYS), changed["turn_key"].implode()
+    is_changed = pl.col("turn_key").is_in(keys)
+    near = linked(days, is_changed | _MAY_HAVE_A_PARENT)
+    touched = near.filter(is_changed | pl.col("parent_key").is_in(keys))
+    loose = near.filter(_HAS_NO_SESSION)
+    calls = _followers(loose, touched)
+    if (steps := _open_steps(loose, touched)).len():
+        at_work = linked(days, _HAS_NO_SESSION & pl.col("step_hash").is_in(steps.implode()))
+        calls = pl.concat([calls, at_work]).unique("turn_key", maintain_order=True)
     links = {}
     if calls.height:
         wanted = calls["trail"].explode().drop_nulls().unique().implode()
-        around = near.lazy()
-        if before := _around({*calls["day"]}, LONGEST_PAUSE_DAYS, 1) - days:
-            around = pl.concat([around, linked_on(before)])
-        found = around.filter(pl.col("exchange_hash").is_in(wanted) | _FOLLOWS.is_in(wanted))
-        others = found.collect()
+        is_holder = pl.col("exchange_hash").is_in(wanted)
+        around = days | _around({*calls["day"]}, LONGEST_PAUSE_DAYS, 1)
+        others = linked(around, is_holder | _FOLLOWS.is_in(wanted))
         taken = others.filter("is_answered", steps_back=1).join(calls, "turn_key", "anti")
-        holders = others.filter(pl.col("exchange_hash").is_in(wanted))
-        links = find_links(_calls(calls), _calls(holders), {*taken["parent_key"]})
+        links = find_links(_calls(calls), _calls(others.filter(is_holder)), {*taken["parent_key"]})
     rows = pl.DataFrame([(key, *link) for key, link in links.items()], LINKS, orient="row")
     again = pl.concat(part.select("turn_key", "day") for part in (calls, touched)).unique()
     return again.join(rows, "turn_key", "left")
 
 
-def _affected(calls: pl.DataFrame, touched: pl.DataFrame) -> pl.DataFrame:
+def _followers(calls: pl.DataFrame, touched: pl.DataFrame) -> pl.DataFrame:
     """Those that may continue a touched turn, or that compete with one for an earlier call."""
     exchanges = pl.concat([touched["exchange_hash"], touched["trail"].list.last()]).drop_nulls()
     loose = calls.filter(pl.col("steps_back").ne_missing(1)).select("trail", follows=_FOLLOWS)
     over_a_gap = loose.explode("trail").filter(pl.col("trail").is_in(exchanges.implode()))
+    return calls.filter(_FOLLOWS.is_in(pl.concat([exchanges, over_a_gap["follows"]]).implode()))
+
+
+def _open_steps(calls: pl.DataFrame, touched: pl.DataFrame) -> pl.Series:
+    """The hashes of the touched turns' replies that took, or may take, more than one call."""
     steps = calls.filter(~pl.col("is_answered")).join(touched, "step_hash", "semi")["step_hash"]
-    steps = pl.concat([steps, touched.filter(steps_back=0)["step_hash"]])
-    return calls.filter(
-        _FOLLOWS.is_in(pl.concat([exchanges, over_a_gap["follows"]]).implode())
-        | pl.col("step_hash").is_in(steps.implode())
-    )
+    return pl.concat([steps, touched.filter(steps_back=0)["step_hash"]])
 
 
 def _around(days: Collection[date], before: int, after: int) -> set[date]:

@@ -61,8 +61,8 @@ def conversation_rows(turns: pl.DataFrame, read: Read, settings: Settings) -> pl
 def conversations_among(turns: pl.DataFrame, settings: Settings) -> pl.DataFrame:
     """The rows for whole `extracted_turns` rows that are in memory, with no others before them."""
     unlinked = {"parent_key": pl.lit(None, pl.String), "steps_back": pl.lit(None, pl.Int64)}
-    calls = call_columns(turns.lazy()).with_columns(**unlinked)
-    links = new_links(turns, lambda days: calls.filter(pl.col("day").is_in([*days])))
+    calls = call_columns(turns.lazy()).with_columns(**unlinked).collect()
+    links = new_links(turns, lambda days, which: calls.filter(which, pl.col("day").is_in([*days])))
     facts = turns.select(FACTS).join(links.drop("day"), "turn_key", "left")
 
     def read(wanted: pl.DataFrame, columns: Sequence[str]) -> pl.DataFrame:

@@ -66,7 +66,7 @@ class _Rework:
         if self._changed.is_empty():
             stored.commit(CONVERSATIONS.empty(), marks)
             return 0
-        links = new_links(self._changed, self._linked_on)
+        links = new_links(self._changed, self._linked)
         before = self._stored_members(links)
         rows = conversation_rows(self._members(before, links), self._read, self._project.settings)
         rows = rows.with_columns(is_cut=pl.when(pl.col("content_hash").is_not_null()).then(is_cut))
@@ -81,12 +81,12 @@ class _Rework:
         replace_rows(stored, old, new, marks, exclusive=True)
         return rows["content_hash"].count()
 
-    def _linked_on(self, days: Collection[date]) -> pl.LazyFrame:
+    def _linked(self, days: Collection[date], which: pl.Expr) -> pl.DataFrame:
         """A turn that is neither stored nor among the changed ones waits for its own day's run."""
-        stored = self._stored.scan(days).select(LINKS.names())
-        known = pl.concat(part.select("turn_key") for part in (stored, self._changed.lazy()))
-        calls = call_columns(self._turns.scan(days)).join(known, "turn_key", "semi")
-        return calls.join(stored, "turn_key", "left")
+        calls = call_columns(self._turns.scan(days)).filter(which).collect()
+        stored = _rows_of(self._stored, calls).select(LINKS.names()).collect()
+        known = pl.concat(part.select("turn_key") for part in (stored, self._changed))
+        return calls.join(known, "turn_key", "semi").join(stored, "turn_key", "left")
 
     def _stored_members(self, links: pl.DataFrame) -> pl.DataFrame:
         """The stored rows of every conversation that gains, loses or has a changed turn."""
