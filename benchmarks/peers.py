@@ -72,10 +72,12 @@ def mock_port() -> Iterator[int]:
 class Bench(NamedTuple):
     port: int
     turns: int
+    script: str  # the mock's settings, as JSON
 
     def self_timed(self, folder: Path, *command: object) -> Run:
         """A runner that ends with the peer bench's RESULT line, which leaves imports out."""
-        done = self._execute(folder, *command, "-n", self.turns, "--concurrency", CONCURRENCY)
+        options = "-n", self.turns, "--concurrency", CONCURRENCY, "--mock", self.script
+        done = self._execute(folder, *command, *options)
         result = json.loads(done.output.rpartition("\nRESULT ")[2].splitlines()[0])
         if result["crash"]:
             sys.exit(f"{result['argv']}: {result['crash']}")
@@ -89,7 +91,7 @@ class Bench(NamedTuple):
 
     def command(self, folder: Path) -> Run:
         self._make_project(folder)
-        self._ask_mock("/config", b"{}")
+        self._ask_mock("/config", self.script.encode())
         arguments = ("score", "turns.jsonl", "--format", "jsonl", "--project", folder)
         done = self._execute(folder, sys.executable, "-m", "quality_pipeline", *arguments)
         rows = [*map(json.loads, done.output.splitlines())]
@@ -137,11 +139,11 @@ def _children_cpu_seconds() -> float:
     return usage.ru_utime + usage.ru_stime
 
 
-def measure(scratch: Path, turns: int, rounds: int) -> dict[str, list[Run]]:
+def measure(scratch: Path, turns: int, rounds: int, latency: float) -> dict[str, list[Run]]:
     deepeval = environment(scratch, "deepeval"), BENCH / "run_deepeval.py", "--tuned"
     ragas = environment(scratch, "ragas"), BENCH / "run_ragas.py"
     with mock_port() as port:
-        bench = Bench(port, turns)
+        bench = Bench(port, turns, json.dumps({"latency": latency}))
         runners = {
             OURS: bench.ours,
             COMMAND: bench.command,
@@ -190,6 +192,7 @@ def main() -> None:
     parser.add_argument("scratch", type=Path, help="keeps the peers' environments between runs")
     parser.add_argument("--turns", type=int, default=1000)
     parser.add_argument("--rounds", type=int, default=1)
+    parser.add_argument("--latency", type=float, default=0.2, help="the mock's seconds a call")
     options = parser.parse_args()
     scratch = options.scratch.resolve()
     if scratch.is_relative_to(REPOSITORY):
@@ -197,7 +200,7 @@ def main() -> None:
     if not 0 < options.turns <= 10_000 or options.rounds < 1:  # the mock reads four-digit ids
         parser.error("give 1 to 10,000 turns, and at least one round")
     scratch.mkdir(parents=True, exist_ok=True)
-    sys.exit(not report(measure(scratch, options.turns, options.rounds)))
+    sys.exit(not report(measure(scratch, options.turns, options.rounds, options.latency)))
 
 
 if __name__ == "__main__":
