@@ -16,7 +16,9 @@ from quality_pipeline_tests.support import REPOSITORY
 UNDOCUMENTED = ("celery.worker", "kombu.transport", "dagster_celery.")
 # Attributes with an underscore that are Python's own, and those of a library, by its name.
 NOT_A_LIBRARYS = {"_asdict", "_replace", "_fields", "_make", "_field_defaults", "_exit"}
-LIBRARIES_OWN = {"_executor": "dagster"}
+LIBRARIES_OWN = dict.fromkeys(
+    ("_executor", "_base_dir", "_conn_string", "_event_storage", "_run_storage"), "dagster"
+)
 
 
 def is_private(name):

@@ -4,7 +4,7 @@ from quality_pipeline.llm_state import LlmState
 from quality_pipeline.monitor.watch import watch
 from quality_pipeline.progress import Progress
 from quality_pipeline.scoring.backends.llm import batch_api
-from quality_pipeline.scoring.scorers import CRITERIA
+from quality_pipeline.scoring.scorers.ready_rubrics import CRITERIA
 from quality_pipeline_tests.judge_server import completion, failure
 from quality_pipeline_tests.scoring.scorers.common import PROMISE, asked, distinct, outcomes, rubric
 from quality_pipeline_tests.workbench import turn
