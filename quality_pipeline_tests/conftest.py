@@ -21,7 +21,7 @@ from quality_pipeline_tests.insights.comparisons import traffic as two_versions
 from quality_pipeline_tests.judge_server import JudgeServer
 from quality_pipeline_tests.postgres import postgres_cluster
 from quality_pipeline_tests.s3 import BUCKET, s3_server
-from quality_pipeline_tests.support import REPOSITORY, unavailable
+from quality_pipeline_tests.support import REPOSITORY, copy_project, unavailable
 from quality_pipeline_tests.upgrades.archives import ARCHIVES, JUDGE_URL, RECORDED
 from quality_pipeline_tests.workbench import Workbench
 
@@ -156,5 +156,5 @@ def _versions(tmp_path_factory):
 @pytest.fixture
 def versions(_versions, bench):
     """The workbench, with the traffic of two prompt versions."""
-    shutil.copytree(_versions / ".quality", bench.directory / ".quality")
+    copy_project(_versions / ".quality", bench.directory / ".quality")
     return bench

@@ -1,5 +1,6 @@
 """Helpers that tests of every package use."""
 
+import gc
 import importlib
 import json
 import os
@@ -65,3 +66,9 @@ def eventually(condition, what, seconds=240):
         assert time.monotonic() < deadline, f"gave up waiting for {what}"
         time.sleep(0.5)
     return value
+
+
+def copy_project(source, target):
+    """Copies a folder that holds a state database which this process has used."""
+    gc.collect()  # or a dropped connection may close, and delete its log, during the copy
+    return shutil.copytree(source, target, dirs_exist_ok=True)

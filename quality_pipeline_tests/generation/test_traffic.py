@@ -1,7 +1,6 @@
 """Suites from logged traffic: their questions, what they expect, and their erasure."""
 
 import json
-import shutil
 from datetime import date
 
 import pytest
@@ -10,7 +9,7 @@ from xopen import xopen
 from quality_pipeline.evals.loading import read_suite
 from quality_pipeline.insights.topics.models import drop_centres
 from quality_pipeline.templates.demo import write_demo_project
-from quality_pipeline_tests.support import shared
+from quality_pipeline_tests.support import copy_project, shared
 from quality_pipeline_tests.workbench import INVENTED, Workbench, turn
 
 pytestmark = pytest.mark.slow
@@ -72,7 +71,7 @@ def built(tmp_path_factory):
 
 @pytest.fixture
 def shopped(bench, built):
-    shutil.copytree(built, bench.directory, dirs_exist_ok=True)
+    copy_project(built, bench.directory)
     return bench
 
 

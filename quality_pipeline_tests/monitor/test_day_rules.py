@@ -1,11 +1,10 @@
 """One project, with an app on each side of each threshold of the rules that read turns."""
 
-import shutil
-
 import pytest
 
 from quality_pipeline.monitor.rules import DAY_RULES, shifts
 from quality_pipeline.monitor.rules.wrong_data_reports import says_wrong_data
+from quality_pipeline_tests.support import copy_project
 from quality_pipeline_tests.workbench import GROUNDED, INVENTED, Workbench, chat_event, turn, turns
 
 BEFORE, NOON = "2026-02-27T10:00:00Z", "2026-03-02T12:00:00Z"
@@ -98,7 +97,7 @@ def fired(troubled):
 
 @pytest.fixture
 def copy(troubled, bench):
-    shutil.copytree(troubled.directory / ".quality", bench.directory / ".quality")
+    copy_project(troubled.directory / ".quality", bench.directory / ".quality")
     bench.configure(SETTINGS)
     return bench
 

@@ -1,6 +1,5 @@
 """Topics as slices, from the logs to incidents, notices, commands and pages."""
 
-import shutil
 from datetime import UTC, datetime, time, timedelta
 
 import pytest
@@ -21,6 +20,7 @@ from quality_pipeline.pipeline import days_behind
 from quality_pipeline.progress import Progress
 from quality_pipeline.web.app import create_app
 from quality_pipeline_tests.monitor.test_shifts import START, dated, fired
+from quality_pipeline_tests.support import copy_project
 from quality_pipeline_tests.workbench import INVENTED, Workbench, turn
 
 pytestmark = pytest.mark.slow
@@ -71,7 +71,7 @@ def two_falls(tmp_path_factory):
 
 @pytest.fixture
 def fallen(bench, two_falls):
-    shutil.copytree(two_falls, bench.directory, dirs_exist_ok=True)
+    copy_project(two_falls, bench.directory)
     return bench
 
 

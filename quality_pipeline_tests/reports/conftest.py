@@ -1,11 +1,10 @@
-import shutil
-
 import pytest
 
 from quality_pipeline.monitor.watch import watch
 from quality_pipeline.progress import Progress
 from quality_pipeline_tests.monitor.notifiers.conftest import on_call  # noqa: F401
 from quality_pipeline_tests.reports.fortnight import traffic
+from quality_pipeline_tests.support import copy_project
 from quality_pipeline_tests.workbench import Workbench
 
 
@@ -22,5 +21,5 @@ def shop(bench, _fortnight):
     """The workbench, with a copy of the fortnight."""
     with _fortnight.state.autocommit() as connection:
         connection.exec_driver_sql("pragma wal_checkpoint(truncate)")
-    shutil.copytree(_fortnight.state_directory, bench.directory / ".quality")
+    copy_project(_fortnight.state_directory, bench.directory / ".quality")
     return bench

@@ -1,8 +1,8 @@
 """A shop whose bot invents under the prompt v2, and one turn in which it did."""
 
 import re
-import shutil
 
+from quality_pipeline_tests.support import copy_project
 from quality_pipeline_tests.workbench import turn
 
 PERSONAL = ("Priya", "Raman", "priya@example.com", "FH-85452", "u-4471")
@@ -23,8 +23,8 @@ def open_shop(bench):
     """Built once, and copied for each test."""
     if "shop" not in _built:
         _build(bench)
-        _built["shop"] = shutil.copytree(bench.directory, bench.directory.with_name("shop"))
-    shutil.copytree(_built["shop"], bench.directory, dirs_exist_ok=True)
+        _built["shop"] = copy_project(bench.directory, bench.directory.with_name("shop"))
+    copy_project(_built["shop"], bench.directory)
 
 
 def _build(bench):

@@ -24,16 +24,17 @@ pytestmark = pytest.mark.slow
 @pytest.fixture
 def release(monkeypatch):
     """Installs a release whose reader gives each turn these values."""
-    extract = Extractor.extract
+    extract_all = Extractor.extract_all
 
     def install(**values):
         def read_differently(*given, **options):
-            found = extract(*given, **options)
-            for name, value in values.items():
-                setattr(found, name, value)
+            found = extract_all(*given, **options)
+            for read in found:
+                for name, value in values.items():
+                    setattr(read, name, value)
             return found
 
-        monkeypatch.setattr(Extractor, "extract", read_differently)
+        monkeypatch.setattr(Extractor, "extract_all", read_differently)
         monkeypatch.setattr(stage, "EXTRACTION_REVISION", stage.EXTRACTION_REVISION + 1)
 
     return install

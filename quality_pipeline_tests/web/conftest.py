@@ -1,7 +1,6 @@
-import shutil
-
 import pytest
 
+from quality_pipeline_tests.support import copy_project
 from quality_pipeline_tests.web import help_desk
 
 
@@ -13,5 +12,5 @@ def _help_desk(tmp_path_factory):
 @pytest.fixture
 def desk(_help_desk, bench):
     """The workbench, with a copy of that project."""
-    shutil.copytree(_help_desk / ".quality", bench.directory / ".quality")
+    copy_project(_help_desk / ".quality", bench.directory / ".quality")
     return bench

@@ -1,8 +1,7 @@
-import shutil
-
 import pytest
 
 from quality_pipeline_tests.insights.audits.shop import RECORDS
+from quality_pipeline_tests.support import copy_project
 from quality_pipeline_tests.workbench import Workbench
 
 
@@ -16,5 +15,5 @@ def _shop(tmp_path_factory):
 @pytest.fixture
 def shop(_shop, bench):
     """The workbench, with a copy of that project."""
-    shutil.copytree(_shop / ".quality", bench.directory / ".quality")
+    copy_project(_shop / ".quality", bench.directory / ".quality")
     return bench

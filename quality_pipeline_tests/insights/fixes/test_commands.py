@@ -2,7 +2,6 @@
 
 import csv
 import io
-import shutil
 from itertools import product
 
 import pytest
@@ -15,6 +14,7 @@ from quality_pipeline.reports.fixes import what_to_fix
 from quality_pipeline.reports.sources import source_detail
 from quality_pipeline.reports.topics import topic_coverage
 from quality_pipeline.reports.turn_list import list_turns
+from quality_pipeline_tests.support import copy_project
 from quality_pipeline_tests.web.pages.site import Site
 from quality_pipeline_tests.workbench import INVENTED, Workbench, turn, turns
 
@@ -54,7 +54,7 @@ def built(tmp_path_factory):
 
 @pytest.fixture
 def shop(built, bench):
-    shutil.copytree(built, bench.directory, dirs_exist_ok=True)
+    copy_project(built, bench.directory)
     return bench
 
 

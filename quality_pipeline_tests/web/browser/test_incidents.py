@@ -1,6 +1,5 @@
 """Incident cards, and what their buttons do to the page and to a pager."""
 
-import shutil
 from datetime import UTC, datetime, timedelta
 
 import pytest
@@ -9,6 +8,7 @@ from playwright.sync_api import expect
 from quality_pipeline.monitor.watch import watch
 from quality_pipeline.progress import Progress
 from quality_pipeline_tests.monitor.notifiers.receivers import SECRETS, HttpReceiver
+from quality_pipeline_tests.support import copy_project
 from quality_pipeline_tests.web.browser.browsing import assert_fits, expect_toast, press
 from quality_pipeline_tests.workbench import GROUNDED, INVENTED, Workbench, turn, turns
 
@@ -51,7 +51,7 @@ def troubled(tmp_path_factory):
 
 @pytest.fixture
 def incidents(troubled, bench):
-    shutil.copytree(troubled / ".quality", bench.directory / ".quality")
+    copy_project(troubled / ".quality", bench.directory / ".quality")
     bench.configure(NO_FEED_RULE)
 
 
