@@ -64,7 +64,7 @@ def fit(examples: Sequence[Example], words: Weights) -> Weights:
                 weights.doubt(blend.features(ruling, chances)),
             )
             if chances
-            else ruling[:2]
+            else (ruling.verdict, ruling.doubt)
             for comparison, ruling, chances in claims
         ]
         for claims in read

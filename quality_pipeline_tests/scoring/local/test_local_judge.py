@@ -5,12 +5,14 @@ import subprocess
 import sys
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from statistics import mean
 
 import pytest
 
 from quality_pipeline.scoring.backends.local import entailment
 from quality_pipeline.scoring.backends.local.judge import LocalJudge
 from quality_pipeline.scoring.scorers import groundedness
+from quality_pipeline_tests.support import load_script, shared
 from quality_pipeline_tests.workbench import turn
 
 LOCAL = '[judge]\nprovider = "local"\n'
@@ -143,3 +145,18 @@ def test_a_dry_run_estimates_the_time_and_downloads_nothing(bench, monkeypatch):
     assert row["local_seconds"] > 0
     assert "reads 40 claims, in about" in bench.quality("run", "--dry-run").out
     assert not [*bench.directory.glob("hub/**/*.json")]
+
+
+@pytest.mark.slow
+@pytest.mark.usefixtures("model_folder")
+def test_the_script_fits_weights_that_rank_unseen_answers():
+    script = load_script("scripts/fit_local_judge.py")
+    turns = script.lexical.read_labelled(shared("data/labelled"))
+    turns = [found for found in turns if found.dataset == "ragtruth_qa"][::4]
+    common = script.shipped_weights().common_terms
+    examples = script.prepare(turns, common)
+    scores = script.fitted_scores(examples[::2], examples[1::2], common)
+    risks = {True: [], False: []}
+    for example, score in zip(examples[1::2], scores, strict=True):
+        risks[example.turn.is_unfaithful].append(score.risk)
+    assert mean(risks[True]) > mean(risks[False]) + 0.1
