@@ -9,9 +9,7 @@ from contextlib import suppress
 
 import duckdb
 
-from quality_pipeline.warehouse.reminder import Reminder
-
-KEPT_SECONDS = 5 * 60  # their views hold rows, which may have been erased or have expired
+from quality_pipeline.warehouse.reminder import KEPT_SECONDS, Reminder
 
 _MOST_IDLE = 4
 _IDLE: list["Connection"] = []

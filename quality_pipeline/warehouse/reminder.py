@@ -3,6 +3,8 @@
 import threading
 from collections.abc import Callable
 
+KEPT_SECONDS = 5 * 60  # for the rows that snapshots and connections hold
+
 
 class Reminder:
     """Calls a function on a thread of its own, which does not keep the process alive."""

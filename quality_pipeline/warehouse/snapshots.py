@@ -16,11 +16,9 @@ from deltalake import DeltaTable
 
 from quality_pipeline.lazy_polars import pl
 from quality_pipeline.warehouse.catalogue import Table
-from quality_pipeline.warehouse.reminder import Reminder
+from quality_pipeline.warehouse.reminder import KEPT_SECONDS, Reminder
 
 Record = TypeVar("Record")
-
-KEPT_SECONDS = 5 * 60  # at most, since held rows may have been erased or have expired
 
 _TABLES_KEPT = 32
 _HELD_BYTES = 16 * 2**20  # of each table
