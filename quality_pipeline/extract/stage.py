@@ -15,7 +15,7 @@ from quality_pipeline.extract.readings import (
 )
 from quality_pipeline.extract.rows import turn_rows
 from quality_pipeline.warehouse.catalogue import EXTRACTED_TURNS, RAW_EVENTS
-from quality_pipeline.warehouse.delta import among
+from quality_pipeline.warehouse.delta import among_turns
 from quality_pipeline.warehouse.project import Project
 from quality_pipeline.warehouse.shard_results import Shard, ShardResults
 from quality_pipeline.warehouse.stages import Sharding, Stage, Work
@@ -106,9 +106,7 @@ def _unread_events(work: Work, days: list[date], stored: pl.DataFrame) -> pl.Dat
 
 def _replaced(keys: pl.DataFrame, stored: pl.DataFrame) -> str | None:
     again = keys.join(stored, on="turn_key", how="semi")
-    if again.is_empty():
-        return None
-    return f"{among('day', again['day'].unique())} and {among('turn_key', again['turn_key'])}"
+    return among_turns(again["day"].unique(), again["turn_key"]) if again.height else None
 
 
 def _fingerprint(project: Project) -> str:

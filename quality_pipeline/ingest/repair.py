@@ -25,7 +25,7 @@ from quality_pipeline.ingest.shared_ids import SUFFIX, SharedId, renamed
 from quality_pipeline.progress import Progress
 from quality_pipeline.warehouse.catalogue import JUDGED_SCORES, RAW_EVENTS
 from quality_pipeline.warehouse.changing import change, keyed
-from quality_pipeline.warehouse.delta import StoredTable, among
+from quality_pipeline.warehouse.delta import StoredTable, among, among_turns
 from quality_pipeline.warehouse.project import Project
 from quality_pipeline.warehouse.state_tables import JUDGE_REPLIES
 
@@ -156,7 +156,7 @@ def _remove(events: list[Event], project: Project) -> None:
             is_revision=~pl.struct("turn_key", "part_id").is_first_distinct(),
         )
         if rows.height:
-            old = f"{among('day', rows['day'].unique())} and {among('turn_key', keys)}"
+            old = among_turns(rows["day"].unique(), keys)
             raw.commit(rows, replace=old, exclusive=True)
 
     change(project, RAW_EVENTS, commit)

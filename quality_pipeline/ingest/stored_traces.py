@@ -13,7 +13,7 @@ from quality_pipeline.formats.traces.exports.stored import makes_turn
 from quality_pipeline.ingest.news import TRACES_RECHECKED
 from quality_pipeline.warehouse.catalogue import JUDGED_SCORES, RAW_EVENTS
 from quality_pipeline.warehouse.changing import change, keyed
-from quality_pipeline.warehouse.delta import StoredTable, among
+from quality_pipeline.warehouse.delta import StoredTable, among, among_turns
 from quality_pipeline.warehouse.project import Project
 
 
@@ -61,7 +61,7 @@ def _write_again(project: Project, keys: set[str]) -> None:
     def commit(raw: StoredTable) -> None:
         rows = _rechecked(keyed(raw, keys).collect().sort("batch", "position"))
         if rows.height:
-            old = f"{among('day', rows['day'].unique())} and {among('turn_key', keys)}"
+            old = among_turns(rows["day"].unique(), keys)
             rows = rows.with_columns(position=pl.int_range(pl.len()))
             raw.commit(RAW_EVENTS.conform(rows), replace=old, exclusive=True)
 

@@ -12,6 +12,7 @@ from quality_pipeline.warehouse.delta import (
     DayMark,
     StoredTable,
     among,
+    among_turns,
     contended_attempts,
 )
 from quality_pipeline.warehouse.project import Project
@@ -37,7 +38,7 @@ def erase_rows(project: Project, table: Table, turn_keys: Collection[str] = ()) 
         if turn_keys:
             found = keyed(stored, turn_keys).select("turn_key", "day").unique().collect()
             if marks := _touched(stored, {*found["day"]}):
-                rows = f"{among('day', marks)} and {among('turn_key', found['turn_key'])}"
+                rows = among_turns(marks, found["turn_key"])
         stored.erasures += 1
         stored.commit(table.empty(), marks, replace=rows, exclusive=True)
 
@@ -54,12 +55,12 @@ def replace_rows(
 ) -> None:
     """One commit that takes away the rows of `old` (turn_key, day), and adds `new`."""
     days = {*old["day"].unique()}
-    replaced = among("day", days) if days else None
     if old.height > _MOST_KEYS:  # too many for a predicate, so whole days are written again
         kept = stored.scan(days).join(old.lazy(), "turn_key", "anti").collect()
         new = pl.concat(map(stored.table.conform, (kept, new)))
-    elif days:  # only the files that hold them are, and those are mostly the newest
-        replaced = f"{replaced} and {among('turn_key', old['turn_key'])}"
+        replaced: str | None = among("day", days)
+    else:  # only the files that hold them are, and those are mostly the newest
+        replaced = among_turns(days, old["turn_key"]) if days else None
     touched = {day: stored.marks[day] for day in days} | dict(marks)
     stored.commit(new, touched, replace=replaced, exclusive=exclusive)
 

@@ -365,6 +365,11 @@ def among(column: str, values: Iterable[date] | Iterable[str]) -> str:
     return f"{column} in ({listed})"
 
 
+def among_turns(days: Iterable[date], turn_keys: Iterable[str]) -> str:
+    """A Delta predicate for these turns. Their days spare it the other partitions."""
+    return f"{among('day', days)} and {among('turn_key', turn_keys)}"
+
+
 def contended_attempts(table: Table) -> Iterator[int]:
     """Attempts with growing random pauses, until the pauses add up to the limit."""
     attempt, waited = 0, 0.0

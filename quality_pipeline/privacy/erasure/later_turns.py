@@ -24,7 +24,7 @@ from quality_pipeline.scoring.rows import WITHOUT_EXPLANATIONS
 from quality_pipeline.warehouse import tombstones
 from quality_pipeline.warehouse.catalogue import EXTRACTED_TURNS, JUDGED_SCORES, RAW_EVENTS
 from quality_pipeline.warehouse.changing import change, keyed
-from quality_pipeline.warehouse.delta import StoredTable, among
+from quality_pipeline.warehouse.delta import StoredTable, among_turns
 from quality_pipeline.warehouse.project import Project
 
 
@@ -88,7 +88,7 @@ def edit_scores(project: Project, scope: ErasureScope) -> None:
         # One commit's rows have no order, so a skip that hides a score follows in a second.
         judged = rows.filter("from_judge").unique(["turn_key", "scorer"], keep="last")
         skipped = rows.unique(["turn_key", "scorer"], keep="last").filter(~pl.col("from_judge"))
-        old = f"{among('day', rows['day'].unique())} and {among('turn_key', scope.edited)}"
+        old = among_turns(rows["day"].unique(), scope.edited)
         stored.commit(_without_quotes(judged, left), replace=old)
         if skipped.height:
             stored.commit(_without_quotes(skipped, left))
@@ -109,7 +109,7 @@ def _rewrite(
     rows = with_bodies(rows, bodies).with_columns(
         position=pl.when(is_news).then(order).otherwise(order - rows.height)
     )
-    old = f"{among('day', rows['day'].unique())} and {among('turn_key', turn_keys)}"
+    old = among_turns(rows["day"].unique(), turn_keys)
     raw.commit(rows, replace=old, exclusive=True)
 
 
