@@ -42,13 +42,15 @@ def lease(state: StateDatabase, name: str, wait_seconds: float) -> Iterator[bool
             with suppress(QualityError), state.transaction() as connection:
                 connection.execute(LEASES.update().where(is_ours).values(expires_at=_expiry()))
 
-    threading.Thread(target=renew, daemon=True).start()
+    renewer = threading.Thread(target=renew, daemon=True)
+    renewer.start()
     try:
         yield True
     finally:
         released.set()
         with suppress(QualityError), state.transaction() as connection:  # or else it expires
             connection.execute(LEASES.delete().where(is_ours))
+        renewer.join()  # or it may hold `state` last, and close SQLite behind the caller's back
 
 
 def is_held(state: StateDatabase, name: str) -> bool:

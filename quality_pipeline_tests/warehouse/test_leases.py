@@ -1,5 +1,6 @@
 import subprocess
 import sys
+import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, datetime, timedelta
@@ -72,4 +73,20 @@ def test_a_held_lease_is_renewed(project, monkeypatch):
         eventually(
             lambda: project.state.read(LEASES.select())[0].expires_at > first.expires_at, "renewal"
         )
+    assert project.state.read(LEASES.select()) == []
+
+
+def test_no_thread_outlives_a_lease_to_close_the_database_later(project, monkeypatch):
+    monkeypatch.setattr(leases, "LEASE_SECONDS", 0.2)
+    before, renewing = set(threading.enumerate()), threading.Event()
+
+    def slow_expiry():
+        renewing.set()
+        time.sleep(0.5)
+        return datetime.now(UTC)
+
+    with project.exclusive("work", 0):
+        monkeypatch.setattr(leases, "_expiry", slow_expiry)
+        assert renewing.wait(60)
+    assert set(threading.enumerate()) <= before
     assert project.state.read(LEASES.select()) == []
