@@ -27,6 +27,7 @@ from quality_pipeline.evals.targets.replies import ReplyReader
 from quality_pipeline.evals.targets.sessions import Session
 from quality_pipeline.evals.templates import placeholders, render
 from quality_pipeline.records import OWN_CALL_TAG, Json, Turn, without_nulls
+from quality_pipeline.scoring.backends.llm.address import sdk_address
 from quality_pipeline.user_code.deadlines import timed_out, within
 
 if TYPE_CHECKING:
@@ -108,8 +109,8 @@ class OpenAISpec(BaseSpec, frozen=True, tag="openai"):
         import openai
 
         key = os.environ.get(self.api_key_env, "").strip()
-        base_url = render(self.base_url, {}) or os.environ.get("OPENAI_BASE_URL") or None
-        if not key and not base_url:
+        address = sdk_address(render(self.base_url, {}))
+        if not key and not address["base_url"]:
             raise ValueError(f"api_key_env: there is no key in ${self.api_key_env}")
         headers = SUITE_HEADERS | render(self.headers, {})
         if not all(text.isascii() and text.isprintable() for text in (key, *headers.values())):
@@ -119,7 +120,7 @@ class OpenAISpec(BaseSpec, frozen=True, tag="openai"):
         prompts = self.load_prompts(folder)
         client = openai.OpenAI(
             api_key=key or "none",  # local servers want no key, and the SDK wants some
-            base_url=base_url,
+            **address,
             default_headers=headers,
             max_retries=self.max_retries,
         )

@@ -76,3 +76,10 @@ def test_mistakes_are_found_before_any_call(chat, ask, spec):
     with pytest.raises(UsageError, match="no key in"):
         ask({"type": "openai", "model": "m"})
     assert not chat.seen
+
+
+def test_a_query_in_the_address_goes_with_the_call(chat, ask, spec):
+    ask(spec | {"base_url": f"{chat.url}/v1?api-version=2025-04-01"}, {"prompt_version": "v1"})
+    assert [request.path for request in chat.seen] == [
+        "/v1/chat/completions?api-version=2025-04-01"
+    ]

@@ -1,6 +1,7 @@
 """Batches that are refused, fail or cannot be read, and the files that they leave."""
 
 from datetime import UTC, datetime, timedelta
+from urllib.parse import parse_qsl, urlsplit
 
 import msgspec
 import pytest
@@ -273,3 +274,23 @@ def test_files_that_could_not_be_deleted_are_deleted_later_with_no_turn_due(benc
     server.intercept = lambda method, path: None
     tidy_batches(bench.project, Progress())
     assert is_tidy(bench, server)
+
+
+@pytest.mark.parametrize(("mode", "route"), [(BATCH, "/v1/batches"), ("", "/v1/chat/completions")])
+@pytest.mark.parametrize("named_in", ["settings", "environment"])
+def test_a_query_in_the_address_goes_with_every_call(
+    bench, server, monkeypatch, named_in, mode, route
+):
+    address, paths, answer = f"{server.url}?api-version=2025-04-01&team=a%26b", [], server.route
+    server.route = lambda method, path, *rest: paths.append(path) or answer(method, path, *rest)
+    if named_in == "settings":
+        bench.configure(server.settings(mode).replace(server.url, address))
+    else:
+        monkeypatch.setenv("OPENAI_BASE_URL", address)
+        monkeypatch.setenv("OPENAI_API_KEY", "key")
+        bench.configure(server.settings(mode).replace(f'base_url = "{server.url}"', ""))
+    assert kinds(Provider(server, 40 * REQUEST_BYTES).run(bench, cases(3), 3)) == (3, 0, 0)
+    assert route in {urlsplit(path).path for path in paths}
+    for path in paths:
+        query = dict(parse_qsl(urlsplit(path).query))
+        assert (query["api-version"], query["team"]) == ("2025-04-01", "a&b")
