@@ -51,7 +51,7 @@ def update_incidents(
         known = [row._asdict() for row in connection.execute(wanted.order_by(INCIDENTS.c.id))]
         firing_ids: set[int] = set()
         clear = [firing for firing in current if not firing.within_noise]
-        for firing in sorted(clear, key=lambda f: (f.window_end, f.badness), reverse=True):
+        for firing in sorted(clear, key=_precedence, reverse=True):
             same = [incident for incident in known if topics.is_about(firing, firing_of(incident))]
             live = [incident for incident in same if incident["status"] != "resolved"]
             if not live and any(i["last_window_end"] >= firing.window_end for i in same):
@@ -145,6 +145,11 @@ def end_silences(project: Project, target: int | str, app: str | None, actor: st
 
 def firing_of(incident: Json) -> Firing:
     return msgspec.convert(incident["evidence"], Firing)
+
+
+def _precedence(firing: Firing) -> tuple[object, ...]:
+    """Names settle a tie, so that the same firings always get the same numbers."""
+    return firing.window_end, firing.badness, firing.rule, firing.subject
 
 
 def _open(connection: sa.Connection, settings: Settings, firing: Firing, now: datetime) -> Json:

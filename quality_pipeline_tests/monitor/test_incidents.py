@@ -2,8 +2,11 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
+from quality_pipeline.monitor.incidents import list_incidents, update_incidents
+from quality_pipeline.monitor.warnings import stored_firings
 from quality_pipeline.monitor.watch import watch
 from quality_pipeline.progress import Progress
+from quality_pipeline.warehouse.catalogue import WARNINGS
 from quality_pipeline_tests.workbench import turn
 
 # With no URL in the environment, the notices stay in the outbox.
@@ -59,6 +62,15 @@ def test_one_notice_on_opening_one_when_worse_and_one_on_resolving(bench):
     assert listed(bench) == []
     assert [row["status"] for row in listed(bench, "--all")] == ["resolved"]
     assert notices_after(bench, [throttled("g", later)], later)[3:] == ["opened"]
+
+
+@pytest.mark.parametrize("apps", ["abc", "cba", "bca"])
+def test_equally_bad_incidents_are_listed_by_name_in_whatever_order_they_fired(bench, apps):
+    bench.run([throttled("t", app=app) for app in apps])
+    stored = stored_firings(bench.project.open(WARNINGS), "latest")
+    firings = sorted(stored, key=lambda firing: apps.index(firing.scope["app"]))
+    update_incidents(bench.project, firings, START, may_resolve=True)
+    assert [incident["app"] for incident in list_incidents(bench.project)] == ["a", "b", "c"]
 
 
 def test_a_signal_under_a_name_with_no_turns_resolves_too(bench):
