@@ -9,7 +9,8 @@ let afterSignIn = null;
 let sending = Promise.resolve();
 
 const isPosted = (form) => form.getAttribute("method") === "post";
-const formsLike = (action) => [...document.querySelectorAll("main form")].filter((form) => form.getAttribute("action") === action);
+const listOf = (form) => `${form.closest("section")?.id} ${form.getAttribute("action")}`;
+const formsIn = (list) => [...document.querySelectorAll("main form")].filter((form) => listOf(form) === list);
 
 function isChanged(field) {
   if (field.options) {
@@ -46,8 +47,8 @@ function redraw(html, sent) {
   const isKept = (node) => node.dataset?.chart || (node instanceof HTMLFormElement && node !== sent && holdsTyping(node));
   const focused = document.activeElement;
   if (sent.closest("main")) {
-    const action = sent.getAttribute("action");
-    lastPlace = { action, index: formsLike(action).indexOf(sent) };
+    const list = listOf(sent);
+    lastPlace = { list, index: formsIn(list).indexOf(sent) };
   }
   document.title = page.title;
   for (const part of ["#main", "#toast"]) {
@@ -60,7 +61,7 @@ function redraw(html, sent) {
   }
   // Where the pressed button has gone with its row, the row that took its place gets the focus.
   if (!focused.isConnected && !document.querySelector("main :focus")) {
-    const forms = lastPlace ? formsLike(lastPlace.action) : [];
+    const forms = lastPlace ? formsIn(lastPlace.list) : [];
     const heir = (forms[lastPlace?.index] ?? forms.at(-1))?.querySelector("button");
     (heir ?? document.querySelector("#toast button") ?? document.querySelector("#main")).focus({ preventScroll: true });
   }

@@ -148,6 +148,15 @@ def test_each_action_says_so_can_be_undone_and_keeps_the_place(incidents, bench,
     assert page.url.endswith("/warnings")
 
 
+def test_the_focus_stays_among_the_cards_when_the_last_one_is_resolved(incidents, page):
+    page.goto("/warnings")
+    cards = page.locator("article")
+    count = cards.count()
+    cards.last.get_by_role("button", name="Resolve").press("Enter")
+    expect(cards).to_have_count(count - 1)
+    expect(cards.last.locator("button:focus")).to_have_count(1)  # and not on its own Reopen
+
+
 def test_a_silence_holds_the_pager_back_and_resolve_closes_its_alert(bench, pager, page):
     def events():
         watch(bench.project, Progress())
