@@ -24,6 +24,7 @@ LEASE_SECONDS = 60.0
 RUN_LEASE = "run "  # followed by the id of a Dagster run
 
 _LONGEST_PAUSE_SECONDS = 0.5
+_LAST_RENEWAL_SECONDS = 5.0  # one that a frozen Postgres holds up is left behind
 
 
 @contextmanager
@@ -50,7 +51,8 @@ def lease(state: StateDatabase, name: str, wait_seconds: float) -> Iterator[bool
         released.set()
         with suppress(QualityError), state.transaction() as connection:  # or else it expires
             connection.execute(LEASES.delete().where(is_ours))
-        renewer.join()  # or it may hold `state` last, and close SQLite behind the caller's back
+        # Or it may hold `state` last, and close SQLite behind the caller's back.
+        renewer.join(_LAST_RENEWAL_SECONDS)
 
 
 def is_held(state: StateDatabase, name: str) -> bool:

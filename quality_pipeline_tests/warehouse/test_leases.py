@@ -90,3 +90,21 @@ def test_no_thread_outlives_a_lease_to_close_the_database_later(project, monkeyp
         assert renewing.wait(60)
     assert set(threading.enumerate()) <= before
     assert project.state.read(LEASES.select()) == []
+
+
+def test_a_renewal_that_hangs_does_not_hold_the_caller(project, monkeypatch):
+    monkeypatch.setattr(leases, "LEASE_SECONDS", 0.2)
+    monkeypatch.setattr(leases, "_LAST_RENEWAL_SECONDS", 0.1)
+    renewing, thawed, ended = (threading.Event() for _ in range(3))
+
+    def frozen_expiry():
+        renewing.set()
+        thawed.wait(60)
+        ended.set()
+        return datetime.now(UTC)
+
+    with project.exclusive("work", 0):
+        monkeypatch.setattr(leases, "_expiry", frozen_expiry)
+        assert renewing.wait(60)
+    assert not ended.is_set()
+    thawed.set()
