@@ -27,7 +27,7 @@ from quality_pipeline.evals.targets.replies import ReplyReader
 from quality_pipeline.evals.targets.sessions import Session
 from quality_pipeline.evals.templates import placeholders, render
 from quality_pipeline.records import OWN_CALL_TAG, Json, Turn, without_nulls
-from quality_pipeline.scoring.backends.llm.address import sdk_address
+from quality_pipeline.scoring.backends.llm.address import server_address
 from quality_pipeline.user_code.deadlines import timed_out, within
 
 if TYPE_CHECKING:
@@ -109,8 +109,8 @@ class OpenAISpec(BaseSpec, frozen=True, tag="openai"):
         import openai
 
         key = os.environ.get(self.api_key_env, "").strip()
-        address = sdk_address(render(self.base_url, {}))
-        if not key and not address["base_url"]:
+        address = server_address(render(self.base_url, {}))
+        if not key and not address.url:
             raise ValueError(f"api_key_env: there is no key in ${self.api_key_env}")
         headers = SUITE_HEADERS | render(self.headers, {})
         if not all(text.isascii() and text.isprintable() for text in (key, *headers.values())):
@@ -120,7 +120,7 @@ class OpenAISpec(BaseSpec, frozen=True, tag="openai"):
         prompts = self.load_prompts(folder)
         client = openai.OpenAI(
             api_key=key or "none",  # local servers want no key, and the SDK wants some
-            **address,
+            **address.for_sdk,
             default_headers=headers,
             max_retries=self.max_retries,
         )
@@ -137,7 +137,8 @@ class _Model:
     ) -> None:
         self._spec, self._prompts, self._client = spec, prompts, client
         self._reader = ReplyReader(settings)
-        self._secrets = [client.api_key, *secrets_of(HttpCall("", headers=spec.headers))]
+        call = HttpCall(spec.base_url or "", headers=spec.headers)
+        self._secrets = [client.api_key, *secrets_of(call)]
 
     def close(self) -> None:
         self._client.close()

@@ -83,3 +83,10 @@ def test_a_query_in_the_address_goes_with_the_call(chat, ask, spec):
     assert [request.path for request in chat.seen] == [
         "/v1/chat/completions?api-version=2025-04-01"
     ]
+
+
+def test_a_secret_in_the_address_is_not_repeated(chat, ask, spec, monkeypatch):
+    monkeypatch.setenv("TOKEN", "very-secret")
+    chat.script = lambda request: json_reply({"error": request.path}, 401)
+    with pytest.raises(TargetError, match=r"HTTP 401.*key=\*\*\*"):
+        ask(spec | {"base_url": chat.url + "/v1?key=${TOKEN}"}, {"prompt_version": "v1"})

@@ -1,12 +1,24 @@
-"""The address of an OpenAI-compatible server, in the form that its SDK takes."""
+"""The address of an OpenAI-compatible server."""
 
 import os
-from typing import Any
+from typing import Any, NamedTuple
 from urllib.parse import parse_qsl
 
+OPENAI_URL = "https://api.openai.com/v1"
 
-def sdk_address(base_url: str | None) -> dict[str, Any]:
-    """A client's arguments. Left in the URL, a query would have each call's path added to it."""
+
+class Address(NamedTuple):
+    url: str  # empty if none is named
+    query: str
+
+    @property
+    def for_sdk(self) -> dict[str, Any]:
+        """A client's arguments. The SDK would add each call's path to a query in the URL."""
+        pairs = parse_qsl(self.query, keep_blank_values=True)
+        return {"base_url": self.url or OPENAI_URL, "default_query": dict(pairs)}
+
+
+def server_address(base_url: str | None) -> Address:
+    """The one that the settings name, or else the environment."""
     url, _, query = (base_url or os.environ.get("OPENAI_BASE_URL", "")).partition("?")
-    pairs = parse_qsl(query, keep_blank_values=True)
-    return {"base_url": url or None, "default_query": dict(pairs)}
+    return Address(url, query)

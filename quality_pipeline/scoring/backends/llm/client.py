@@ -12,7 +12,7 @@ import openai
 from quality_pipeline.config import JudgeSettings
 from quality_pipeline.errors import QualityError
 from quality_pipeline.records import Json
-from quality_pipeline.scoring.backends.llm.address import sdk_address
+from quality_pipeline.scoring.backends.llm.address import server_address
 from quality_pipeline.scoring.backends.llm.failures import Response
 
 _NO_KEY = "none"  # local servers want no key, and the SDK wants some
@@ -30,8 +30,8 @@ class Connection:
         self._seconds = settings.timeout_seconds
         self._http = openai.DefaultAsyncHttpxClient(timeout=None)
         self.sdk = sdk = _open_sdk(settings, self._http)
-        query = {name: str(value) for name, value in sdk.default_query.items()}
-        self._url = sdk.base_url.join("chat/completions").copy_merge_params(query)
+        query = server_address(settings.base_url).query.encode() or None
+        self._url = sdk.base_url.copy_with(path=f"{sdk.base_url.path}chat/completions", query=query)
         self._headers = httpx2.Headers(self._http.headers)
         for name, value in (*sdk.auth_headers.items(), *sdk.default_headers.items()):
             if isinstance(value, str):
@@ -74,7 +74,7 @@ def _open_sdk(settings: JudgeSettings, http: httpx2.AsyncClient) -> openai.Async
         raise MissingSecretError("the key or a header holds a character that HTTP does not allow")
     return openai.AsyncOpenAI(
         api_key=key or _NO_KEY,
-        **sdk_address(settings.base_url),
+        **server_address(settings.base_url).for_sdk,
         default_headers=headers,
         timeout=settings.timeout_seconds,
         max_retries=0,  # the SDK's retries would multiply ours, and escape the budget
