@@ -13,13 +13,11 @@ def _fortnight(tmp_path_factory):
     built = Workbench(tmp_path_factory.mktemp("fortnight"), None, None)
     built.run([*traffic()])
     watch(built.project, Progress())
-    return built.project
+    return built.directory
 
 
 @pytest.fixture
 def shop(bench, _fortnight):
     """The workbench, with a copy of the fortnight."""
-    with _fortnight.state.autocommit() as connection:
-        connection.exec_driver_sql("pragma wal_checkpoint(truncate)")
-    copy_project(_fortnight.state_directory, bench.directory / ".quality")
+    copy_project(_fortnight / ".quality", bench.directory / ".quality")
     return bench
